@@ -1,0 +1,3 @@
+from crossrig.cli.main import main
+
+raise SystemExit(main())

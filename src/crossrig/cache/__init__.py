@@ -1,0 +1,1 @@
+"""The content-addressed store, and moving outputs in and out of it."""

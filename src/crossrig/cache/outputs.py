@@ -1,0 +1,111 @@
+"""A task's outputs in the workspace: looking at them, removing them and putting them back.
+
+Links are never followed, so nothing outside a package is read as an output, removed or written.
+"""
+
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Sequence
+
+from crossrig.cache.entry import EMPTY_FOLDER, LINK, Entry, Outputs
+from crossrig.cache.store import Store
+from crossrig.errors import CrossrigError
+from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
+from crossrig.files.index import FileIndex
+from crossrig.files.removal import remove
+from crossrig.graph.task import Task
+
+
+class OutputFiles:
+    def __init__(self, index: FileIndex, task: Task) -> None:
+        self._index = index
+        self._folder = task.folder
+        self._globs = parse_globs(task.folder, task.outputs)
+        self._has_exceptions = any(glob.negated for glob in self._globs)
+
+    def scan(self) -> Outputs:
+        found: Outputs = {}
+        for path, status in self._walk():
+            if stat.S_ISREG(status.st_mode):
+                found[path] = self._index.see_regular(path, status)[1]
+            elif stat.S_ISLNK(status.st_mode):
+                found[path] = LINK + os.readlink(self._index.prefix + path)
+            elif stat.S_ISDIR(status.st_mode):
+                found[path] = EMPTY_FOLDER
+        return found
+
+    def unwritten(self, found: Outputs) -> list[str]:
+        """The patterns that cover none of these outputs."""
+        return [glob.text for glob in self._globs if not glob.negated and not any(map(glob.covers, found))]
+
+    def remove(self) -> None:
+        paths = [path for path, _ in self._walk()] if self._has_exceptions else list(self._matches())
+        for path in paths:
+            remove(self._index.prefix + path)
+
+    def restore(self, entry: Entry, store: Store) -> None:
+        self.remove()
+        made = set()
+        # Links last, so that no file is written through one.
+        for path, state in sorted(entry.outputs.items(), key=lambda item: item[1].startswith(LINK)):
+            absolute, parent = self._index.prefix + path, path.rpartition("/")[0]
+            if parent not in made:
+                self._require_real(parent)
+                os.makedirs(self._index.prefix + parent, exist_ok=True)
+                made.add(parent)
+            if state == EMPTY_FOLDER:
+                os.makedirs(absolute, exist_ok=True)
+            elif state.startswith(LINK):
+                os.symlink(state.removeprefix(LINK), absolute)
+            else:
+                store.extract(entry, state[:64], absolute, executable=state.endswith("x"))
+
+    def _require_real(self, folder: str) -> None:
+        prefix = self._index.prefix
+        for above in ancestors(folder):
+            if above == self._folder:
+                return
+            if os.path.islink(prefix + above) and not within(
+                os.path.realpath(prefix + above), os.path.realpath(prefix + self._folder)
+            ):
+                raise CrossrigError(f"{above} is a link that leads outside the package, so no output may lie in it")
+
+    def _matches(self) -> Iterator[str]:
+        for glob in self._globs:
+            if not glob.negated:
+                self._require_real(_parent(glob))
+                yield from (path for path, _ in glob.search(self._list)) if glob.rest else [glob.base]
+
+    def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
+        """Every file, link and empty folder."""
+        pending = list(self._matches())
+        while pending:
+            path = pending.pop()
+            try:
+                status = os.lstat(self._index.prefix + path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            if stat.S_ISDIR(status.st_mode) and any(listing := self._index.listing(path)):
+                pending += [join(path, name) for names in listing for name in names]
+            elif not self._has_exceptions or covered(self._globs, path):
+                yield path, status
+
+    def _list(self, folder: str) -> tuple[Sequence[str], Sequence[str]]:
+        files, folders, links = self._index.listing(folder)
+        return files + links, [name for name in folders if name not in (".git", ".crossrig")]
+
+
+def _parent(glob: Glob) -> str:
+    return glob.base if glob.rest else glob.base.rpartition("/")[0]
+
+
+def links_elsewhere(outputs: Outputs) -> bool:
+    """Whether some link leads to what these outputs do not hold, so that they do not say all that a reader gets."""
+    targets = [
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), state.removeprefix(LINK)))
+        for path, state in outputs.items()
+        if state.startswith(LINK)
+    ]
+    # A link to a folder counts too: the folder may hold more than these outputs.
+    return any(target not in outputs for target in targets)

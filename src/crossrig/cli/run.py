@@ -1,0 +1,62 @@
+"""Run tasks, and what they depend on. Arguments after "--" go to the selected tasks' commands.
+
+examples:
+  crossrig run //libs/math:build
+  crossrig run //... --kind test --target x86 --keep-going
+  crossrig run :unit -- -k parse
+"""
+
+import argparse
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+from crossrig.cli.main import INTERRUPTED
+from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
+from crossrig.cli.signals import cancel_on_signals
+from crossrig.config.fields import parse_count
+from crossrig.errors import UsageError
+from crossrig.plugins.loading import Plugins
+from crossrig.running.events import Listener
+from crossrig.running.run import Options, Run
+from crossrig.running.summary import SummaryWriter
+from crossrig.terminal.listener import Logs, Terminal
+from crossrig.terminal.report import Report
+from crossrig.terminal.style import Style
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selectors(parser, required=True)
+    add = parser.add_argument
+    add("-j", "--jobs", type=argument(parse_count), metavar="CPUS", help="CPUs to share out (default: all)")
+    add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
+    add("-k", "--keep-going", action="store_true", help="after a failure, run all that does not depend on it")
+    add("--force", action="store_true", help="run the selected tasks even if they are cached")
+    add("--no-skip", action="store_true", help="fail if a task is skipped for want of hardware or a tool")
+    add("--logs", choices=get_args(Logs), default="selected", help="whose logs to show (default: selected)")
+    add("--summary", type=Path, metavar="FILE", help="write each task's outcome to a JSON file")
+    parser.set_defaults(passed=[])
+
+
+def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    workspace = open_workspace(plugins)
+    selection = selection_of(arguments, workspace).with_arguments(arguments.passed)
+    options = Options(
+        cpus=arguments.jobs, executor=arguments.executor, force=arguments.force, keep_going=arguments.keep_going
+    )
+    repeated = [] if options.executor == "auto" else ["--executor", options.executor]
+    report = Report(workspace.root, workspace.targets, Style(sys.stdout), repeated, arguments.passed)
+    with closing(Terminal(sys.stdout, report, arguments.logs)) as terminal, cancel_on_signals() as cancel:
+        listeners: list[Listener] = [terminal]
+        if summary := arguments.summary:
+            if summary.exists() and not summary.is_file():
+                raise UsageError(f"--summary needs a file's name, and {summary} is not a file.")
+            listeners.append(SummaryWriter(summary, workspace.git.commit()))
+        statuses = {outcome.status for outcome in Run(workspace, selection, options, listeners, cancel).perform()}
+    if cancel.requested:
+        return INTERRUPTED
+    if arguments.no_skip and "skipped" in statuses:
+        print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
+        return 1
+    return 1 if "failed" in statuses else 0

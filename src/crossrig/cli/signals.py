@@ -1,0 +1,21 @@
+"""Turning Ctrl-C, and the signals that CI systems send, into an orderly stop."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crossrig.cancel import Cancel
+
+
+@contextmanager
+def cancel_on_signals() -> Iterator[Cancel]:
+    cancel = Cancel()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Under nohup, it stays ignored.
+        numbers.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, lambda *_: cancel.request()) for number in numbers}
+    try:
+        yield cancel
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

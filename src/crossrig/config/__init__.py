@@ -1,0 +1,1 @@
+"""Reading YAML into typed records, with errors that name the file and the line."""

@@ -1,0 +1,32 @@
+"""Field types that check or parse their text. Plugins may use them in their own records."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated
+
+from crossrig.graph.labels import NAME
+from crossrig.units import parse_duration, parse_size
+
+
+def matching(pattern: str, expected: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(expected)
+        return text
+
+    return check
+
+
+def parse_count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < 1:
+        raise ValueError("a whole number above zero")
+    return int(text)
+
+
+Count = Annotated[int, parse_count]
+Duration = Annotated[float, parse_duration]
+Size = Annotated[int, parse_size]
+Name = Annotated[str, matching(NAME, 'a name of letters, digits, "_", "." and "-"')]
+Text = Annotated[str, matching(r"(?s).*\S.*", "text")]
+Variable = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, such as CFLAGS")]
+Variables = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*\*?", "the name of a variable, such as CC or LC_*")]

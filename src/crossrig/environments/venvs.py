@@ -1,0 +1,61 @@
+"""A recipe's Python packages as a venv, for machines with no container engine."""
+
+import os
+import sys
+from pathlib import Path
+
+from crossrig import machine
+from crossrig.cancel import Cancel
+from crossrig.environments.environment import Environment
+from crossrig.environments.recipes import Recipe
+from crossrig.errors import CrossrigError
+from crossrig.executors.interface import Output
+from crossrig.executors.process import Processes
+from crossrig.files.index import hash_file, hash_text
+from crossrig.files.removal import remove
+from crossrig.locks import open_locks
+
+
+def venv_environment(recipe: Recipe) -> Environment:
+    python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))}"
+    identity = hash_text(" ".join([python, *map(hash_file, _requirements(recipe))]))
+    description = f"host (venv {recipe.name} {identity[:12]})"
+    return Environment("venv", recipe.name, identity, description, machine.platform())
+
+
+class Venvs:
+    def __init__(self, cache_folder: Path) -> None:
+        self._cache_folder = cache_folder
+        self.folder = cache_folder / "venvs"
+
+    def path(self, environment: Environment) -> Path:
+        return self.folder / f"{environment.name}-{environment.platform}-{environment.identity[:16]}"
+
+    def ready(self, environment: Environment) -> bool:
+        # A venv cannot be moved into place, so a mark says that it is whole. Its Python may have been removed.
+        path = self.path(environment)
+        return (path / "ready").exists() and (path / "bin/python").exists()
+
+    def build(self, recipe: Recipe, processes: Processes, output: Output, cancel: Cancel) -> None:
+        from uv import find_uv_bin
+
+        environment = venv_environment(recipe)
+        path, uv = self.path(environment), find_uv_bin()
+        commands = [[uv, "venv", "--no-project", "--python", sys.executable, str(path)]]
+        # Parents first and one at a time, as in the image, so that a child may move a parent's pin.
+        install = [uv, "pip", "install", "--python", str(path), "--require-hashes", "--no-deps", "-r"]
+        commands += [[*install, str(file)] for file in _requirements(recipe)]
+        with open_locks(self._cache_folder / "lock").hold(f"venv:{path.name}", cancel):
+            if self.ready(environment):
+                return
+            remove(path)
+            self.folder.mkdir(exist_ok=True)
+            for command in commands:
+                if processes.run(command, self.folder, dict(os.environ), output).code != 0:
+                    remove(path)
+                    raise CrossrigError(f'uv could not build the environment "{recipe.name}"')
+            (path / "ready").touch()
+
+
+def _requirements(recipe: Recipe) -> list[Path]:
+    return [part.requirements for part in recipe.lineage if part.requirements]

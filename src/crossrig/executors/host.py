@@ -1,0 +1,50 @@
+"""The host executor: a process on this machine, in the workspace itself."""
+
+import os
+from contextlib import ExitStack
+
+from crossrig import machine
+from crossrig.environments.environment import Environment
+from crossrig.environments.venvs import Venvs, venv_environment
+from crossrig.errors import CrossrigError
+from crossrig.executors.interface import Announce, Exit, Output, Request, Site
+from crossrig.executors.process import Processes
+from crossrig.executors.staging import stage
+
+INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
+
+
+class HostExecutor:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._venvs = Venvs(site.cache_folder)
+        self._processes = Processes(site.cancel)
+        self._inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+
+    def resolve(self, image: str | None, announce: Announce) -> Environment:
+        if image is None:
+            return Environment("host", "host", "host", "host", machine.platform())
+        if "@" in image:
+            raise CrossrigError(f"{image} is a container image, so it needs a Docker engine")
+        return venv_environment(self._site.recipes.get(image))
+
+    def prepare(self, environment: Environment, announce: Announce) -> None:
+        if environment.kind == "venv" and not self._venvs.ready(environment):
+            recipe = self._site.recipes.get(environment.name)
+            self._venvs.build(recipe, self._processes, announce("building its venv"), self._site.cancel)
+
+    def execute(self, request: Request, output: Output) -> Exit:
+        root = self._site.root
+        with self._processes.temporary_folder() as folder, ExitStack() as files:
+            variables = self._inherited | stage(request, folder, folder, str(root)) | request.variables
+            variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
+            if request.environment.kind == "venv":
+                venv = self._venvs.path(request.environment)
+                variables |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{variables.get('PATH', os.defpath)}"}
+            stdout = files.enter_context(open(root / request.stdout, "wb")) if request.stdout else None
+            return self._processes.run(
+                request.argv, root / request.folder, variables, output, timeout=request.timeout, stdout=stdout
+            )
+
+    def close(self) -> None:
+        self._processes.close()

@@ -1,0 +1,80 @@
+"""What every executor takes and gives."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, Protocol
+
+import msgspec
+
+from crossrig.cancel import Cancel
+from crossrig.environments.environment import Environment
+from crossrig.environments.recipes import Recipes
+
+Output = Callable[[bytes], None]
+"""Takes what a command prints, as it prints it."""
+
+
+class Folder(msgspec.Struct, frozen=True):
+    """A folder that outlives the task, relative to the workspace's root or to the cache."""
+
+    beneath: Literal["root", "cache"]
+    path: str
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    """One command. It can be serialised and holds no absolute path: the executor supplies the root."""
+
+    label: str
+    argv: tuple[str, ...]
+    folder: str
+    variables: dict[str, str]
+    inputs: dict[str, str]
+    """Each file that it may read, with its state: its own inputs, and its dependencies' outputs."""
+    outputs: tuple[str, ...]
+    program: dict[str, bytes]
+    """Python files to put on PYTHONPATH."""
+    folders: dict[str, Folder]
+    """By the variable that tells the command where each is."""
+    environment: Environment
+    network: bool
+    cpus: int
+    timeout: float | None
+    placement: Literal["any", "host"]
+    stdout: str | None = None
+    """A file, relative to the root, that takes standard output in place of the log."""
+
+
+class Exit(msgspec.Struct, frozen=True):
+    code: int | None
+    """None if it never started, or did not end by itself."""
+    problem: str | None = None
+    """Why it failed, or None if it succeeded."""
+
+
+class Site(msgspec.Struct, frozen=True):
+    root: Path
+    cache_folder: Path
+    recipes: Recipes
+    cancel: Cancel
+
+    def locate(self, folder: Folder) -> Path:
+        return (self.root if folder.beneath == "root" else self.cache_folder) / folder.path
+
+
+Announce = Callable[[str], Output]
+"""Says that slow set-up is starting, such as "building the venv", and gives a place for what it prints."""
+
+
+class Executor(Protocol):
+    """Threads call these at the same time. They raise CrossrigError for a failure, and Cancelled."""
+
+    def resolve(self, image: str | None, announce: Announce) -> Environment:
+        """Identify an environment. Called once a run for each image, even if every task is then a hit."""
+
+    def prepare(self, environment: Environment, announce: Announce) -> None:
+        """Make it usable. Called once a run, before the first request in it."""
+
+    def execute(self, request: Request, output: Output) -> Exit:
+        """When this returns or raises, none of the command's processes is left."""
+
+    def close(self) -> None: ...

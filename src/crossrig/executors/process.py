@@ -1,0 +1,162 @@
+"""Running one command on this machine, and leaving none of its processes behind."""
+
+import itertools
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from crossrig.cancel import Cancel
+from crossrig.executors import guardian
+from crossrig.executors.interface import Exit, Output
+from crossrig.files.removal import remove
+from crossrig.units import format_duration
+
+GRACE_SECONDS = 2.0
+"""How long a command has between SIGTERM and SIGKILL."""
+_POLL_MILLISECONDS = 50
+
+
+class Processes:
+    def __init__(self, cancel: Cancel) -> None:
+        self._cancel = cancel
+        self._numbers = itertools.count()
+        self._mark = os.urandom(8).hex()
+        self._starting = threading.Lock()
+        self._guardian: subprocess.Popen[bytes] | None = None
+        self._temporary = ""
+        self._strangers: set[str] = set()
+
+    @contextmanager
+    def temporary_folder(self) -> Iterator[str]:
+        self._start()
+        folder = f"{self._temporary}/{next(self._numbers)}"
+        os.mkdir(folder)
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        folder: Path,
+        variables: Mapping[str, str],
+        output: Output,
+        *,
+        timeout: float | None = None,
+        stdout: IO[bytes] | None = None,
+    ) -> Exit:
+        """Raises Cancelled if the run is interrupted, whatever the command then exits with."""
+        self._cancel.check()
+        self._start()
+        mark = f"{self._mark}-{next(self._numbers)}."
+        reader, writer = os.pipe()
+        with ExitStack() as cleanup:
+            cleanup.callback(os.close, reader)
+            try:
+                process = subprocess.Popen(
+                    argv,
+                    cwd=folder,
+                    env={**variables, guardian.MARK: mark},
+                    stdin=subprocess.DEVNULL,
+                    stdout=stdout or writer,
+                    stderr=writer,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                return Exit(None, f'could not start "{argv[0]}": {error.strerror}')
+            finally:
+                os.close(writer)
+            try:
+                self._tell(f"+{process.pid}")
+                in_time = self._attend(process, reader, output, timeout)
+            finally:
+                guardian.signal_group(process.pid, signal.SIGKILL)
+                process.wait()
+                guardian.kill_marked(mark, self._strangers)
+                self._tell(f"-{process.pid}")
+            _drain(reader, output)
+        self._cancel.check()
+        return describe_exit(process.returncode) if in_time else timed_out(timeout or 0)
+
+    def close(self) -> None:
+        if self._guardian:
+            remove(self._temporary)
+            self._guardian.communicate()
+            self._guardian = None
+
+    def _attend(self, process: "subprocess.Popen[bytes]", reader: int, output: Output, timeout: float | None) -> bool:
+        """Pass on the output until the first process ends. Returns whether it did so within its time."""
+        deadline = time.monotonic() + timeout if timeout else float("inf")
+        stopping = False
+        poller = select.poll()
+        poller.register(reader, select.POLLIN)
+        with ExitStack() as cleanup:
+            # Without a pidfd, the end of the process is noticed at the next poll instead of at once.
+            with suppress(AttributeError, OSError):
+                ended = os.pidfd_open(process.pid)
+                cleanup.callback(os.close, ended)
+                poller.register(ended, select.POLLIN)
+            while process.poll() is None:
+                if any(descriptor == reader for descriptor, _ in poller.poll(_POLL_MILLISECONDS)):
+                    if chunk := os.read(reader, 1 << 16):
+                        output(chunk)
+                    else:
+                        poller.unregister(reader)
+                late = time.monotonic() > deadline
+                if stopping and late:
+                    break
+                if not stopping and (late or self._cancel.requested):
+                    guardian.signal_group(process.pid, signal.SIGTERM)
+                    stopping, deadline = True, time.monotonic() + GRACE_SECONDS
+        return not stopping
+
+    def _start(self) -> None:
+        with self._starting:
+            if self._guardian is None:
+                self._strangers = guardian.list_processes()
+                self._temporary = tempfile.mkdtemp(prefix="crossrig-")
+                self._guardian = subprocess.Popen(
+                    [sys.executable, "-I", "-S", guardian.__file__, self._mark, self._temporary],
+                    # Unmarked, so that it is not killed with this runner when an outer runner ends that.
+                    env={name: value for name, value in os.environ.items() if name != guardian.MARK},
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+                self._strangers.add(str(self._guardian.pid))
+
+    def _tell(self, line: str) -> None:
+        if self._guardian and self._guardian.stdin:
+            with suppress(BrokenPipeError):
+                self._guardian.stdin.write(f"{line}\n".encode())
+
+
+def describe_exit(code: int) -> Exit:
+    if code >= 0:
+        return Exit(code, f"exited with status {code}" if code else None)
+    hint = ", which can mean that memory ran out" if code == -signal.SIGKILL else ""
+    return Exit(None, f"was killed by signal {-code} ({signal.strsignal(-code)}){hint}")
+
+
+def timed_out(timeout: float) -> Exit:
+    return Exit(None, f"timed out after {format_duration(timeout)}")
+
+
+def _drain(reader: int, output: Output) -> None:
+    """Read what is left in the pipe, without waiting on a writer that could not be found and killed."""
+    os.set_blocking(reader, False)
+    with suppress(BlockingIOError):
+        if chunk := os.read(reader, 1 << 20):
+            output(chunk)

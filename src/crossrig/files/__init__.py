@@ -1,0 +1,1 @@
+"""Finding files and knowing their contents."""

@@ -1,0 +1,32 @@
+"""Writing a file so that a reader sees all of it or none of it."""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    try:
+        temporary.write_bytes(data)
+        temporary.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise
+
+
+def write_json(path: Path, record: object) -> None:
+    # Through `json`, which can spell a file name that is not UTF-8, as a failure's reason may hold.
+    write_atomically(path, json.dumps(msgspec.to_builtins(record), indent=2).encode() + b"\n")
+
+
+def make_ignored_folder(folder: Path) -> None:
+    """Make a folder that git and default inputs leave out, whatever the workspace's own rules say."""
+    if not (folder / ".gitignore").exists():
+        write_atomically(folder / ".gitignore", b"*\n")

@@ -1,0 +1,57 @@
+"""Which task owns which output paths."""
+
+from collections.abc import Iterator, Sequence
+
+from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs
+from crossrig.graph.task import Task
+
+
+class Claims:
+    def __init__(self) -> None:
+        self._by_base: dict[str, list[tuple[Glob, Sequence[Glob], Task]]] = {}
+
+    def add(self, task: Task) -> None:
+        globs = parse_globs(task.folder, task.outputs)
+        for glob in globs:
+            if not glob.negated:
+                self._by_base.setdefault(glob.base, []).append((glob, globs, task))
+
+    def owner(self, path: str) -> Task | None:
+        for base in ancestors(path):
+            for _, globs, task in self._by_base.get(base, ()):
+                if covered(globs, path):
+                    return task
+        return None
+
+    def unclaimed(self, folder: str, names: Sequence[str], reader: Task, *, folders: bool) -> Sequence[str]:
+        """The names in a folder that `reader` may take as sources. Outputs kept in git are sources to others."""
+        bases = self._by_base
+        if any(base in bases for base in ancestors(folder)):
+            suspects: Sequence[str] = names
+        else:
+            prefix = join(folder, "")
+            suspects = [name for name in names if prefix + name in bases]
+        claimed = {name for name in suspects if self._hides(join(folder, name), reader, folders)}
+        return [name for name in names if name not in claimed] if claimed else names
+
+    def _hides(self, path: str, reader: Task, is_folder: bool) -> bool:
+        owner = self.owner(path)
+        if owner is None or (owner.overwrite_tracked and owner.label != reader.label):
+            return False
+        # A folder with exceptions may still hold sources, so each of its files is asked about in turn.
+        return not (is_folder and any(text.startswith("!") for text in owner.outputs))
+
+    def conflicts(self) -> Iterator[tuple[Task, Glob, Task, Glob]]:
+        """Pairs of tasks whose outputs could be the same path."""
+        for base, claims in self._by_base.items():
+            above = [claim for folder in ancestors(base) for claim in self._by_base.get(folder, ())]
+            for glob, globs, task in claims:
+                for other_glob, other_globs, other in above:
+                    if other is task or not glob.overlaps(other_glob):
+                        continue
+                    if not _excepts(other_globs, glob) and not _excepts(globs, other_glob):
+                        yield task, glob, other, other_glob
+
+
+def _excepts(globs: Sequence[Glob], claim: Glob) -> bool:
+    return any(glob.negated and (glob.covers(claim.base) or glob[1:3] == claim[1:3]) for glob in globs)

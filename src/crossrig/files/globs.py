@@ -1,0 +1,143 @@
+"""Path patterns: `*`, `?` and `[a-z]` within a name, `**` across folders, `!` to leave out.
+
+A pattern that matches a folder covers everything beneath it. Paths are relative to the workspace's root.
+"""
+
+import fnmatch
+import functools
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+Lister = Callable[[str], tuple[Sequence[str], Sequence[str]]]
+"""Gives the names of a folder's files, and of its folders."""
+
+_WILD = re.compile(r"[*?\[]")
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The path, then each folder above it, ending with the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+    yield ""
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+class Glob(NamedTuple):
+    text: str
+    base: str
+    """The part before the first wildcard."""
+    rest: tuple[str, ...]
+    negated: bool
+
+    def covers(self, path: str) -> bool:
+        if not within(path, self.base):
+            return False
+        beneath = path[len(self.base) :].lstrip("/")
+        return _covers(self.rest, beneath.split("/") if beneath else [])
+
+    def search(self, lister: Lister) -> Iterator[tuple[str, bool]]:
+        """What the wildcards match, and whether each is a folder. A path may come more than once."""
+        pending = [(self.base, self.rest)]
+        while pending:
+            folder, rest = pending.pop()
+            files, folders = lister(folder)
+            if rest[0] == "**":
+                pending.append((folder, rest[1:]))
+                pending += [(join(folder, name), rest) for name in folders]
+            elif len(rest) > 1:
+                pending += [(join(folder, name), rest[1:]) for name in filter(_matcher(rest[0]), folders)]
+            else:
+                yield from ((join(folder, name), False) for name in filter(_matcher(rest[0]), files))
+                yield from ((join(folder, name), True) for name in filter(_matcher(rest[0]), folders))
+
+    def overlaps(self, other: "Glob") -> bool:
+        """Whether one path could be covered by both."""
+        outer, inner = (self, other) if len(self.base) <= len(other.base) else (other, self)
+        if not within(inner.base, outer.base):
+            return False
+        between = [_WILD.sub(r"[\g<0>]", name) for name in inner.base[len(outer.base) :].split("/") if name]
+        return _overlap(outer.rest, (*between, *inner.rest), not outer.rest, not inner.rest)
+
+
+def parse_glob(folder: str, text: str) -> Glob:
+    """`text` is relative to `folder`, or to the root if it starts with `//`. Raises ValueError with the fault."""
+    pattern = text.removeprefix("!")
+    if pattern.startswith("//"):
+        folder, pattern = "", pattern[2:]
+    if pattern.startswith("/"):
+        raise ValueError('is an absolute path. Start with "//" to mean the root of the workspace')
+    base, rest = _split(pattern)
+    if ".." in rest:
+        raise ValueError('has ".." after a wildcard')
+    base = join(folder, base) if base else folder
+    if ".." in base:
+        base = posixpath.normpath(base)
+        if within(base, ".."):
+            raise ValueError("leads outside the workspace")
+    return Glob(text, "" if base == "." else base, rest, text.startswith("!"))
+
+
+def parse_globs(folder: str, texts: Iterable[str]) -> list[Glob]:
+    return [parse_glob(folder, text) for text in texts]
+
+
+def covered(globs: Sequence[Glob], path: str) -> bool:
+    """The last pattern that covers a path decides."""
+    for glob in reversed(globs):
+        if glob.covers(path):
+            return not glob.negated
+    return False
+
+
+@functools.cache
+def _split(pattern: str) -> tuple[str, tuple[str, ...]]:
+    names = [name for name in pattern.split("/") if name not in ("", ".")]
+    literal = next((at for at, name in enumerate(names) if _WILD.search(name)), len(names))
+    rest = [name for at, name in enumerate(names) if at >= literal and names[at : at + 2] != ["**", "**"]]
+    if rest[-1:] == ["**"]:
+        rest[-1] = "*"  # The same files, since a folder that matches covers what is beneath it.
+    return "/".join(names[:literal]), tuple(rest)
+
+
+@functools.cache
+def _matcher(name: str) -> Callable[[str], object]:
+    return re.compile(fnmatch.translate(name)).match
+
+
+def _covers(rest: Sequence[str], names: Sequence[str]) -> bool:
+    if not rest:
+        return True
+    if rest[0] == "**":
+        return any(_covers(rest[1:], names[skip:]) for skip in range(len(names)))
+    return bool(names and _matcher(rest[0])(names[0])) and _covers(rest[1:], names[1:])
+
+
+def _overlap(one: Sequence[str], other: Sequence[str], one_is_folder: bool, other_is_folder: bool) -> bool:
+    if not one or not other:
+        # `*.o` could match a folder that holds what `**/*.a` matches, but nobody means it to.
+        return (not one and (one_is_folder or not other)) or (not other and other_is_folder)
+    one_is_folder |= tuple(one) == ("*",) or (len(one) == 1 and not _WILD.search(one[0]))
+    other_is_folder |= tuple(other) == ("*",) or (len(other) == 1 and not _WILD.search(other[0]))
+    if "**" in (one[0], other[0]):
+        steps = [(one[1:], other), (one, other[1:])]
+    else:
+        steps = [(one[1:], other[1:])] if _names_overlap(one[0], other[0]) else []
+    return any(_overlap(left, right, one_is_folder, other_is_folder) for left, right in steps)
+
+
+def _names_overlap(one: str, other: str) -> bool:
+    if not _WILD.search(one) or not _WILD.search(other):
+        return bool(_matcher(one)(other) or _matcher(other)(one))
+    ends = [re.split(r"[*?]|\[.+?\]", name) for name in (one, other)]
+    heads, tails = sorted((end[0] for end in ends), key=len), sorted((end[-1] for end in ends), key=len)
+    return heads[1].startswith(heads[0]) and tails[1].endswith(tails[0])

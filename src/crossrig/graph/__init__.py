@@ -1,0 +1,1 @@
+"""Tasks, labels, and the static graph that joins them."""

@@ -1,0 +1,106 @@
+"""What is refused before anything runs or is removed."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from crossrig.environments.recipes import Recipes
+from crossrig.errors import UsageError, suggest
+from crossrig.files.claims import Claims
+from crossrig.files.globs import Glob, covered, join, parse_glob, parse_globs, within
+from crossrig.files.sources import PACKAGE_FILE
+from crossrig.git import Git
+from crossrig.graph.labels import parse_label
+from crossrig.graph.linking import readable
+from crossrig.graph.task import Task
+
+
+def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]) -> None:
+    claims = Claims()
+    for task in tasks.values():
+        for field in ("inputs", "outputs"):
+            for text in getattr(task, field) or ():
+                try:
+                    glob = parse_glob(task.folder, text)
+                    if field == "outputs" and not glob.negated:
+                        _check_output(task, glob)
+                except ValueError as problem:
+                    raise _refuse(root, task, field, text, f"{problem}.") from None
+        claims.add(task)
+    for task, glob, other, other_glob in claims.conflicts():
+        problem = f'overlaps "{other_glob.text}", an output of {other.label}. Each path has one task that writes it.'
+        raise _refuse(root, task, "outputs", glob.text, problem)
+    for file in ("registry.yaml", *(join(package, PACKAGE_FILE) for package in packages)):
+        if owner := claims.owner(file):
+            raise _refuse(root, owner, "outputs", _covering(owner, file), f"covers {file}.")
+    for task in tasks.values():
+        _check_inputs(root, task, tasks, claims)
+
+
+def check_images(root: Path, tasks: Mapping[str, Task], recipes: Recipes) -> None:
+    for task in tasks.values():
+        image = task.image
+        if image is None or image in recipes.folders or re.fullmatch(r"[\w][\w.:/-]*@sha256:[0-9a-f]{64}", image):
+            continue
+        problem = f"is neither an environment nor name@sha256:<64 digits>.{suggest(image, recipes.folders)}"
+        raise task.origin.at("image").error(root, f'the image "{image}" of {task.label} {problem}')
+
+
+def check_dependents(root: Path, tasks: Mapping[str, Task], coordinated: Collection[str]) -> None:
+    for task in tasks.values():
+        for dep in task.deps:
+            if tasks[dep].uses in coordinated:
+                message = f"{task.label} depends on {dep}, a measurement. Measurements run after all other tasks."
+                raise task.origin.at("deps").error(root, message)
+
+
+def check_removal(root: Path, tasks: Iterable[Task], git: Git) -> None:
+    """Outputs are removed before their task runs, so they may not be tracked files, or be reached by a link."""
+    real_root = os.path.realpath(root)
+    for task in tasks:
+        globs = parse_globs(task.folder, task.outputs)
+        for glob in globs:
+            if glob.negated:
+                continue
+            parent = glob.base if glob.rest else glob.base.rpartition("/")[0]
+            if parent != task.folder and not within(
+                os.path.realpath(f"{real_root}/{parent}"), os.path.realpath(f"{real_root}/{task.folder}")
+            ):
+                raise _refuse(root, task, "outputs", glob.text, "leads outside its package through a link.")
+            tracked = next((path for path in git.tracked(glob.base) if covered(globs, path)), None)
+            if tracked and not task.overwrite_tracked:
+                problem = (
+                    f"covers {tracked}, which git tracks. Outputs are removed before a task runs.\n"
+                    'Narrow the pattern, or set "overwrite_tracked: true" if the task generates that file.'
+                )
+                raise _refuse(root, task, "outputs", _covering(task, tracked), problem)
+
+
+def _check_output(task: Task, glob: Glob) -> None:
+    if not within(glob.base, task.folder):
+        raise ValueError("is outside its package")
+    if glob.base == task.folder and not glob.rest:
+        raise ValueError("is the whole package. Name the files or folders that the task writes")
+    if {".git", ".crossrig"}.intersection(glob.base.split("/")):
+        raise ValueError("is inside .git or .crossrig")
+
+
+def _check_inputs(root: Path, task: Task, tasks: Mapping[str, Task], claims: Claims) -> None:
+    for glob in parse_globs(task.folder, task.inputs or ()):
+        owner = None if glob.negated else claims.owner(join(glob.base, "*") if glob.rest else glob.base)
+        if owner is None or owner is task:
+            if owner and not glob.rest:
+                raise _refuse(root, task, "inputs", glob.text, "is also its output, which is removed before it runs.")
+        elif not owner.overwrite_tracked and owner.label not in readable(task, tasks, lambda dep: not dep.outputs):
+            problem = f'is an output of {owner.label}. Add that task to "deps".'
+            raise _refuse(root, task, "inputs", glob.text, problem)
+
+
+def _covering(task: Task, path: str) -> str:
+    return next(glob.text for glob in parse_globs(task.folder, task.outputs) if glob.covers(path))
+
+
+def _refuse(root: Path, task: Task, field: str, text: str, problem: str) -> UsageError:
+    origin = task.origin.at(field, getattr(task, field).index(text))
+    return origin.error(root, f'the {field[:-1]} "{text}" of task "{parse_label(task.label).name}" {problem}')

@@ -1,0 +1,95 @@
+"""Joining tasks into a graph: each dependency becomes one task's label, and dependencies come first."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from crossrig.errors import UsageError, suggest
+from crossrig.graph.labels import Label, parse_label
+from crossrig.graph.task import Task
+
+
+def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
+    tasks: dict[str, Task] = {}
+    instances: dict[tuple[str, str], list[Label]] = {}
+    for task in described:
+        if task.label in tasks:
+            first = tasks[task.label].origin.locate(root)
+            raise task.origin.error(root, f"{task.label} is declared twice; it also comes from {first}.")
+        tasks[task.label] = task
+        label = parse_label(task.label)
+        instances.setdefault((label.package, label.name), []).append(label)
+
+    def resolve(task: Task, field: str) -> Iterator[str]:
+        own = parse_label(task.label)
+        for at, text in enumerate(getattr(task, field)):
+            try:
+                yield from map(str, _resolve(own, text, instances))
+            except ValueError as problem:
+                message = f'task "{own.name}" depends on "{text}", {problem}'
+                raise task.origin.at(field, at).error(root, message) from None
+
+    for name, task in tasks.items():
+        export = tuple(dict.fromkeys(resolve(task, "export")))
+        deps = tuple(dict.fromkeys([*resolve(task, "deps"), *export]))
+        tasks[name] = msgspec.structs.replace(task, deps=deps, export=export)
+    return _dependencies_first(root, tasks)
+
+
+def readable(task: Task, tasks: Mapping[str, Task], transparent: Callable[[Task], bool]) -> set[str]:
+    """The tasks whose outputs this one may read: its dependencies and what they export.
+
+    A transparent dependency, such as a library with no outputs, passes on all of its own dependencies.
+    """
+    found, pending = set(task.deps), list(task.deps)
+    while pending:
+        dep = tasks[pending.pop()]
+        onward = [label for label in (dep.deps if transparent(dep) else dep.export) if label not in found]
+        found.update(onward)
+        pending += onward
+    return found
+
+
+def _resolve(own: Label, text: str, instances: dict[tuple[str, str], list[Label]]) -> list[Label]:
+    try:
+        wanted = parse_label(text, own.package)
+    except ValueError as expected:
+        raise ValueError(f"which is not {expected}.{suggest(f'//{text}', _names(instances))}") from None
+    known = instances.get((wanted.package, wanted.name))
+    if not known:
+        raise ValueError(f"which does not exist.{suggest(str(wanted), _names(instances))}")
+    found = [label for label in known if wanted.variant in (None, label.variant)]
+    targets = [wanted.target] if wanted.target else [own.target, None]
+    for target in targets:
+        if fitting := [label for label in found if (label.target or "host") == (target or "host")]:
+            # The instance of the same variant if there is one, and otherwise all of them.
+            return [label for label in fitting if label.variant == own.variant] or fitting
+    problem = "does not exist" if wanted.target or not found else f"has no instance for {own.target or 'host'}"
+    raise ValueError(f"which {problem}.{suggest(str(wanted), map(str, known))}")
+
+
+def _names(instances: dict[tuple[str, str], list[Label]]) -> list[str]:
+    return [str(Label(*name)) for name in instances]
+
+
+def _dependencies_first(root: Path, tasks: dict[str, Task]) -> dict[str, Task]:
+    ordered: dict[str, Task] = {}
+    for start in tasks:
+        # The path being followed, with each step's remaining dependencies: a long chain must not recurse.
+        path = {start: iter(tasks[start].deps)}
+        while path:
+            label = next(reversed(path))
+            dep = next((dep for dep in path[label] if dep not in ordered), None)
+            if dep is None:
+                path.popitem()
+                ordered[label] = tasks[label]
+            elif dep in path:
+                raise _cycle(root, tasks[label], [*list(path)[list(path).index(dep) :], dep])
+            else:
+                path[dep] = iter(tasks[dep].deps)
+    return ordered
+
+
+def _cycle(root: Path, last: Task, labels: list[str]) -> UsageError:
+    return last.origin.at("deps").error(root, f"these tasks depend on each other in a cycle:\n{' -> '.join(labels)}")

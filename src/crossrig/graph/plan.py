@@ -1,0 +1,14 @@
+"""The plan: every task of a workspace, in an order that puts dependencies first."""
+
+import msgspec
+
+from crossrig.config.registry import Settings
+from crossrig.graph.task import Task
+
+
+class Plan(msgspec.Struct, frozen=True):
+    settings: Settings
+    packages: tuple[str, ...]
+    tasks: dict[str, Task]
+    consulted: dict[str, str | None]
+    """The state of each file that the plan was made from; None for one that was absent."""

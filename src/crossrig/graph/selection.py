@@ -1,0 +1,116 @@
+"""Choosing tasks by pattern, kind and target."""
+
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from crossrig.errors import UsageError, suggest
+from crossrig.files.globs import ancestors
+from crossrig.graph.labels import HOST, Label, Pattern, parse_label, parse_pattern
+from crossrig.graph.task import Task
+
+if TYPE_CHECKING:
+    from crossrig.workspace import Workspace
+
+_EVERYTHING = Pattern("", True, None, None, None)
+
+
+class Selection(msgspec.Struct, frozen=True):
+    chosen: frozenset[str]
+    tasks: dict[str, Task]
+    """The chosen tasks and all that they depend on, dependencies first."""
+
+    def with_arguments(self, arguments: Sequence[str]) -> "Selection":
+        """Add arguments to each chosen task's command. They are keyed with it, so part never counts as whole."""
+        if not arguments:
+            return self
+        extended = {label: _extend(self.tasks[label], arguments) for label in self.chosen}
+        return Selection(self.chosen, self.tasks | extended)
+
+
+def select(
+    workspace: "Workspace",
+    patterns: Sequence[str],
+    *,
+    kinds: Collection[str] = (),
+    targets: Collection[str] = (),
+    folder: str = "",
+) -> Selection:
+    """`folder` is where the patterns were typed. Selecting nothing is an error."""
+    tasks = workspace.plan.tasks
+    wanted_targets = with_host(workspace, targets)
+    matched = {label for text in patterns for label in _match(workspace, text, folder)}
+    chosen = frozenset(
+        label
+        for label in matched
+        if (not kinds or tasks[label].kind in kinds) and (not targets or tasks[label].target in wanted_targets)
+    )
+    if not chosen:
+        wanted = "".join([*(f" --kind {kind}" for kind in kinds), *(f" --target {name}" for name in targets)])
+        have = sorted({f"{tasks[label].kind} on {tasks[label].target}" for label in matched})
+        raise UsageError(f"{' '.join(patterns)}{wanted} selects no task. Its tasks are: {', '.join(have)}.")
+    return Selection(chosen, closure(tasks, chosen))
+
+
+def closure(tasks: Mapping[str, Task], labels: Iterable[str]) -> dict[str, Task]:
+    needed = set(labels)
+    for task in reversed(list(tasks.values())):
+        if task.label in needed:
+            needed.update(task.deps)
+    return {label: task for label, task in tasks.items() if label in needed}
+
+
+def with_host(workspace: "Workspace", targets: Collection[str]) -> set[str]:
+    """The CPU target that matches this machine includes the tasks that have no target."""
+    for name in targets:
+        if name != HOST and name not in workspace.targets:
+            raise UsageError(f'This workspace has no target "{name}".{suggest(name, [HOST, *workspace.targets])}')
+    native = any(name != HOST and workspace.targets[name].native for name in targets)
+    return {*targets, HOST} if native else set(targets)
+
+
+def _match(workspace: "Workspace", text: str, folder: str) -> list[str]:
+    tasks, packages = workspace.plan.tasks, workspace.plan.packages
+    package = next((above for above in ancestors(folder) if above in packages), folder)
+    try:
+        pattern = parse_pattern(text, folder, package)
+    except ValueError as expected:
+        raise UsageError(f'"{text}" is not {expected}.{suggest(text, tasks)}') from None
+    if pattern.name is None and not pattern.recursive and text.rpartition(":")[2].startswith("all"):
+        # As in Bazel, a task that is really named `all` wins over the wildcard.
+        named = pattern._replace(name="all")
+        pattern = named if any(named.matches(parse_label(label)) for label in tasks) else pattern
+    matched = [label for label in tasks if pattern == _EVERYTHING or pattern.matches(parse_label(label))]
+    if automatic := [label for label in matched if not (pattern.wildcard and tasks[label].manual)]:
+        return automatic
+    if matched:
+        raise UsageError(f'"{text}" matches only manual tasks. Name one, such as "{matched[0]}".')
+    if not tasks:
+        raise UsageError('This workspace has no tasks. Declare some in a file named "tasks.yaml".')
+    raise UsageError(f'"{text}" matches no task.{_nearest(pattern, [parse_label(label) for label in tasks])}')
+
+
+def _nearest(pattern: Pattern, labels: Sequence[Label]) -> str:
+    def spell(package: str, name: str | None) -> str:
+        dots = f"{package}/...".lstrip("/") if pattern.recursive else package
+        return f"//{dots}" if pattern.recursive and name is None else f"//{dots}:{name or 'all'}"
+
+    if pattern.variant or pattern.target:
+        typed = Label(pattern.package, pattern.name or "all", pattern.variant, pattern.target)
+        return suggest(str(typed), map(str, labels))
+    choices = {
+        spell(package, label.name if pattern.name else None)
+        for label in labels
+        for package in (ancestors(label.package) if pattern.recursive else [label.package])
+    }
+    return suggest(spell(pattern.package, pattern.name), choices)
+
+
+def _extend(task: Task, arguments: Sequence[str]) -> Task:
+    if not task.run:
+        raise UsageError(f'{task.label} has no command to take the arguments after "--".')
+    if isinstance(task.run, str):
+        return msgspec.structs.replace(task, run=f"{task.run.rstrip()} {shlex.join(arguments)}")
+    return msgspec.structs.replace(task, run=(*task.run, *arguments))

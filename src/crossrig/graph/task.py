@@ -1,0 +1,62 @@
+"""The record that describes one task."""
+
+from typing import Literal, get_args
+
+import msgspec
+
+from crossrig.config.origin import Origin
+from crossrig.graph.labels import HOST
+
+Kind = Literal["build", "test", "artifact", "benchmark", "training"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ALL_CPUS = 1 << 30
+
+
+class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Fields that share a name with a key of `tasks.yaml` mean what docs/tasks.md says of that key."""
+
+    label: str
+    folder: str
+    """Where it runs, relative to the root. Its inputs and outputs are relative to this."""
+    kind: Kind = "build"
+    description: str = ""
+    run: str | tuple[str, ...] = ()
+    image: str | None = None
+    inputs: tuple[str, ...] | None = ()
+    """None stands for the folder's files that git does not ignore."""
+    outputs: tuple[str, ...] = ()
+    overwrite_tracked: bool = False
+    deps: tuple[str, ...] = ()
+    export: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    pass_env: tuple[str, ...] = ()
+    unkeyed_env: tuple[str, ...] = ()
+    secret_env: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    timeout: float | None = None
+    cpus: int = 1
+    exclusive: tuple[str, ...] = ()
+    network: bool = False
+    on_device: bool = False
+    cache: bool = True
+    manual: bool = False
+    scratch: bool = False
+    checkpoint: bool = False
+    caches: dict[str, str] = {}
+    placement: Literal["any", "host"] = "any"
+    """`host` keeps a task on this machine under every executor, as a download needs."""
+    program: dict[str, str] = {}
+    """A plugin's own Python files, from their path on PYTHONPATH to where they are installed. They are keyed."""
+    uses: str | None = None
+    details: str = ""
+    """Left by a task type for its coordinator. The core neither reads nor keys it."""
+    origin: Origin = Origin()
+
+    @property
+    def target(self) -> str:
+        _, at, target = self.label.rpartition(":")[2].rpartition("@")
+        return target if at else HOST
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return ("sh", "-c", self.run) if isinstance(self.run, str) else self.run

@@ -1,0 +1,1 @@
+"""The hooks, and finding who implements them."""

@@ -1,0 +1,34 @@
+"""The core's own commands and executors, offered through the same hooks as anyone's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from crossrig import machine
+from crossrig.plugins.hooks import hookimpl
+from crossrig.plugins.records import Command, ExecutorType
+
+if TYPE_CHECKING:
+    from crossrig.executors.interface import Executor, Site
+
+
+@hookimpl
+def crossrig_commands() -> list[Command]:
+    return [
+        Command("run", "run tasks, and what they depend on", "crossrig.cli.run"),
+        Command("list", "list tasks", "crossrig.cli.listing"),
+        Command("graph", "show what tasks depend on", "crossrig.cli.graph"),
+        Command("doctor", "show what this machine can run", "crossrig.cli.doctor"),
+        Command("cache", "show, prune or clear the cache", "crossrig.cli.cache"),
+    ]
+
+
+@hookimpl
+def crossrig_executors() -> list[ExecutorType]:
+    return [ExecutorType(name="host", open=_open_host, probe=machine.platform)]
+
+
+def _open_host(site: Site) -> Executor:
+    from crossrig.executors.host import HostExecutor
+
+    return HostExecutor(site)

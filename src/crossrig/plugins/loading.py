@@ -1,0 +1,91 @@
+"""Finding plugins, and gathering what they offer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from crossrig.errors import UsageError
+from crossrig.plugins import builtin, hooks
+
+if TYPE_CHECKING:
+    from crossrig.graph.context import PlanContext
+    from crossrig.graph.task import Task
+    from crossrig.plugins.records import Command, ExecutorType, Section, Target, TaskType
+    from crossrig.running.events import Event
+
+
+def load_plugins() -> Plugins:
+    from importlib.metadata import entry_points
+
+    found = {}
+    for point in sorted(entry_points(group="crossrig"), key=lambda point: point.name):
+        try:
+            found[point.name] = point.load()
+        except Exception as error:
+            raise UsageError(f'The plugin "{point.name}" ({point.value}) failed to load: {error!r}') from error
+    return Plugins(found)
+
+
+class Plugins:
+    def __init__(self, plugins: Mapping[str, object]) -> None:
+        self.names = list(plugins)
+        self.identities = [f"{name} {getattr(plugin, '__file__', '')}" for name, plugin in plugins.items()]
+        self._manager = pluggy.PluginManager("crossrig")
+        self._manager.add_hookspecs(hooks)
+        for name, plugin in {"crossrig": builtin, **plugins}.items():
+            try:
+                self._manager.register(plugin, name)
+                self._manager.check_pending()
+            except pluggy.PluginValidationError as error:
+                raise UsageError(f'The plugin "{name}" does not fit the hooks: {error}') from None
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        return self._by_name("crossrig_targets", "target")
+
+    @cached_property
+    def task_types(self) -> dict[str, TaskType]:
+        return self._by_name("crossrig_task_types", "task type")
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        return self._by_name("crossrig_registry_sections", "registry section")
+
+    @cached_property
+    def executors(self) -> dict[str, ExecutorType]:
+        return self._by_name("crossrig_executors", "executor")
+
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        return self._by_name("crossrig_commands", "command")
+
+    def enabled_targets(self, names: Collection[str] | None) -> dict[str, Target]:
+        return {name: target for name, target in self.targets.items() if names is None or name in names}
+
+    def tasks(self, context: PlanContext) -> Iterator[Task]:
+        return self._gather("crossrig_tasks", context=context)
+
+    def recipe_folders(self) -> list[Path]:
+        return list(self._gather("crossrig_environments"))
+
+    def listeners(self) -> list[Callable[[Event], None]]:
+        hook = self._manager.hook.crossrig_event
+        return [lambda event: hook(event=event)] if hook.get_hookimpls() else []
+
+    def _gather(self, hook: str, **arguments: object) -> Iterator[Any]:
+        # pluggy calls the last registered first.
+        for offered in reversed(getattr(self._manager.hook, hook)(**arguments)):
+            yield from offered
+
+    def _by_name(self, hook: str, noun: str) -> dict[str, Any]:
+        found = {}
+        for item in self._gather(hook):
+            if item.name in found:
+                raise UsageError(f'Two plugins provide the {noun} "{item.name}". Uninstall one of them.')
+            found[item.name] = item
+        return found

@@ -1,0 +1,1 @@
+"""One run: key each ready task, restore or execute it, and report."""

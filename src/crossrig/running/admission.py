@@ -1,0 +1,71 @@
+"""Whether a ready step can run on this machine, and under which key."""
+
+import os
+from collections.abc import Mapping
+
+from crossrig.plugins.records import Absent, Device
+from crossrig.running.events import Events, Outcome
+from crossrig.running.keys import Parts, key_parts
+from crossrig.running.placement import Placement
+from crossrig.running.step import Step
+from crossrig.running.tools import Tools
+from crossrig.workspace import Workspace
+
+
+class Admission:
+    def __init__(
+        self,
+        workspace: Workspace,
+        steps: Mapping[str, Step],
+        placement: Placement,
+        events: Events,
+        outside: Mapping[str, str],
+    ) -> None:
+        self._workspace = workspace
+        self._steps = steps
+        self._placement = placement
+        self._events = events
+        self._outside = outside
+        self._tools = Tools(workspace.index)
+        self._devices: dict[str, Device | Absent] = {}
+
+    def held_up(self, step: Step) -> Outcome | None:
+        """The step's outcome, if a dependency decides it. A failure counts for more than a skip."""
+        outcomes = [outcome for label in step.task.deps if (outcome := self._steps[label].outcome)]
+        for outcome in outcomes:
+            if outcome.status in ("failed", "blocked"):
+                cause = outcome.cause or outcome.label
+                return step.conclude("blocked", f"{cause} failed", cause=cause)
+        for outcome in outcomes:
+            if outcome.status == "skipped":
+                return step.conclude("skipped", outcome.reason, cause=outcome.cause or outcome.label)
+        return None
+
+    def examine(self, step: Step) -> Parts | Absent:
+        """Fill in the step's device, environment and inputs, and return what its key is made of."""
+        task = step.task
+        if task.on_device:
+            device = self._device(task.target)
+            if isinstance(device, Absent):
+                return device
+            step.device = device
+        step.environment = environment = self._placement.environment(task)
+
+        tools = {}
+        # An image's identity already covers the programs in it.
+        for tool in task.tools if environment.kind != "image" else ():
+            search_path = task.env.get("PATH") or self._outside.get("PATH", os.defpath)
+            identity = self._tools.identify(tool, search_path, task.folder)
+            if isinstance(identity, Absent):
+                return identity
+            tools[tool] = identity
+
+        step.inputs, unmatched = self._workspace.sources.inputs(task)
+        for text in unmatched:
+            self._events.warn(f'The input "{text}" of {task.label} matches no file.')
+        return key_parts(step, environment, tools, self._steps, self._workspace.index, self._outside)
+
+    def _device(self, target: str) -> Device | Absent:
+        if target not in self._devices:
+            self._devices[target] = self._workspace.targets[target].probe()
+        return self._devices[target]

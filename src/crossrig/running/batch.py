@@ -1,0 +1,51 @@
+"""What a coordinator is given: the selected measurements of its type, with all that they need prepared."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from crossrig.errors import CrossrigError
+from crossrig.executors.interface import Exit
+from crossrig.running.events import Outcome, Quiet
+from crossrig.running.execution import Attempt
+from crossrig.running.step import Step
+
+if TYPE_CHECKING:
+    from crossrig.running.run import Run
+
+
+class Batch:
+    def __init__(self, run: "Run", steps: Sequence[Step]) -> None:
+        self._run = run
+        self.workspace = run.workspace
+        self.events = run.events
+        self.steps = steps
+        """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""
+
+    def outcome(self, label: str) -> Outcome | None:
+        """How any task of this run ended."""
+        return self._run.steps[label].outcome
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Hold the machine, so that no other task of any run is working, and lease the devices."""
+        waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
+        devices = {step.task.target: step.device for step in self.steps if step.device and not step.outcome}
+        with self._run.execution.machine.alone(waiting), ExitStack() as held:
+            for target, device in devices.items():
+                held.enter_context(self.workspace.targets[target].lease(device))
+            self.events.emit(Quiet(True))
+            held.callback(self.events.emit, Quiet(False))
+            yield
+
+    def sample(self, step: Step, stdout: str, detail: str) -> Attempt:
+        """Run the step's command once, with its standard output in a file. Raises Cancelled on an interrupt."""
+        try:
+            with self._run.reading(step) as deps:
+                return self._run.execution.attempt(step, deps, detail=detail, stdout=stdout)
+        except (CrossrigError, OSError) as error:
+            return Attempt(Exit(None, str(error)), 0.0, None, None)
+
+    def finish(self, step: Step, outcome: Outcome) -> None:
+        self._run.finish(step, outcome)

@@ -1,0 +1,59 @@
+"""A task's key: the hash of everything that can change its result. It holds no absolute path."""
+
+from collections.abc import Mapping
+
+from crossrig.cache.entry import SCHEMA, Outputs
+from crossrig.cache.outputs import links_elsewhere
+from crossrig.environments.environment import Environment
+from crossrig.files.index import FileIndex, hash_text
+from crossrig.running.step import Step
+from crossrig.running.variables import keyed_variables
+
+Parts = dict[str, str]
+"""From a readable name, such as `input src/add.c`, to what was keyed for it."""
+
+
+def key_parts(
+    step: Step,
+    environment: Environment,
+    tools: Mapping[str, str],
+    steps: Mapping[str, Step],
+    index: FileIndex,
+    outside: Mapping[str, str],
+) -> Parts:
+    task = step.task
+    parts = {
+        "task": f"{SCHEMA} {task.label} in {task.folder}",
+        "command": repr(task.argv),
+        "outputs": repr(task.outputs),
+        "network": repr(task.network),
+        "environment": f"{environment.kind} {environment.identity}",
+        "platform": environment.platform,
+    }
+    if step.device:
+        parts["device"] = step.device.fingerprint
+    for name, value in sorted(keyed_variables(task, outside).items()):
+        parts[f"variable {name}"] = hash_text(value)
+    for name, identity in tools.items():
+        parts[f"tool {name}"] = identity
+    for name, path in sorted(task.program.items()):
+        seen = index.see(path)
+        parts[f"program {name}"] = seen[1][:64] if seen else "absent"
+    for label in sorted(task.deps):
+        parts[f"dependency {label}"] = steps[label].contribution
+    for path, seen in step.inputs.items():
+        parts[f"input {path}"] = seen[1]
+    return parts
+
+
+def hash_parts(parts: Mapping[str, str]) -> str:
+    return hash_text("\0".join(map("\0".join, parts.items())))
+
+
+def record_outputs(step: Step, outputs: Outputs, steps: Mapping[str, Step]) -> None:
+    """Dependents are keyed on outputs, not on how they were made, so an identical output stops a rebuild."""
+    step.outputs = outputs
+    step.transparent = not outputs or links_elsewhere(outputs)
+    parts = dict(sorted(outputs.items()))
+    parts |= {label: steps[label].contribution for label in sorted(step.task.export)}
+    step.contribution = hash_parts(parts | {"": step.key} if step.transparent else parts)

@@ -1,0 +1,96 @@
+"""Making sure that outputs which are known by digest are really in the workspace."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from crossrig.cache.entry import Entry
+from crossrig.cache.outputs import OutputFiles
+from crossrig.cache.store import Damaged, Store
+from crossrig.cancel import Cancel
+from crossrig.errors import CrossrigError
+from crossrig.files.removal import remove
+from crossrig.locks import open_locks
+from crossrig.running.log import log_path
+from crossrig.running.step import Step
+from crossrig.workspace import Workspace
+
+
+class DependencyDamaged(CrossrigError):
+    """A dependency was taken as a hit, but its outputs cannot be restored."""
+
+
+class Restorer:
+    """A task's lock is held alone to write its outputs, and shared to read them."""
+
+    def __init__(self, workspace: Workspace, store: Store, cancel: Cancel) -> None:
+        self.locks = open_locks(workspace.state / "lock")
+        self._index = workspace.index
+        self._store = store
+        self._cancel = cancel
+
+    def in_place(self, step: Step, entry: Entry) -> bool:
+        return self._log_in_place(step, entry) and OutputFiles(self._index, step.task).scan() == entry.outputs
+
+    def restore(self, step: Step, entry: Entry) -> None:
+        """The caller holds the task's lock alone."""
+        files = OutputFiles(self._index, step.task)
+        if files.scan() != entry.outputs:
+            files.restore(entry, self._store)
+        if entry.log and not self._log_in_place(step, entry):
+            log = self._index.prefix + log_path(step.task.label)
+            remove(log)
+            os.makedirs(os.path.dirname(log), exist_ok=True)
+            self._store.extract(entry, entry.log, log)
+
+    @contextmanager
+    def reading(self, deps: Sequence[Step]) -> Iterator[None]:
+        """Have these tasks' outputs in place, and keep other runs from replacing them.
+
+        They come dependencies first, so that all runs take locks in one order.
+        """
+        with ExitStack() as held:
+            for dep in deps:
+                if dep.outputs:
+                    self._share(dep)
+                    held.callback(self.locks.release, dep.task.label)
+            yield
+
+    def _share(self, dep: Step) -> None:
+        label, files = dep.task.label, OutputFiles(self._index, dep.task)
+        while True:
+            if self.locks.acquire(label, shared=True):
+                with ExitStack() as unless_in_place:
+                    unless_in_place.callback(self.locks.release, label)
+                    if files.scan() == dep.outputs:
+                        unless_in_place.pop_all()
+                        return
+                # Never wait to hold it alone: another reader may restore it first, and then keep it for long.
+                if self.locks.acquire(label):
+                    try:
+                        self._restore_dependency(dep, files)
+                    finally:
+                        self.locks.release(label)
+                    continue
+            self._cancel.sleep(0.01)
+
+    def _restore_dependency(self, dep: Step, files: OutputFiles) -> None:
+        changed = CrossrigError(f"something else changed the outputs of {dep.task.label} during this run")
+        if dep.entry is None:
+            raise changed
+        try:
+            files.restore(dep.entry, self._store)
+        except Damaged as damage:
+            raise DependencyDamaged(damage_warning(dep, damage)) from None
+        if files.scan() != dep.outputs:
+            raise changed
+
+    def _log_in_place(self, step: Step, entry: Entry) -> bool:
+        if entry.log is None:
+            return True
+        seen = self._index.see(log_path(step.task.label))
+        return seen is not None and seen[1] == entry.log
+
+
+def damage_warning(step: Step, damage: Damaged) -> str:
+    return f"The cache is damaged for {step.task.label}: {damage}. It runs again."

@@ -1,0 +1,249 @@
+"""One run: for each ready task, key it, then restore it or execute and store it. Measurements come last."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+import msgspec
+
+from crossrig import machine
+from crossrig.cache.entry import Entry
+from crossrig.cache.pruning import enforce_limit, size_limit
+from crossrig.cache.store import Damaged, Store
+from crossrig.cancel import Cancel
+from crossrig.errors import Cancelled, CrossrigError, UsageError
+from crossrig.executors.interface import Site
+from crossrig.files.memo import read_memo, write_memo
+from crossrig.graph.checks import check_removal
+from crossrig.graph.linking import readable
+from crossrig.graph.selection import Selection, closure
+from crossrig.plugins.records import Absent
+from crossrig.running.admission import Admission
+from crossrig.running.batch import Batch
+from crossrig.running.events import Events, Finished, Listener, Outcome, RunFinished, RunStarted
+from crossrig.running.execution import Execution
+from crossrig.running.keys import hash_parts, record_outputs
+from crossrig.running.log import log_path
+from crossrig.running.placement import Placement, SetupFailed
+from crossrig.running.restoring import DependencyDamaged, Restorer, damage_warning
+from crossrig.running.scheduler import Job, Scheduler
+from crossrig.running.step import Step
+from crossrig.workspace import Workspace
+
+_UNKNOWN_SECONDS = 1.0
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    cpus: int | None = None
+    executor: str = "auto"
+    force: bool = False
+    keep_going: bool = False
+
+
+class Run:
+    def __init__(
+        self,
+        workspace: Workspace,
+        selection: Selection,
+        options: Options,
+        listeners: Sequence[Listener] = (),
+        cancel: Cancel | None = None,
+    ) -> None:
+        self.workspace = workspace
+        self.cancel = cancel or Cancel()
+        self.events = Events([*listeners, *workspace.plugins.listeners()])
+        self.steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
+        self._selection = selection
+        self._options = options
+        self._cpus = options.cpus or machine.usable_cpus()
+        self._order = {label: at for at, label in enumerate(self.steps)}
+        self._coordinators = {
+            name: type_.coordinator for name, type_ in workspace.plugins.task_types.items() if type_.coordinator
+        }
+        self._halted = self._repeat = self._distrustful = False
+
+        self._limit = size_limit()
+        outside = dict(os.environ)
+        site = Site(workspace.root, machine.cache_folder(), workspace.recipes, self.cancel)
+        self._store = Store(site.cache_folder)
+        self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events)
+        self._admission = Admission(workspace, self.steps, self._placement, self.events, outside)
+        self._restorer = Restorer(workspace, self._store, self.cancel)
+        self.execution = Execution(workspace, site, self._placement, self._store, self.events, self._cpus, outside)
+
+    def perform(self) -> list[Outcome]:
+        check_removal(self.workspace.root, self._selection.tasks.values(), self.workspace.git)
+        began = time.monotonic()
+        self.events.emit(RunStarted(list(self.steps), self._selection.chosen))
+        with closing(self._placement), suppress(Cancelled):
+            self._settle_graph()
+            self._close_unsettled(measurements=self._halted or self.cancel.requested)
+            for name, coordinator in self._coordinators.items():
+                if measured := [step for step in self.steps.values() if step.task.uses == name]:
+                    coordinator(Batch(self, measured))
+            if self.execution.stored_any:
+                self._enforce_limit()
+        self._close_unsettled(measurements=True)
+        self.workspace.index.save()
+        outcomes = [step.outcome for step in self.steps.values() if step.outcome]
+        seconds = time.monotonic() - began
+        self.events.emit(RunFinished(outcomes, self._placement.environments, seconds, self.cancel.requested))
+        return outcomes
+
+    def finish(self, step: Step, outcome: Outcome) -> None:
+        repeated = step.outcome is not None and step.outcome.status == outcome.status != "ran"
+        step.outcome = outcome
+        if outcome.status == "failed" and not self._options.keep_going and not self._fails_alone(step):
+            self._halted = True
+        if not repeated:
+            self.events.emit(Finished(outcome))
+
+    @contextmanager
+    def reading(self, step: Step) -> Iterator[list[Step]]:
+        """The steps whose outputs this one may read, with those outputs in place."""
+        labels = readable(step.task, self._selection.tasks, lambda dep: self.steps[dep.label].transparent)
+        deps = [self.steps[label] for label in sorted(labels, key=self._order.__getitem__)]
+        with self._restorer.reading(deps):
+            yield deps
+
+    def _settle_graph(self) -> None:
+        """A hit's blobs are read only when a file is needed, so damage can show after dependents were keyed.
+
+        The graph is then gone through again, with every hit checked in full. What has run is not run again.
+        """
+        with self._working():
+            pass  # Keying reads files, so it too waits for a measurement.
+        memo = self.workspace.state / "durations"
+        durations: dict[str, float] = read_memo(memo) or {}
+        deps = {label: step.task.deps for label, step in self.steps.items()}
+        expected = {label: durations.get(label, _UNKNOWN_SECONDS) for label in deps}
+        while True:
+            Scheduler(deps, expected, self._cpus, self.cancel).run(
+                self._admit, lambda: self._halted or self._repeat or self.cancel.requested
+            )
+            if not self._repeat:
+                break
+            self._repeat, self._distrustful = False, True
+        outcomes = (step.outcome for step in self.steps.values() if step.outcome)
+        if timed := {outcome.label: outcome.seconds for outcome in outcomes if outcome.status == "ran"}:
+            write_memo(memo, durations | timed)
+
+    def _admit(self, label: str) -> Job | None:
+        step = self.steps[label]
+        with self._containing_failure(step):
+            if outcome := self._admission.held_up(step):
+                return self.finish(step, outcome)
+            parts = self._admission.examine(step)
+            if isinstance(parts, Absent):
+                return self.finish(step, step.conclude("skipped", parts.reason))
+            previous, step.key = step.key, hash_parts(parts)
+            if step.key == previous and step.outcome and step.outcome.status in ("ran", "failed"):
+                return None
+            return self._job(step)
+        return None
+
+    def _job(self, step: Step) -> Job | None:
+        if step.task.uses in self._coordinators:
+            return Job(partial(self._work, step, self._prepare))
+        entry = self._lookup(step)
+        if entry is None:
+            return Job(partial(self._work, step, self._execute), step.task.cpus, frozenset(step.task.exclusive))
+        if not step.selected or self._restorer.in_place(step, entry):
+            return self._hit(step, entry)
+        return Job(partial(self._work, step, partial(self._restore, entry)))
+
+    def _lookup(self, step: Step) -> Entry | None:
+        if not step.task.cache or (self._options.force and step.selected):
+            return None
+        try:
+            entry = self._store.lookup(step.key)
+            if entry and self._distrustful:
+                self._store.verify(entry)
+        except Damaged as damage:
+            self.events.warn(damage_warning(step, damage))
+            return None
+        return entry
+
+    def _work(self, step: Step, action: Callable[[Step], None]) -> None:
+        with self._containing_failure(step), self._working():
+            action(step)
+
+    def _prepare(self, step: Step) -> None:
+        if step.environment:
+            self._placement.prepared(step.task, step.environment)
+        with self.reading(step):
+            pass
+
+    def _restore(self, entry: Entry, step: Step) -> None:
+        with self._restorer.locks.hold(step.task.label, self.cancel, waiting=partial(self._say_waiting, step)):
+            try:
+                self._restorer.restore(step, entry)
+            except Damaged as damage:
+                raise DependencyDamaged(damage_warning(step, damage)) from None
+        self._hit(step, entry)
+
+    def _execute(self, step: Step) -> None:
+        waiting = partial(self._say_waiting, step)
+        with (
+            self.execution.resources(step),
+            self.reading(step) as deps,
+            self._restorer.locks.hold(step.task.label, self.cancel, waiting=waiting),
+            self._store.locks.hold(step.key, self.cancel, waiting=waiting),
+        ):
+            # Another run, in this checkout or another, may have done it while this one waited.
+            entry = self._lookup(step)
+            if entry is None:
+                step.entry = None
+                outcome, outputs = self.execution.execute(step, deps)
+                record_outputs(step, outputs, self.steps)
+                return self.finish(step, outcome)
+        self._restore(entry, step)
+
+    def _hit(self, step: Step, entry: Entry) -> None:
+        step.entry = entry
+        record_outputs(step, entry.outputs, self.steps)
+        log = log_path(step.task.label) if entry.log and step.selected else None
+        self.finish(step, step.conclude("cached", log=log))
+
+    @contextmanager
+    def _containing_failure(self, step: Step) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            pass
+        except DependencyDamaged as damage:
+            self.events.warn(str(damage))
+            self._repeat = True
+        except UsageError:
+            raise
+        except (CrossrigError, OSError) as error:
+            log = error.log if isinstance(error, SetupFailed) else None
+            self.finish(step, step.conclude("failed", str(error), log=log))
+
+    def _fails_alone(self, step: Step) -> bool:
+        """A device's trouble, or trouble on the way to one benchmark, is no reason to stop the others."""
+        benchmarks = [label for label, other in self.steps.items() if other.task.kind == "benchmark"]
+        return step.task.on_device or step.task.label in closure(self._selection.tasks, benchmarks)
+
+    def _close_unsettled(self, *, measurements: bool) -> None:
+        reason = "the run was interrupted" if self.cancel.requested else "the run stopped at a failure"
+        for step in self.steps.values():
+            if step.outcome is None and (measurements or step.task.uses not in self._coordinators):
+                self.finish(step, self._admission.held_up(step) or step.conclude("cancelled", reason))
+
+    def _enforce_limit(self) -> None:
+        try:
+            with self._working():
+                enforce_limit(self._store, self._limit, self.cancel)
+        except OSError as error:
+            self.events.warn(f"The cache could not be pruned: {error.strerror}.")
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self.execution.machine.working(partial(self.events.note, "Waiting for another run's measurement.")):
+            yield
+
+    def _say_waiting(self, step: Step) -> None:
+        self.events.note(f"{step.task.label} waits for another run that is using it.")

@@ -1,0 +1,54 @@
+"""What one run knows about one task."""
+
+from dataclasses import dataclass, field
+
+from crossrig.cache.entry import Entry, Outputs
+from crossrig.environments.environment import Environment
+from crossrig.files.index import Seen
+from crossrig.graph.task import Task
+from crossrig.plugins.records import Device
+from crossrig.running.events import Outcome, Status
+
+
+@dataclass(slots=True)
+class Step:
+    task: Task
+    selected: bool
+    environment: Environment | None = None
+    device: Device | None = None
+    key: str = ""
+    inputs: dict[str, Seen] = field(default_factory=dict)
+    """The input files as they were when the key was made."""
+    entry: Entry | None = None
+    outputs: Outputs = field(default_factory=dict)
+    """Known once it has succeeded, though the files may be only in the cache."""
+    transparent: bool = False
+    """Dependents may read its sources: it has no outputs, or an output links to something else."""
+    contribution: str = ""
+    """What it adds to the keys of its dependents."""
+    outcome: Outcome | None = None
+
+    def conclude(
+        self,
+        status: Status,
+        reason: str | None = None,
+        *,
+        cause: str | None = None,
+        exit_code: int | None = None,
+        seconds: float = 0.0,
+        log: str | None = None,
+    ) -> Outcome:
+        return Outcome(
+            label=self.task.label,
+            kind=self.task.kind,
+            target=self.task.target,
+            environment=self.environment.description if self.environment else None,
+            status=status,
+            selected=self.selected,
+            reason=reason,
+            cause=cause,
+            exit_code=exit_code,
+            seconds=seconds,
+            key=self.key or None,
+            log=log,
+        )

@@ -1,0 +1,129 @@
+"""The listener that shows a run. A task's lines always stand together."""
+
+import threading
+from typing import Literal, TextIO
+
+from crossrig.running import events
+from crossrig.running.events import Event, Outcome
+from crossrig.terminal.activity import Activity
+from crossrig.terminal.report import Report
+from crossrig.terminal.screens import PlainScreen, Screen
+from crossrig.terminal.style import is_interactive
+from crossrig.units import format_duration
+
+Logs = Literal["selected", "failed", "all"]
+SUCCESS_LINES = 40
+FAILURE_LINES = 200
+STREAM_BYTES = 1_000_000
+_REDRAW_SECONDS = 0.12
+
+
+class Terminal:
+    def __init__(self, stream: TextIO, report: Report, logs: Logs = "selected") -> None:
+        self._stream = stream
+        self._report = report
+        self._logs = logs
+        self._screen: Screen = PlainScreen(stream)
+        self._running: dict[str, Activity] = {}
+        self._done: set[str] = set()
+        self._total = 0
+        self._quiet = False
+        self._shown_logs: set[str] = set()
+        # The one selected task runs after all others, so its output can pass straight through.
+        self._streaming: str | None = None
+        self._streamed = 0
+        self._partial = b""
+        self._mutex = threading.Lock()
+        self._closed = threading.Event()
+        self._ticker: threading.Thread | None = None
+
+    def __call__(self, event: Event) -> None:
+        with self._mutex:
+            if lines := self._hear(event):
+                self._screen.write(lines)
+            if self._quiet and not isinstance(event, events.Printed):
+                self._screen.show(self._running, len(self._done), self._total)
+        if isinstance(event, events.RunFinished):
+            self.close()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._ticker:
+            self._ticker.join()
+        self._screen.close()
+
+    def _hear(self, event: Event) -> list[str]:
+        report = self._report
+        match event:
+            case events.RunStarted():
+                self._total = len(event.labels)
+                if len(event.chosen) == 1 and self._logs != "failed":
+                    (self._streaming,) = event.chosen
+            case events.Started():
+                return self._start(event)
+            case events.Printed():
+                return self._print(event)
+            case events.Stopped():
+                del self._running[event.name]
+                if event.succeeded:
+                    return [report.line("green", "ready", event.name, format_duration(event.seconds))]
+            case events.Finished():
+                return self._finish(event.outcome)
+            case events.Notice():
+                return [report.line("yellow" if event.level == "warning" else "dim", event.level, event.text)]
+            case events.Quiet():
+                self._quiet = event.on
+            case events.Table():
+                return report.table(event)
+            case events.RunFinished():
+                return report.ending(event)
+        return []
+
+    def _start(self, event: events.Started) -> list[str]:
+        interactive = is_interactive(self._stream)
+        if self._ticker is None:
+            if interactive:
+                from crossrig.terminal.live import LiveScreen
+
+                self._screen = LiveScreen(self._stream)
+            self._ticker = threading.Thread(target=self._tick, daemon=True)
+            self._ticker.start()
+        if self._quiet:
+            self._running.clear()
+        self._running[event.name] = Activity(event.detail)
+        return [] if interactive else [self._report.line("dim", "start", event.name, event.detail)]
+
+    def _print(self, event: events.Printed) -> list[str]:
+        if activity := self._running.get(event.name):
+            activity.hear(event.data)
+        if event.name != self._streaming or self._quiet or self._streamed > STREAM_BYTES:
+            return []
+        self._streamed += len(event.data)
+        *whole, self._partial = (self._partial + event.data).split(b"\n")
+        return [self._quote(line) for line in whole]
+
+    def _finish(self, outcome: Outcome) -> list[str]:
+        self._running.pop(outcome.label, None)
+        self._done.add(outcome.label)
+        if outcome.status == "cached" and not outcome.selected and self._logs != "all":
+            return []
+        streamed = outcome.label == self._streaming and 0 < self._streamed <= STREAM_BYTES
+        lines = [self._quote(self._partial)] if streamed and self._partial else []
+        lines.append(self._report.status(outcome))
+        # Tasks that fail for want of one environment share its log.
+        if outcome.log and not streamed and outcome.log not in self._shown_logs:
+            self._shown_logs.add(outcome.log)
+            if outcome.status == "failed":
+                lines += self._report.log(outcome.log, FAILURE_LINES)
+            elif self._logs == "all" or (self._logs == "selected" and outcome.selected):
+                lines += self._report.log(outcome.log, SUCCESS_LINES)
+        return lines
+
+    def _quote(self, line: bytes) -> str:
+        return self._report.quote(line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace"))
+
+    def _tick(self) -> None:
+        while not self._closed.wait(1.0 if self._quiet else _REDRAW_SECONDS):
+            with self._mutex:
+                if not self._quiet:
+                    self._screen.show(self._running, len(self._done), self._total)

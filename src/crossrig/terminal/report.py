@@ -1,0 +1,84 @@
+"""The words of a run's report."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from crossrig.plugins.records import Target
+from crossrig.running.events import Outcome, RunFinished, Status, Table
+from crossrig.running.log import read_tail
+from crossrig.terminal.style import Style, columns
+from crossrig.units import count, format_duration
+
+_COLOURS: dict[Status, str] = {
+    "ran": "green",
+    "cached": "cyan",
+    "failed": "red",
+    "blocked": "yellow",
+    "skipped": "yellow",
+    "cancelled": "dim",
+}
+
+
+class Report:
+    def __init__(
+        self,
+        root: Path,
+        targets: Mapping[str, Target],
+        style: Style,
+        options: Sequence[str] = (),
+        arguments: Sequence[str] = (),
+    ) -> None:
+        """`options` and `arguments` are those that a command needs to run a task as this run did."""
+        self._root = root
+        self._targets = targets
+        self.style = style
+        self._options = options
+        self._arguments = arguments
+
+    def line(self, colour: str, word: str, name: str, detail: str = "") -> str:
+        return f"{self.style(colour, word.ljust(9))} {name}" + (f"  {self.style('dim', detail)}" if detail else "")
+
+    def status(self, outcome: Outcome) -> str:
+        detail = format_duration(outcome.seconds) if outcome.status == "ran" else outcome.reason or ""
+        word = "FAILED" if outcome.status == "failed" else outcome.status
+        return self.line(_COLOURS[outcome.status], word, outcome.label, detail)
+
+    def log(self, path: str, lines: int) -> list[str]:
+        tail, more = read_tail(self._root / path, lines)
+        where = [self.log_is_in(path)] if more else []
+        return where + [self.quote(line) for line in tail]
+
+    def quote(self, line: str) -> str:
+        return f"{self.style('dim', '  |')} {line}".rstrip()
+
+    def log_is_in(self, path: str) -> str:
+        return self.style("dim", f"  (the whole log is in {os.path.relpath(self._root / path)})")
+
+    def rerun(self, outcome: Outcome) -> str:
+        arguments = ["--", *self._arguments] if self._arguments and outcome.selected else []
+        return shlex.join(["crossrig", "run", outcome.label, *self._options, *arguments])
+
+    def table(self, table: Table) -> list[str]:
+        header, *rows = columns([table.header, *table.rows], left=1)
+        notes = [self.style("dim", note) for note in table.notes]
+        return ["", self.style("bold", table.title), self.style("dim", header), *rows, *notes]
+
+    def ending(self, run: RunFinished) -> list[str]:
+        counts = Counter(outcome.status for outcome in run.outcomes)
+        tally = ", ".join(self.style(_COLOURS[status], f"{counts[status]} {status}") for status in _COLOURS if counts[status])
+        lines = ["", f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}"]
+        lines += self._what_fits([outcome for outcome in run.outcomes if outcome.status == "skipped"])
+        if failed := [outcome for outcome in run.outcomes if outcome.status == "failed"]:
+            lines += ["To rerun what failed:", *(f"  {self.rerun(outcome)}" for outcome in failed)]
+        if run.interrupted:
+            lines.append(self.style("yellow", "Interrupted."))
+        return lines
+
+    def _what_fits(self, skipped: Sequence[Outcome]) -> list[str]:
+        native = next((target.name for target in self._targets.values() if target.native), None)
+        foreign = {target.name for target in self._targets.values() if target.architecture and not target.native}
+        kinds = sorted({outcome.kind for outcome in skipped if outcome.selected and outcome.target in foreign})
+        return [f"The command that fits this machine: nox -s {kind}-{native}" for kind in kinds if native]

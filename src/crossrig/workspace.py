@@ -1,0 +1,87 @@
+"""A loaded workspace. Nothing here is global, so a program may hold several."""
+
+import sys
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from crossrig import machine
+from crossrig.config.registry import REGISTRY
+from crossrig.environments.recipes import Recipes
+from crossrig.errors import UsageError
+from crossrig.files.atomic import make_ignored_folder
+from crossrig.files.claims import Claims
+from crossrig.files.globs import parse_globs
+from crossrig.files.ignore import Ignore
+from crossrig.files.index import FileIndex
+from crossrig.files.memo import read_memo, write_memo
+from crossrig.files.sources import Sources, find_packages
+from crossrig.git import Git
+from crossrig.graph.plan import Plan
+from crossrig.plugins.loading import Plugins
+
+STATE = ".crossrig"
+
+
+def find_root(start: Path) -> Path:
+    for folder in (start, *start.parents):
+        if (folder / REGISTRY).is_file():
+            return folder
+        if (folder / "registry.yml").is_file():
+            raise UsageError(f'{folder / "registry.yml"}: rename this file to "{REGISTRY}".')
+    raise UsageError(
+        f"There is no {REGISTRY} in this folder or above it.\n"
+        f'To start a workspace, put the line "version: 1" in a {REGISTRY} at the root of your repository.'
+    )
+
+
+class Workspace:
+    def __init__(self, root: Path, plugins: Plugins) -> None:
+        self.root = root.resolve()
+        self.state = self.root / STATE
+        self.plugins = plugins
+        self.git = Git(self.root)
+        with suppress(OSError):  # A read-only checkout can still be listed.
+            make_ignored_folder(self.state)
+        self.index = FileIndex(self.root, self.state / "index")
+        self._ignore = Ignore(self.index, self.git)
+        self.recipes = Recipes([self.root / "docker", *plugins.recipe_folders()])
+        self.plan = self._recall_plan() or self._make_plan()
+        self.targets = plugins.enabled_targets(self.plan.settings.targets)
+
+    @cached_property
+    def sources(self) -> Sources:
+        claims = Claims()
+        for task in self.plan.tasks.values():
+            claims.add(task)
+        return Sources(self.index, self._ignore, claims, self.plan.packages)
+
+    def _circumstances(self) -> list[str]:
+        """What a plan depends on besides files."""
+        return [str(self.root), sys.prefix, machine.platform(), __file__, *self.plugins.identities]
+
+    def _recall_plan(self) -> Plan | None:
+        circumstances, encoded = read_memo(self.state / "plan") or (None, b"")
+        if circumstances != self._circumstances():
+            return None
+        try:
+            plan = msgspec.msgpack.decode(encoded, type=Plan)
+        except msgspec.DecodeError:
+            return None
+        for path, state in plan.consulted.items():
+            seen = self.index.see(path)
+            if (seen[1] if seen else None) != state:
+                return None
+        packages = find_packages(self.index, self._ignore, parse_globs("", plan.settings.ignore))
+        return plan if tuple(packages) == plan.packages else None
+
+    def _make_plan(self) -> Plan:
+        from crossrig.graph.planner import make_plan
+
+        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self._ignore)
+        with suppress(UnicodeEncodeError):  # A package's name need not be UTF-8.
+            write_memo(self.state / "plan", (self._circumstances(), msgspec.msgpack.encode(plan)))
+        self.index.save()
+        return plan
