@@ -55,7 +55,9 @@ class Rig:
         self.cache = folder / "cache"
         self.outside = folder / "outside"
         self.outside.mkdir(parents=True)
-        self.variables = {name: value for name, value in os.environ.items() if not name.startswith(("CROSSRIG_", "GIT_"))}
+        self.variables = {
+            name: value for name, value in os.environ.items() if not name.startswith(("CROSSRIG_", "GIT_"))
+        }
         self.variables |= {
             "CROSSRIG_CACHE_DIR": str(self.cache),
             "CROSSRIG_LOCK_FILE": str(folder / "lock"),

@@ -40,7 +40,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = Workspace(root, plugins)
     _show("Environments", _environments(workspace))
     plan = workspace.plan
-    print(f"The workspace at {root} is valid: {count(len(plan.tasks), 'task')}, {count(len(plan.packages), 'package')}.")
+    print(
+        f"The workspace at {root} is valid: {count(len(plan.tasks), 'task')}, {count(len(plan.packages), 'package')}."
+    )
     return 0
 
 
@@ -54,7 +56,7 @@ def _machine(plugins: Plugins) -> Rows:
     size = usage(Store(folder)).size
     yield "platform", f"{machine.platform()}, {count(machine.usable_cpus(), 'CPU')}"
     yield "python", sys.version.split()[0]
-    yield "git", shutil.which("git") or "not found: results name no commit, and tracked files are not protected"
+    yield ("git", shutil.which("git") or "not found: results name no commit, and tracked files are not protected")
     free = format_size(shutil.disk_usage(folder).free)
     yield "cache", f"{folder}: {format_size(size)} of {format_size(size_limit())}, {free} free on its disk"
     yield "plugins", ", ".join(plugins.names)

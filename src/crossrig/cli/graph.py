@@ -44,7 +44,9 @@ def _mermaid(tasks: Mapping[str, Task]) -> Iterator[str]:
     names = {label: f"t{number}" for number, label in enumerate(tasks)}
     yield "flowchart TD"
     for task in tasks.values():
-        text = "".join(letter if letter.isalnum() or letter in "/:+@-_." else f"#{ord(letter)};" for letter in task.label)
+        text = "".join(
+            letter if letter.isalnum() or letter in "/:+@-_." else f"#{ord(letter)};" for letter in task.label
+        )
         yield f'  {names[task.label]}["{text}"]'
         yield from (f"  {names[task.label]} --> {names[dep]}" for dep in task.deps)
 

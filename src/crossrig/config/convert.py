@@ -18,7 +18,7 @@ from crossrig.errors import UsageError, suggest
 
 T = TypeVar("T")
 _BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_SHAPES = {str: "text", list: "a list", dict: "a mapping"}
+_SHAPES: dict[type, str] = {str: "text", list: "a list", dict: "a mapping"}
 
 
 class Converter:
@@ -43,7 +43,7 @@ class Converter:
 
     def record(self, node: Node, kind: type[T], owner: str, *, beside: Collection[str] = ()) -> T:
         """`beside` names the keys of the same mapping that another record takes."""
-        fields = record_fields(kind)
+        fields = record_fields(cast(type, kind))
         given = self.mapping(node, owner, fields.keys() | beside)
         values = {}
         for name, (annotation, required) in fields.items():
@@ -96,7 +96,9 @@ class Converter:
         except ValueError as expected:
             raise self._mismatch(node, owner, str(expected)) from None
         if text is None:
-            raise self._mismatch(node, owner, "text", '\nText that starts with "{" or "[", or holds ": ", needs quotes.')
+            raise self._mismatch(
+                node, owner, "text", '\nText that starts with "{" or "[", or holds ": ", needs quotes.'
+            )
         return value
 
     def _mismatch(self, node: Node, owner: str, expected: str, hint: str = "") -> UsageError:

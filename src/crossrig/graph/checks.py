@@ -25,8 +25,8 @@ def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]
                     glob = parse_glob(task.folder, text)
                     if field == "outputs" and not glob.negated:
                         _check_output(task, glob)
-                except ValueError as problem:
-                    raise _refuse(root, task, field, text, f"{problem}.") from None
+                except ValueError as fault:
+                    raise _refuse(root, task, field, text, f"{fault}.") from None
         claims.add(task)
     for task, glob, other, other_glob in claims.conflicts():
         problem = f'overlaps "{other_glob.text}", an output of {other.label}. Each path has one task that writes it.'

@@ -14,6 +14,8 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
     tasks: dict[str, Task] = {}
     instances: dict[tuple[str, str], list[Label]] = {}
     for task in described:
+        if tasks.get(task.label) == task:
+            continue  # Several plugins may need one task, such as a model's download.
         if task.label in tasks:
             first = tasks[task.label].origin.locate(root)
             raise task.origin.error(root, f"{task.label} is declared twice; it also comes from {first}.")

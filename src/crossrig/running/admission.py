@@ -45,7 +45,7 @@ class Admission:
         """Fill in the step's device, environment and inputs, and return what its key is made of."""
         task = step.task
         if task.on_device:
-            device = self._device(task.target)
+            device = self.device(task.target)
             if isinstance(device, Absent):
                 return device
             step.device = device
@@ -65,7 +65,7 @@ class Admission:
             self._events.warn(f'The input "{text}" of {task.label} matches no file.')
         return key_parts(step, environment, tools, self._steps, self._workspace.index, self._outside)
 
-    def _device(self, target: str) -> Device | Absent:
+    def device(self, target: str) -> Device | Absent:
         if target not in self._devices:
             self._devices[target] = self._workspace.targets[target].probe()
         return self._devices[target]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Exit
+from crossrig.plugins.records import Device
 from crossrig.running.events import Outcome, Quiet
 from crossrig.running.execution import Attempt
 from crossrig.running.step import Step
@@ -23,9 +24,10 @@ class Batch:
         self.steps = steps
         """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""
 
-    def outcome(self, label: str) -> Outcome | None:
-        """How any task of this run ended."""
-        return self._run.steps[label].outcome
+    def device(self, step: Step) -> Device | None:
+        """The device of the step's target, even if the step was blocked. None if it is absent."""
+        found = self._run.admission.device(step.task.target)
+        return found if isinstance(found, Device) else None
 
     @contextmanager
     def alone(self) -> Iterator[None]:

@@ -95,7 +95,11 @@ class Execution:
         if problem is None and step.task.cache:
             self._keep(step, attempt, outputs)
         outcome = step.conclude(
-            "failed" if problem else "ran", problem, exit_code=attempt.exit.code, seconds=attempt.seconds, log=attempt.log
+            "failed" if problem else "ran",
+            problem,
+            exit_code=attempt.exit.code,
+            seconds=attempt.seconds,
+            log=attempt.log,
         )
         return outcome, outputs
 

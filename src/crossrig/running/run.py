@@ -69,7 +69,7 @@ class Run:
         site = Site(workspace.root, machine.cache_folder(), workspace.recipes, self.cancel)
         self._store = Store(site.cache_folder)
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events)
-        self._admission = Admission(workspace, self.steps, self._placement, self.events, outside)
+        self.admission = Admission(workspace, self.steps, self._placement, self.events, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
         self.execution = Execution(workspace, site, self._placement, self._store, self.events, self._cpus, outside)
 
@@ -133,15 +133,14 @@ class Run:
     def _admit(self, label: str) -> Job | None:
         step = self.steps[label]
         with self._containing_failure(step):
-            if outcome := self._admission.held_up(step):
-                return self.finish(step, outcome)
-            parts = self._admission.examine(step)
-            if isinstance(parts, Absent):
-                return self.finish(step, step.conclude("skipped", parts.reason))
-            previous, step.key = step.key, hash_parts(parts)
-            if step.key == previous and step.outcome and step.outcome.status in ("ran", "failed"):
-                return None
-            return self._job(step)
+            if outcome := self.admission.held_up(step):
+                self.finish(step, outcome)
+            elif isinstance(parts := self.admission.examine(step), Absent):
+                self.finish(step, step.conclude("skipped", parts.reason))
+            else:
+                previous, step.key = step.key, hash_parts(parts)
+                if not (step.key == previous and step.outcome and step.outcome.status in ("ran", "failed")):
+                    return self._job(step)
         return None
 
     def _job(self, step: Step) -> Job | None:
@@ -150,9 +149,10 @@ class Run:
         entry = self._lookup(step)
         if entry is None:
             return Job(partial(self._work, step, self._execute), step.task.cpus, frozenset(step.task.exclusive))
-        if not step.selected or self._restorer.in_place(step, entry):
-            return self._hit(step, entry)
-        return Job(partial(self._work, step, partial(self._restore, entry)))
+        if step.selected and not self._restorer.in_place(step, entry):
+            return Job(partial(self._work, step, partial(self._restore, entry)))
+        self._hit(step, entry)
+        return None
 
     def _lookup(self, step: Step) -> Entry | None:
         if not step.task.cache or (self._options.force and step.selected):
@@ -198,7 +198,8 @@ class Run:
                 step.entry = None
                 outcome, outputs = self.execution.execute(step, deps)
                 record_outputs(step, outputs, self.steps)
-                return self.finish(step, outcome)
+                self.finish(step, outcome)
+                return
         self._restore(entry, step)
 
     def _hit(self, step: Step, entry: Entry) -> None:
@@ -231,7 +232,7 @@ class Run:
         reason = "the run was interrupted" if self.cancel.requested else "the run stopped at a failure"
         for step in self.steps.values():
             if step.outcome is None and (measurements or step.task.uses not in self._coordinators):
-                self.finish(step, self._admission.held_up(step) or step.conclude("cancelled", reason))
+                self.finish(step, self.admission.held_up(step) or step.conclude("cancelled", reason))
 
     def _enforce_limit(self) -> None:
         try:

@@ -19,7 +19,7 @@ def secrets(task: Task, outside: Mapping[str, str]) -> list[str]:
 
 
 def _forward(names: Iterable[str], outside: Mapping[str, str]) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name in names:
         if name.endswith("*"):
             found |= {other: value for other, value in outside.items() if other.startswith(name[:-1])}

@@ -68,7 +68,9 @@ class Report:
 
     def ending(self, run: RunFinished) -> list[str]:
         counts = Counter(outcome.status for outcome in run.outcomes)
-        tally = ", ".join(self.style(_COLOURS[status], f"{counts[status]} {status}") for status in _COLOURS if counts[status])
+        tally = ", ".join(
+            self.style(_COLOURS[status], f"{counts[status]} {status}") for status in _COLOURS if counts[status]
+        )
         lines = ["", f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}"]
         lines += self._what_fits([outcome for outcome in run.outcomes if outcome.status == "skipped"])
         if failed := [outcome for outcome in run.outcomes if outcome.status == "failed"]:

@@ -1,0 +1,1 @@
+"""What targets share: the model pipeline, toolchains and measuring."""

@@ -1,0 +1,1 @@
+"""Fetching, importing and compiling models."""

@@ -1,0 +1,50 @@
+"""Results as a table for people."""
+
+from crossrig.running.events import Table
+from crossrig.units import format_size
+from crossrig_tasks.benchmark.results import Benchmark, Results
+
+NOISY = 0.10
+
+
+def results_table(results: Results, where: str) -> Table:
+    timed = [benchmark for benchmark in results.benchmarks if benchmark.median_ns]
+    notes = [f"Verified: {claim}." for claim in dict.fromkeys(found.verification for found in timed) if claim]
+    if any(benchmark.spread for benchmark in timed):
+        notes.append("Spread is half the range of the process runs' medians.")
+    if any((benchmark.spread or 0) > NOISY for benchmark in timed):
+        notes.append("Some spreads are wide: the machine was noisy, so small differences mean nothing.")
+    if results.emulated:
+        notes.append("These ran under emulation, so the times say nothing about real hardware.")
+    return Table(
+        f"{results.device}: {results.device_description}; {results.environment}",
+        ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
+        [_row(benchmark) for benchmark in results.benchmarks],
+        [*notes, f"Results: {where}"],
+    )
+
+
+def format_time(nanoseconds: float) -> str:
+    for unit in ("ns", "us", "ms"):
+        if nanoseconds < 999.5:
+            return f"{_figure(nanoseconds)} {unit}"
+        nanoseconds /= 1000
+    return f"{_figure(nanoseconds)} s"
+
+
+def _figure(number: float) -> str:
+    """Three digits, or more where the whole part has them."""
+    return f"{number:,.0f}" if number >= 99.95 else f"{number:#.3g}"
+
+
+def _row(benchmark: Benchmark) -> list[str]:
+    if not benchmark.median_ns:
+        return [benchmark.name, f"{benchmark.status}: {benchmark.reason}"]
+    return [
+        benchmark.name,
+        format_time(benchmark.median_ns),
+        "-" if benchmark.spread is None else f"±{benchmark.spread:.1%}",
+        _figure(benchmark.items_per_second) if benchmark.items_per_second else "-",
+        format_size(benchmark.peak_memory_bytes) if benchmark.peak_memory_bytes else "-",
+        str(len(benchmark.runs_ns)),
+    ]

@@ -1,0 +1,68 @@
+"""A plugin's Python module as a task's command."""
+
+import ast
+import functools
+import importlib.util
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from crossrig import PlanContext
+
+_SHARED = "crossrig_tasks.programs."
+
+
+class Program(msgspec.Struct, frozen=True):
+    argv: tuple[str, ...]
+    files: dict[str, str]
+    """For `Task.program`: the module and what it imports, which are keyed and put on PYTHONPATH."""
+
+
+def program(context: PlanContext, module: str, *arguments: str) -> Program:
+    """`python -m module arguments`. It may import its own package's modules, and those of our `programs`.
+
+    Packages' `__init__.py` files are left empty, since a plugin's own usually imports the runner.
+    """
+    files = {}
+    for name, path in _gather(module).items():
+        context.consult(path)
+        parts = name.split(".")
+        files["/".join(parts) + ".py"] = path
+        files |= {"/".join([*parts[:depth], "__init__.py"]): os.devnull for depth in range(1, len(parts))}
+    return Program(("python", "-P", "-m", module, *arguments), files)
+
+
+@functools.cache
+def _gather(module: str) -> dict[str, str]:
+    own = module.partition(".")[0] + "."
+    found: dict[str, str] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name not in found and (path := _source(name)):
+            found[name] = path
+            pending += [other for other in _imports(name, path) if other.startswith((own, _SHARED))]
+    if module not in found:
+        raise ModuleNotFoundError(f'The task program "{module}" is not a module.')
+    return dict(sorted(found.items()))
+
+
+def _source(name: str) -> str | None:
+    """Found without importing it, since what it imports is not installed beside the runner."""
+    top, *rest = name.split(".")
+    spec = importlib.util.find_spec(top)
+    if spec is None or spec.submodule_search_locations is None:
+        return spec.origin if spec and not rest else None
+    paths = (os.path.join(folder, *rest) + ".py" for folder in spec.submodule_search_locations)
+    return next(filter(os.path.isfile, paths), None)
+
+
+def _imports(module: str, path: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(Path(path).read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

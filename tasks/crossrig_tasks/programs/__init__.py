@@ -1,0 +1,1 @@
+"""What tasks execute. These run in a task's environment, where the runner is not installed."""

@@ -1,0 +1,33 @@
+"""IREE's own binaries. The commands that its wheels put on PATH are Python wrappers around these."""
+
+import importlib.util
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+_HOMES = {"iree-compile": "compiler/_mlir_libs"}
+
+
+def tool(name: str) -> str:
+    package = importlib.util.find_spec("iree")
+    folders = package.submodule_search_locations if package else None
+    paths = (Path(folder, _HOMES.get(name, "_runtime_libs"), name) for folder in folders or ())
+    return next((str(path) for path in paths if path.exists()), "") or sys.exit(f"This environment has no {name}.")
+
+
+def announce(command: Sequence[str]) -> None:
+    print(shlex.join([os.path.basename(command[0]), *command[1:]]), file=sys.stderr, flush=True)
+
+
+def require_success(command: Sequence[str], status: int) -> None:
+    if status:
+        how = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+        sys.exit(f"{os.path.basename(command[0])} {how}.")
+
+
+def call(command: Sequence[str]) -> None:
+    announce(command)
+    require_success(command, subprocess.run(command).returncode)

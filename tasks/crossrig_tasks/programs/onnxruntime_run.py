@@ -1,0 +1,40 @@
+"""Run a model under onnxruntime, or time it as Google Benchmark would."""
+
+import os
+import resource
+import time
+from collections.abc import Callable
+
+import numpy as np
+import onnxruntime
+
+from crossrig_tasks.programs import sampling
+from crossrig_tasks.programs.inputs import tensors
+
+
+def repetition(infer: Callable[[], object], min_time: float) -> dict[str, object]:
+    began, iterations, elapsed = time.perf_counter_ns(), 0, 0
+    while not iterations or elapsed < min_time * 1e9:
+        infer()
+        iterations, elapsed = iterations + 1, time.perf_counter_ns() - began
+    return {"name": "main", "iterations": iterations, "real_time": elapsed / iterations, "time_unit": "ns"}
+
+
+def main() -> None:
+    arguments = sampling.parser(__doc__).parse_args()
+    session = onnxruntime.InferenceSession(arguments.module, providers=["CPUExecutionProvider"])
+    files = tensors(arguments.reference, "input")
+    feeds = {wanted.name: np.load(path) for wanted, path in zip(session.get_inputs(), files, strict=True)}
+    if arguments.outputs:
+        os.mkdir(arguments.outputs)
+        for at, output in enumerate(session.run(None, feeds)):
+            np.save(f"{arguments.outputs}/output-{at}.npy", output)
+        return
+    _warm_up, *rows = (
+        repetition(lambda: session.run(None, feeds), arguments.min_time) for _ in range(1 + arguments.repetitions)
+    )
+    sampling.report({"benchmarks": rows}, resource.RUSAGE_SELF, "onnxruntime")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Checking that what was compiled is right."""

@@ -1,0 +1,1 @@
+"""Compilers and runtimes for models, behind one interface."""

@@ -1,0 +1,52 @@
+"""What a compiler or runtime provides. One is found by its entry point in the group `crossrig.toolchains`."""
+
+import functools
+from collections.abc import Sequence
+from importlib.metadata import EntryPoints, entry_points
+from typing import NamedTuple, Protocol
+
+from crossrig import PlanContext, Task
+from crossrig.errors import suggest
+from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.program import Program
+from crossrig_tasks.registry import Measuring
+
+
+class Compiled(NamedTuple):
+    product: Product
+    """What is run."""
+    tasks: Sequence[Task] = ()
+    """What makes it from `module.sized.onnx`. Modules may share a task, if they describe it alike."""
+
+
+class Toolchain(Protocol):
+    """`run` and `sample` find the inputs, `input-0.npy` and so on, in `module.sized.reference`."""
+
+    image: str
+    """The environment in which modules are run."""
+
+    def compile(self, context: PlanContext, module: Module) -> Compiled: ...
+
+    def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
+        """Runs the module once, makes the folder, and writes `output-0.npy` and so on into it."""
+
+    def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
+        """Times the module in one process, and prints Google Benchmark's JSON."""
+
+
+def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
+    name, known = module.config.toolchain, _installed()
+    if name not in known.names:
+        problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, known.names)}'
+        raise module.origin.at("toolchain").error(context.root, problem)
+    toolchain: Toolchain = known[name].load()()
+    return toolchain
+
+
+def sampling_arguments(measuring: Measuring) -> list[str]:
+    return [f"--repetitions={measuring.repetitions}", f"--min-time={measuring.min_time}"]
+
+
+@functools.cache
+def _installed() -> EntryPoints:
+    return entry_points(group="crossrig.toolchains")
