@@ -31,6 +31,8 @@ compile_configs:
     flags:
       - --iree-opt-level=O3
       - --iree-opt-data-tiling
+      # With AVX-512, MiniLM's first kernel needs 37 kB of stack, and the default limit is 32 kB.
+      - --iree-llvmcpu-stack-allocation-limit=65536
       - --iree-preprocessing-pass-pipeline=builtin.module(iree-preprocessing-convert-conv-to-channels-last)
   onnxruntime:
     toolchain: onnxruntime

@@ -91,14 +91,13 @@ class Converter:
                 raise self._mismatch(node, owner, " or ".join(choices), suggest(text, choices) if text else "")
             return choices[text]
         parse = cast(Callable[[str], Any], arguments[1] if origin is Annotated else _PARSERS[annotation])
+        hint = '\nText that starts with "{" or "[", or holds ": ", needs quotes.' if text is None else ""
         try:
             value = parse(text or "")
         except ValueError as expected:
-            raise self._mismatch(node, owner, str(expected)) from None
+            raise self._mismatch(node, owner, str(expected), hint) from None
         if text is None:
-            raise self._mismatch(
-                node, owner, "text", '\nText that starts with "{" or "[", or holds ": ", needs quotes.'
-            )
+            raise self._mismatch(node, owner, "text", hint)
         return value
 
     def _mismatch(self, node: Node, owner: str, expected: str, hint: str = "") -> UsageError:

@@ -74,7 +74,7 @@ class Execution:
             folder.mkdir(parents=True, exist_ok=True)
         see = self._workspace.index.see
         before = {path: see(path) for dep in readable for path in dep.outputs}
-        self._events.emit(Started(task.label, detail))
+        self._events.emit(Started(task.label, detail or task.description))
         began = time.monotonic()
         with closing(Log(self._site.root, task.label, self._events, secrets(task, self._outside))) as log:
             exit_ = executor.execute(msgspec.structs.replace(request, stdout=stdout), log.write)

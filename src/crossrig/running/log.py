@@ -9,6 +9,7 @@ from typing import BinaryIO
 from crossrig.running.events import Events, Printed
 
 MASK = b"***"
+_BYTES_A_LINE = 1000
 
 
 def log_path(name: str) -> str:
@@ -66,15 +67,26 @@ class Log:
         self._events.emit(Printed(self._name, data))
 
 
-def read_tail(path: Path, lines: int) -> tuple[list[str], bool]:
-    """The last lines of a log, as a terminal would have left them, and whether there is more before them."""
+def read_excerpt(path: Path, first: int, last: int) -> tuple[list[str], list[str]]:
+    """A whole log and nothing more, or else its first and its last lines: a compiler's first error matters most."""
+    window = (first + last) * _BYTES_A_LINE
     try:
         with open(path, "rb") as stream:
-            start = stream.seek(max(0, os.fstat(stream.fileno()).st_size - lines * 400))
-            text = stream.read(lines * 400).decode(errors="replace")
+            start = stream.read(window)
+            end_at = stream.seek(max(0, os.fstat(stream.fileno()).st_size - window))
+            end = stream.read(window)
     except FileNotFoundError:
-        return [], False
-    found = [line.rstrip("\r").rpartition("\r")[2] for line in text.removesuffix("\n").split("\n")]
-    if start and len(found) > 1:
-        del found[0]
-    return found[-lines:], bool(start) or len(found) > lines
+        return [], []
+    head, tail = _lines(start), _lines(end)
+    if not end_at and len(head) <= first + last:
+        return head, []
+    return head[:first], (tail[1:] or tail)[-last:]
+
+
+def shown(line: bytes) -> str:
+    """A line as a terminal would have left it."""
+    return line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace")
+
+
+def _lines(data: bytes) -> list[str]:
+    return [shown(line) for line in data.removesuffix(b"\n").split(b"\n")]

@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
+_KEPT_BYTES = 8192
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x1f\x7f]")
 _PERCENT = re.compile(r"(?<![\d.])(\d{1,3})(?:\.\d+)?%")
 _COUNTED = re.compile(r"\[ *(\d{1,9}) */ *(\d{1,9}) *\]")
@@ -16,7 +17,7 @@ class Activity:
     _tail: bytes = b""
 
     def hear(self, data: bytes) -> None:
-        self._tail = (self._tail + data[-400:])[-400:]
+        self._tail = (self._tail + data[-_KEPT_BYTES:])[-_KEPT_BYTES:]
 
     @property
     def line(self) -> str:

@@ -5,6 +5,7 @@ from typing import Literal, TextIO
 
 from crossrig.running import events
 from crossrig.running.events import Event, Outcome
+from crossrig.running.log import shown
 from crossrig.terminal.activity import Activity
 from crossrig.terminal.report import Report
 from crossrig.terminal.screens import PlainScreen, Screen
@@ -13,7 +14,7 @@ from crossrig.units import format_duration
 
 Logs = Literal["selected", "failed", "all"]
 SUCCESS_LINES = 40
-FAILURE_LINES = 200
+FAILURE_LINES = 120
 STREAM_BYTES = 1_000_000
 _REDRAW_SECONDS = 0.12
 
@@ -26,6 +27,7 @@ class Terminal:
         self._screen: Screen = PlainScreen(stream)
         self._running: dict[str, Activity] = {}
         self._done: set[str] = set()
+        self._announced: set[str] = set()
         self._total = 0
         self._quiet = False
         self._shown_logs: set[str] = set()
@@ -91,7 +93,10 @@ class Terminal:
         if self._quiet:
             self._running.clear()
         self._running[event.name] = Activity(event.detail)
-        return [] if interactive else [self._report.line("dim", "start", event.name, event.detail)]
+        if interactive or event.name in self._announced:
+            return []
+        self._announced.add(event.name)
+        return [self._report.line("dim", "start", event.name, event.detail)]
 
     def _print(self, event: events.Printed) -> list[str]:
         if activity := self._running.get(event.name):
@@ -120,7 +125,7 @@ class Terminal:
         return lines
 
     def _quote(self, line: bytes) -> str:
-        return self._report.quote(line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace"))
+        return self._report.quote(shown(line))
 
     def _tick(self) -> None:
         while not self._closed.wait(1.0 if self._quiet else _REDRAW_SECONDS):

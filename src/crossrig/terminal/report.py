@@ -8,10 +8,11 @@ from pathlib import Path
 
 from crossrig.plugins.records import Target
 from crossrig.running.events import Outcome, RunFinished, Status, Table
-from crossrig.running.log import read_tail
+from crossrig.running.log import read_excerpt
 from crossrig.terminal.style import Style, columns
 from crossrig.units import count, format_duration
 
+_WIDEST = 1000
 _COLOURS: dict[Status, str] = {
     "ran": "green",
     "cached": "cyan",
@@ -47,15 +48,15 @@ class Report:
         return self.line(_COLOURS[outcome.status], word, outcome.label, detail)
 
     def log(self, path: str, lines: int) -> list[str]:
-        tail, more = read_tail(self._root / path, lines)
-        where = [self.log_is_in(path)] if more else []
-        return where + [self.quote(line) for line in tail]
+        head, tail = read_excerpt(self._root / path, lines // 4, lines - lines // 4)
+        if not tail and all(len(line) <= _WIDEST for line in head):
+            return list(map(self.quote, head))
+        cut = [line if len(line) <= _WIDEST else line[:_WIDEST] + "..." for line in head + tail]
+        where = self.style("dim", f"  ... the whole log is in {os.path.relpath(self._root / path)}")
+        return [*map(self.quote, cut[: len(head)]), where, *map(self.quote, cut[len(head) :])]
 
     def quote(self, line: str) -> str:
         return f"{self.style('dim', '  |')} {line}".rstrip()
-
-    def log_is_in(self, path: str) -> str:
-        return self.style("dim", f"  (the whole log is in {os.path.relpath(self._root / path)})")
 
     def rerun(self, outcome: Outcome) -> str:
         arguments = ["--", *self._arguments] if self._arguments and outcome.selected else []

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from crossrig import Device
 from crossrig.errors import Cancelled
+from crossrig.git import Commit
 from crossrig.running.batch import Batch
 from crossrig.running.step import Step
 from crossrig_tasks.benchmark.google_benchmark import read_google_benchmark
@@ -65,7 +66,11 @@ class _Coordinator:
         self._seconds[label] += attempt.seconds
         problem = attempt.exit.problem
         if attempt.changed:
-            problem = problem or f"{attempt.changed} changed while it was measured"
+            self._commit = Commit(self._commit.id, dirty=True)
+            self._batch.events.warn(
+                f"{attempt.changed} changed while {label} was measured, so the results are marked dirty. "
+                "If the benchmark writes that file, have git ignore it."
+            )
         if problem is None:
             try:
                 self._journal.add(label, step.key, self._read(label, printout))

@@ -48,7 +48,7 @@ def read_google_benchmark(data: bytes) -> Sample:
         if row.error_occurred:
             raise BadSample(f"reported an error in {name}: {row.error_message}")
         if row.run_type == "iteration" and not row.skipped:
-            time = (row.real_time or 0) * _NANOSECONDS[row.time_unit]
+            time = round((row.real_time or 0) * _NANOSECONDS[row.time_unit], 6)
             if not 0 < time < math.inf:
                 raise BadSample(f"reported the time {row.real_time} for {name}")
             times.setdefault(name, []).append(time)

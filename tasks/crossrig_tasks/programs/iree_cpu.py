@@ -25,8 +25,9 @@ def main() -> None:
     found = re.search(r'\bcpu = "([^"]+)", cpu_features = "([^"]*)"', said)
     if not found:
         sys.exit(f"iree-compile did not name this CPU. It printed:\n{said}")
-    # LLVM lists the features in an order that changes from run to run.
-    features = ",".join(sorted(found[2].split(",")))
+    # The list starts with what such a CPU usually has; later entries say what this one has, and overrule them.
+    last = {feature[1:]: feature for feature in found[2].split(",")}
+    features = ",".join(sorted(last.values()))
     arguments.output.write_text(
         f"--iree-llvmcpu-target-cpu={found[1]}\n--iree-llvmcpu-target-cpu-features={features}\n"
     )

@@ -1,0 +1,21 @@
+"""A toolchain that miscompiles: IREE, given a model in which one tensor of weights is 2% too large."""
+
+import msgspec
+
+from crossrig_tasks.artifact.layout import SizedModel
+from crossrig_tasks.program import program
+from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.iree import Iree
+
+
+class Spoilt(SizedModel, frozen=True):
+    def product(self, stage, name):
+        return super().product(*((f"wrong-{stage}", f"wrong-{name}") if stage in ("onnx", "mlir") else (stage, name)))
+
+
+class WrongWeights(Iree):
+    def compile(self, context, module):
+        right, spoilt = module.sized.onnx, Spoilt(*msgspec.structs.astuple(module.sized))
+        command = program(context, "wrong_weights.spoil", right.path, spoilt.onnx.name)
+        compiled = super().compile(context, msgspec.structs.replace(module, sized=spoilt))
+        return Compiled(compiled.product, [spoilt.onnx.task(command, "spoil", deps=(right.label,)), *compiled.tasks])

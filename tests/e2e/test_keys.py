@@ -1,0 +1,208 @@
+"""What makes a task run again, and what does not."""
+
+import os
+import shutil
+
+import pytest
+
+
+def state(rig, label="//p:t", *arguments, **options):
+    return rig("run", label, *arguments, **options).statuses[label]
+
+
+def task(rig, text, **files):
+    rig.write(
+        {"p/tasks.yaml": f"tasks:\n  t: {{{text}}}\n", **{f"p/{name}": content for name, content in files.items()}}
+    )
+
+
+def test_a_second_run_is_a_hit_and_an_edit_is_a_miss(rig):
+    task(rig, "run: cp a o, outputs: [o]", a="1")
+    assert [state(rig), state(rig)] == ["ran", "cached"]
+    rig.write({"p/a": "2"})
+    assert (state(rig), rig.read("p/o")) == ("ran", "2")
+    rig.write({"p/a": "1"})
+    assert (state(rig), rig.read("p/o")) == ("cached", "1")
+
+
+def test_each_value_of_a_forwarded_variable_has_its_own_key(rig):
+    task(rig, "run: 'echo \"${MODE-unset}\" > o', outputs: [o], pass_env: [MODE]")
+    cases = [({"MODE": "a"}, "a"), ({"MODE": "b"}, "b"), ({"MODE": ""}, ""), ({}, "unset")]
+    for expected in ("ran", "cached"):
+        for variables, written in cases:
+            assert (state(rig, variables=variables), rig.read("p/o")) == (expected, written + "\n")
+
+
+def test_an_undeclared_variable_does_not_reach_the_task(rig):
+    task(rig, "run: 'echo \"${MODE-unset} $HINT\" > o', outputs: [o], unkeyed_env: [HINT]")
+    state(rig, variables={"MODE": "a", "HINT": "1"})
+    assert (state(rig, variables={"HINT": "2"}), rig.read("p/o")) == ("cached", "unset 1\n")
+
+
+def test_only_the_exec_bit_of_the_mode_counts(rig):
+    task(rig, "run: 'true'", a="1")
+    state(rig)
+    (rig.root / "p/a").chmod(0o600)
+    assert state(rig) == "cached"
+    (rig.root / "p/a").chmod(0o700)
+    assert state(rig) == "ran"
+
+
+def test_a_declared_tool_is_keyed_and_its_absence_is_a_skip(rig):
+    task(rig, "run: mycc, tools: [mycc]")
+    variables = {"PATH": f"{rig.outside}:{os.environ['PATH']}"}
+    assert "mycc" in rig("run", "//p:t").tasks["//p:t"]["reason"]
+    rig("run", "//p:t", "--no-skip", status=1)
+    for version, expected in ((1, "ran"), (1, "cached"), (2, "ran")):
+        (rig.outside / "mycc").write_text(f"#!/bin/sh\necho {version}")
+        (rig.outside / "mycc").chmod(0o755)
+        assert state(rig, variables=variables) == expected
+
+
+def test_an_edit_that_keeps_length_and_mtime_is_a_miss(rig):
+    task(rig, "run: cp a o, outputs: [o]", a="1")
+    state(rig)
+    state(rig)
+    before = (rig.root / "p/a").stat()
+    rig.write({"p/a": "2"})
+    os.utime(rig.root / "p/a", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (state(rig), rig.read("p/o")) == ("ran", "2")
+
+
+@pytest.mark.parametrize("after", ["true", "printf 1 > a"])
+def test_nothing_is_stored_when_an_input_changes_mid_task(rig, after):
+    task(rig, f"run: 'test -e <outside>/done || printf 2 > a; cp a o; {after}', outputs: [o]", a="1")
+    assert "p/a changed while //p:t ran" in rig("run", "//p:t").stdout
+    (rig.outside / "done").touch()
+    task(rig, f"run: 'test -e <outside>/done || printf 2 > a; cp a o; {after}', outputs: [o]", a="1")
+    assert (state(rig), rig.read("p/o")) == ("ran", "1")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "expected"), [("", "cached"), (", inputs: [a.gen]", "ran"), (", inputs: ['*.gen']", "ran")]
+)
+def test_an_ignored_file_counts_only_when_it_is_declared(rig, inputs, expected):
+    task(rig, f"run: 'true'{inputs}", **{"a.gen": "1"})
+    rig.write({".gitignore": "*.gen\n"})
+    rig.commit()
+    state(rig)
+    rig.write({"p/a.gen": "2"})
+    assert state(rig) == expected
+
+
+def test_a_tracked_file_counts_though_a_rule_ignores_it(rig):
+    task(rig, "run: 'true'", **{"gen/a": "1"})
+    rig.commit()
+    rig.write({".gitignore": "gen/\n"})
+    state(rig)
+    rig.write({"p/gen/a": "2"})
+    assert state(rig) == "ran"
+
+
+def test_default_inputs_leave_out_subpackages_and_outputs(rig):
+    rig.write(
+        {"p/tasks.yaml": "tasks: {t: {run: 'true'}, u: {run: date +%N > o, outputs: [o]}}", "p/sub/tasks.yaml": ""}
+    )
+    state(rig)
+    rig.write({"p/sub/a": "1"})
+    state(rig, "//p:u")
+    assert state(rig) == "cached"
+    rig.write({"p/deep/.new": ""})
+    assert state(rig) == "ran"
+
+
+def test_it_works_without_git_and_reports_a_pattern_that_matches_nothing(rig):
+    (rig.outside / "sh").symlink_to(shutil.which("sh"))
+    task(rig, "run: ':', inputs: [a, '*.cpp']", a="1")
+    variables = {"PATH": str(rig.outside)}
+    assert 'The input "*.cpp" of //p:t matches no file' in rig("run", "//p:t", variables=variables).stdout
+    rig.write({"p/a": "2"})
+    assert state(rig, variables=variables) == "ran"
+
+
+def test_a_tasks_outputs_are_not_its_inputs(rig):
+    task(rig, "run: mkdir src/gen; cp src/a src/gen, inputs: ['src/**'], outputs: ['src/gen/**']", **{"src/a": "1"})
+    assert [state(rig), state(rig)] == ["ran", "cached"]
+
+
+def test_an_input_that_is_a_link_counts_with_what_it_leads_to(rig):
+    task(rig, "run: 'true'")
+    rig.write({"shared/file": "1", "shared/folder/a": "1"})
+    for name in ("file", "folder"):
+        (rig.root / "p" / name).symlink_to(f"../shared/{name}")
+    (rig.root / "p/loop").symlink_to(".")
+    state(rig)
+    for name in ("shared/file", "shared/folder/a"):
+        rig.write({name: "2"})
+        assert state(rig) == "ran"
+
+
+def test_an_identical_output_stops_the_rebuild(rig):
+    rig.write(
+        {
+            "p/tasks.yaml": """
+                tasks:
+                  strip: {run: "grep -v '^#' a > stripped", inputs: [a], outputs: [stripped]}
+                  t: {run: cp stripped o, inputs: [], outputs: [o], deps: [":strip"]}
+            """,
+            "p/a": "code\n",
+        }
+    )
+    state(rig)
+    rig.write({"p/a": "# comment\ncode\n"})
+    assert rig("run", "//p:t").statuses == {"//p:strip": "ran", "//p:t": "cached"}
+
+
+def test_a_dependency_without_outputs_passes_on_its_sources(rig):
+    rig.write(
+        {
+            "lib/tasks.yaml": "tasks: {lib: {inputs: [a]}}",
+            "lib/a": "1",
+            "mid/tasks.yaml": "tasks: {mid: {deps: [//lib]}}",
+        }
+    )
+    task(rig, "run: cp ../lib/a o, outputs: [o], deps: [//mid]")
+    state(rig)
+    rig.write({"lib/a": "2"})
+    assert (state(rig), rig.read("p/o")) == ("ran", "2")
+
+
+def test_what_a_dependency_exports_is_keyed_and_restored(rig):
+    rig.write({"lib/tasks.yaml": "tasks: {lib: {run: cp a o, outputs: [o]}}", "lib/a": "1"})
+    rig.write({"mid/tasks.yaml": "tasks: {mid: {run: touch o, outputs: [o], export: [//lib]}}"})
+    task(rig, "run: cp ../lib/o o, outputs: [o], deps: [//mid]")
+    state(rig)
+    rig.write({"lib/a": "2"})
+    assert (state(rig), rig.read("p/o")) == ("ran", "2")
+    (rig.root / "lib/o").unlink()
+    assert rig("run", "//p:t", "--force").statuses == {"//lib:lib": "cached", "//mid:mid": "cached", "//p:t": "ran"}
+
+
+def test_two_checkouts_share_entries(rig):
+    task(rig, "run: cp a o, outputs: [o]", a="1")
+    shutil.copytree(rig.root, rig.outside / "other")
+    state(rig)
+    assert state(rig, folder=rig.outside / "other") == "cached"
+    assert (rig.outside / "other/p/o").read_text() == "1"
+
+
+def test_arguments_stay_text_and_are_keyed(rig):
+    task(rig, "run: printf %s-")
+    assert "$(id); a b-" in rig("run", "//p:t", "--", "$(id); a b").stdout
+    assert state(rig) == "ran"
+
+
+def test_a_task_with_cache_false_always_runs(rig):
+    task(rig, "run: 'true', cache: false")
+    assert [state(rig), state(rig)] == ["ran", "ran"]
+
+
+def test_a_remembered_plan_is_dropped_when_packages_come_change_and_go(rig):
+    task(rig, "run: 'true'")
+    state(rig)
+    task(rig, "run: 'exit 0'")
+    assert state(rig) == "ran"
+    rig.write({"q/r/tasks.yaml": "tasks: {u: {run: 'true'}}"})
+    assert rig("run", "//...").statuses == {"//p:t": "cached", "//q/r:u": "ran"}
+    shutil.rmtree(rig.root / "q")
+    assert rig("run", "//...").statuses == {"//p:t": "cached"}

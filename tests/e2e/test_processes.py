@@ -1,0 +1,131 @@
+"""Failures, timeouts and interruptions."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+STUBBORN = """
+    (trap '' TERM; exec sleep 600) &
+    echo $! > <outside>/child
+    trap 'touch o; exit 0' TERM INT
+    touch <outside>/started
+    test -e <outside>/finish || { sleep 600 & wait; }
+    touch o
+"""
+
+
+def stubborn(rig, more=""):
+    rig.write(
+        {"tasks.yaml": f"tasks: {{t: {{run: [sh, t.sh], outputs: [o]{more}}}, u: {{deps: [':t']}}}}", "t.sh": STUBBORN}
+    )
+
+
+def is_not_cached(rig):
+    (rig.outside / "finish").touch()
+    return rig("run", ":t").statuses == {"//:t": "ran"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_task_is_not_cached_though_it_exits_0_and_nothing_survives(rig, alive, number):
+    stubborn(rig)
+    running = rig.start("run", ":u")
+    rig.until((rig.outside / "started").exists)
+    running.process.send_signal(number)
+    result = running.wait()
+    assert (result.status, result.statuses) == (130, {"//:t": "cancelled", "//:u": "cancelled"})
+    assert not alive(rig.outside / "child")
+    assert is_not_cached(rig)
+
+
+def test_killing_the_runner_ends_its_tasks_and_blocks_nobody(rig, alive):
+    stubborn(rig, ", exclusive: [gpu]")
+    running = rig.start("run", ":t")
+    rig.until((rig.outside / "started").exists)
+    running.process.kill()
+    rig.until(lambda: not alive(rig.outside / "child"))
+    assert is_not_cached(rig)
+
+
+def test_a_task_that_times_out_fails_though_it_exits_0(rig, alive):
+    stubborn(rig, ", timeout: 1s")
+    result = rig("run", ":u", status=1)
+    assert result.statuses == {"//:t": "failed", "//:u": "blocked"}
+    assert result.tasks["//:t"]["reason"] == "timed out after 1.0s"
+    assert not alive(rig.outside / "child")
+    assert is_not_cached(rig)
+
+
+def test_a_daemon_does_not_outlive_its_task(rig, alive):
+    leave = "start_new_session=True" if sys.platform == "linux" else ""
+    script = (
+        f"import subprocess; print(subprocess.Popen(['sleep', '600'], {leave}).pid, file=open('<outside>/child', 'w'))"
+    )
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": {"run": [sys.executable, "-c", script]}}})})
+    rig("run", ":t")
+    assert not alive(rig.outside / "child")
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ("'touch o; exit 3'", "exited with status 3"),
+        ("'touch o; kill -9 $$'", "was killed by signal 9"),
+        ("'true'", 'did not write its output "o"'),
+        ("[no-such-program]", 'could not start "no-such-program"'),
+    ],
+)
+def test_a_failure_is_named_and_never_cached(rig, run, reason):
+    rig.write({"tasks.yaml": f"tasks: {{t: {{run: {run}, outputs: [o]}}}}", "o": "left by an earlier run"})
+    for _ in range(2):
+        task = rig("run", ":t", status=1).tasks["//:t"]
+        assert (task["status"], task["reason"][: len(reason)]) == ("failed", reason)
+
+
+def test_a_failure_stops_the_run_unless_it_is_told_to_keep_going(rig):
+    rig.write({"tasks.yaml": "tasks: {bad: {run: 'false'}, after: {deps: [':bad']}, other: {run: 'true'}}"})
+    expected = {"//:bad": "failed", "//:after": "blocked", "//:other": "cancelled"}
+    assert rig("run", "//...", "-j", "1", status=1).statuses == expected
+    assert rig("run", "//...", "-j", "1", "--keep-going", status=1).statuses == expected | {"//:other": "ran"}
+
+
+def test_an_exclusive_resource_holds_across_runs(rig):
+    run = "mkdir <outside>/held && sleep 0.5 && rmdir <outside>/held"
+    rig.write({"tasks.yaml": "tasks:\n" + "".join(f"  {name}: {{run: {run}, exclusive: [gpu]}}\n" for name in "abcd")})
+    runs = [rig.start("run", *labels, "-j", "4") for labels in ((":a", ":b"), (":c", ":d"))]
+    assert [running.wait().status for running in runs] == [0, 0]
+
+
+def test_a_task_is_told_its_cpu_share(rig):
+    share = "run: echo share=$CROSSRIG_CPUS"
+    rig.write({"tasks.yaml": f"tasks: {{a: {{{share}}}, b: {{{share}, cpus: 2}}, c: {{{share}, cpus: all}}}}"})
+    tasks = rig("run", "//...", "-j", "3").tasks
+    assert [rig.read(tasks[f"//:{name}"]["log"]) for name in "abc"] == ["share=1\n", "share=2\n", "share=3\n"]
+
+
+def test_a_task_finds_only_its_inputs_through_runfiles(rig):
+    script = (
+        "import runfiles; r = runfiles.Create(); print(open(r.Rlocation('_main/a b/é')).read(), r.Rlocation('_main/x'))"
+    )
+    task = {"run": [sys.executable, "-c", script], "inputs": ["//a b"]}
+    rig.write({"p/tasks.yaml": json.dumps({"tasks": {"t": task}}), "a b/é": "found", "x": ""})
+    assert "| found None" in rig("run", "//p:t").stdout
+
+
+def test_scratch_and_caches_persist_and_a_checkpoint_lasts_until_success(rig):
+    rig.write(
+        {
+            "tasks.yaml": "tasks: {t: {run: [sh, t.sh], scratch: true, checkpoint: true, caches: {SHARED: ccache}}}",
+            "t.sh": """
+                for folder in "$CROSSRIG_SCRATCH" "$SHARED" "$CROSSRIG_CHECKPOINT"; do
+                  printf x >> "$folder/count"; printf "[%s]" "$(cat "$folder/count")"
+                done
+                test -e <outside>/finish
+            """,
+        }
+    )
+    assert "[x][x][x]" in rig("run", ":t", status=1).stdout
+    (rig.outside / "finish").touch()
+    assert "[xx][xx][xx]" in rig("run", ":t").stdout
+    assert "[xxx][xxx][x]" in rig("run", ":t", "--force").stdout

@@ -1,0 +1,50 @@
+"""Environments without a container engine."""
+
+import hashlib
+import zipfile
+
+import pytest
+
+
+@pytest.fixture
+def pin(rig):
+    """Make a wheel that uv finds, and return its line of a hashed requirements file."""
+    rig.variables |= {"UV_FIND_LINKS": str(rig.outside), "UV_OFFLINE": "1", "UV_CACHE_DIR": str(rig.outside / "uv")}
+
+    def make(name, version):
+        path, info = rig.outside / f"{name}-{version}-py3-none-any.whl", f"{name}-{version}.dist-info"
+        with zipfile.ZipFile(path, "w") as wheel:
+            wheel.writestr(f"{name}.py", f"print('{name} is {version}')")
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+        return f"{name}=={version} --hash=sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}\n"
+
+    rig.write({"p/tasks.yaml": "tasks: {t: {run: python -m crtool, image: tools}}"})
+    return make
+
+
+def test_a_venv_is_built_once_and_its_requirements_are_keyed(rig, pin):
+    rig.write({"docker/tools/requirements.txt": pin("crtool", 1)})
+    first = rig("run", "//p:t")
+    for expected in ("| crtool is 1", "building its venv", "Not in the pinned image"):
+        assert expected in first.stdout
+    assert first.tasks["//p:t"]["environment"].startswith("host (venv tools ")
+    assert "building its venv" not in rig("run", "//p:t", "--force").stdout
+    rig.write({"docker/tools/requirements.txt": pin("crtool", 2)})
+    assert "| crtool is 2" in rig("run", "//p:t").stdout
+
+
+def test_a_recipe_has_the_packages_of_the_one_it_builds_on(rig, pin):
+    rig.write({"docker/low/requirements.txt": pin("crtool", 1), "docker/tools/Dockerfile": "FROM crossrig/low\n"})
+    assert "| crtool is 1" in rig("run", "//p:t").stdout
+
+
+@pytest.mark.parametrize("hash_", ["", " --hash=sha256:" + "0" * 64])
+def test_a_missing_or_wrong_hash_fails_and_leaves_no_venv(rig, pin, hash_):
+    pin("crtool", 1)
+    rig.write({"docker/tools/requirements.txt": f"crtool==1{hash_}\n"})
+    result = rig("run", "//p:t", status=1)
+    assert result.tasks["//p:t"]["reason"] == 'uv could not build the environment "tools"'
+    assert "hash" in result.stdout.lower()
+    assert list((rig.cache / "venvs").iterdir()) == []
