@@ -3,7 +3,7 @@
 from crossrig.config.origin import Origin
 from crossrig.errors import CrossrigError, UsageError
 from crossrig.graph.context import PlanContext
-from crossrig.graph.task import Kind, Task
+from crossrig.graph.task import Kind, Resources, Task
 from crossrig.plugins.hooks import hookimpl
 from crossrig.plugins.records import Absent, Command, Device, ExecutorType, Section, Target, TaskType
 
@@ -16,6 +16,7 @@ __all__ = [
     "Kind",
     "Origin",
     "PlanContext",
+    "Resources",
     "Section",
     "Target",
     "Task",

@@ -10,9 +10,12 @@ class Cancel:
 
     def __init__(self) -> None:
         self.requested = False
+        self.insisted = False
+        """It came from outside the terminal, so it also ends a command that has the terminal."""
 
-    def request(self) -> None:
+    def request(self, *, insist: bool = False) -> None:
         self.requested = True
+        self.insisted |= insist
 
     def check(self) -> None:
         if self.requested:

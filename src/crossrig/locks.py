@@ -15,7 +15,7 @@ from pathlib import Path
 from crossrig.cancel import Cancel
 
 _EXCLUSIVE = -1
-Waiting = Callable[[], None]
+Waiting = Callable[[], object]
 
 
 class Locks:

@@ -2,8 +2,11 @@
 
 import math
 import os
+import subprocess
 import sys
 from pathlib import Path
+
+_IDENTIFYING = ("model name", "flags", "CPU implementer", "CPU part", "Features")
 
 
 def architecture() -> str:
@@ -14,6 +17,19 @@ def architecture() -> str:
 
 def platform() -> str:
     return f"{sys.platform}-{architecture()}"
+
+
+def processor() -> list[tuple[str, str]]:
+    """The facts that tell one kind of CPU from another."""
+    if sys.platform == "darwin":
+        return [("model name", subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True))]
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return sorted({(name.strip(), value) for name, _, value in lines if name.strip() in _IDENTIFYING})
+
+
+def description() -> str:
+    model = dict(processor()).get("model name", "an unnamed CPU").strip()
+    return f"{model} ({platform()}, {usable_cpus()} of {os.cpu_count()} CPUs)"
 
 
 def usable_cpus() -> int:

@@ -9,6 +9,7 @@ import msgspec
 
 from crossrig import machine
 from crossrig.config.registry import REGISTRY
+from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import UsageError
 from crossrig.files.atomic import make_ignored_folder
@@ -48,6 +49,7 @@ class Workspace:
         self.index = FileIndex(self.root, self.state / "index")
         self._ignore = Ignore(self.index, self.git)
         self.recipes = Recipes([self.root / "docker", *plugins.recipe_folders()])
+        self.pins = Pins(self.root)
         self.plan = self._recall_plan() or self._make_plan()
         self.targets = plugins.enabled_targets(self.plan.settings.targets)
 

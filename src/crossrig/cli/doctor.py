@@ -78,8 +78,10 @@ def _targets(plugins: Plugins) -> Rows:
 
 
 def _environments(workspace: Workspace) -> Rows:
-    venvs = Venvs(machine.cache_folder())
+    venvs, pins = Venvs(machine.cache_folder()), workspace.pins
     for name in sorted({task.image for task in workspace.plan.tasks.values() if task.image}):
         if name in workspace.recipes.folders:
-            ready = venvs.ready(venv_environment(workspace.recipes.get(name)))
-            yield name, "its venv is built" if ready else "its venv is built when first needed"
+            recipe = workspace.recipes.get(name)
+            pin = "pinned" if pins.repositories(recipe) else "not published"
+            venv = "its venv is built" if venvs.ready(venv_environment(recipe)) else "no venv yet"
+            yield name, "changed since its pin" if pins.outdated(recipe) else pin, venv

@@ -8,17 +8,19 @@ examples:
 
 import argparse
 import sys
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
+from crossrig.cancel import Cancel
 from crossrig.cli.main import INTERRUPTED
 from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.fields import parse_count
 from crossrig.errors import UsageError
 from crossrig.plugins.loading import Plugins
-from crossrig.running.events import Listener
+from crossrig.running.events import Listener, Outcome
 from crossrig.running.run import Options, Run
 from crossrig.running.summary import SummaryWriter
 from crossrig.terminal.listener import Logs, Terminal
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-j", "--jobs", type=argument(parse_count), metavar="CPUS", help="CPUs to share out (default: all)")
     add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
+    add("--require-pinned", action="store_true", help="refuse a local image or a venv")
     add("-k", "--keep-going", action="store_true", help="after a failure, run all that does not depend on it")
     add("--force", action="store_true", help="run the selected tasks even if they are cached")
     add("--no-skip", action="store_true", help="fail if a task is skipped for want of hardware or a tool")
@@ -43,7 +46,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
     selection = selection_of(arguments, workspace).with_arguments(arguments.passed)
     options = Options(
-        cpus=arguments.jobs, executor=arguments.executor, force=arguments.force, keep_going=arguments.keep_going
+        cpus=arguments.jobs,
+        executor=arguments.executor,
+        force=arguments.force,
+        keep_going=arguments.keep_going,
+        require_pinned=arguments.require_pinned,
     )
     repeated = [] if options.executor == "auto" else ["--executor", options.executor]
     report = Report(workspace.root, workspace.targets, Style(sys.stdout), repeated, arguments.passed)
@@ -52,11 +59,14 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         if summary := arguments.summary:
             if summary.exists() and not summary.is_file():
                 raise UsageError(f"--summary needs a file's name, and {summary} is not a file.")
-            listeners.append(SummaryWriter(summary, workspace.git.commit()))
-        statuses = {outcome.status for outcome in Run(workspace, selection, options, listeners, cancel).perform()}
+            listeners.append(SummaryWriter(summary, workspace.git.commit(), had_arguments=bool(arguments.passed)))
+        outcomes = Run(workspace, selection, options, listeners, cancel).perform()
+    if arguments.no_skip and any(outcome.status == "skipped" for outcome in outcomes):
+        print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
+    return exit_status(outcomes, cancel, no_skip=arguments.no_skip)
+
+
+def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -> int:
     if cancel.requested:
         return INTERRUPTED
-    if arguments.no_skip and "skipped" in statuses:
-        print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
-        return 1
-    return 1 if "failed" in statuses else 0
+    return int(any(outcome.status == "failed" or (no_skip and outcome.status == "skipped") for outcome in outcomes))

@@ -33,9 +33,12 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace) -> Selecti
     for kind in arguments.kind:
         if kind not in KINDS:
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
-    folder = "/".join(Path.cwd().relative_to(workspace.root).parts)
     patterns = arguments.patterns or ["//..."]
-    return select(workspace, patterns, kinds=arguments.kind, targets=arguments.target, folder=folder)
+    return select(workspace, patterns, kinds=arguments.kind, targets=arguments.target, folder=folder_in(workspace))
+
+
+def folder_in(workspace: Workspace) -> str:
+    return "/".join(Path.cwd().relative_to(workspace.root).parts)
 
 
 def argument(parse: Callable[[str], T]) -> Callable[[str], T]:

@@ -13,7 +13,9 @@ def cancel_on_signals() -> Iterator[Cancel]:
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Under nohup, it stays ignored.
         numbers.append(signal.SIGHUP)
-    previous = {number: signal.signal(number, lambda *_: cancel.request()) for number in numbers}
+    previous = {
+        number: signal.signal(number, lambda got, _: cancel.request(insist=got != signal.SIGINT)) for number in numbers
+    }
     try:
         yield cancel
     finally:

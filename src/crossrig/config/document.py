@@ -48,8 +48,12 @@ def read_document(root: Path, file: str) -> Node:
         if error.context_mark and error.context_mark.line + 1 != line:
             context += f" that starts on line {error.context_mark.line + 1}"
         hint = _QUOTE if "alias" in context or "tag" in context else ""
-        if "cannot start any token" in str(error.problem):
-            hint = "\nIndent with spaces, not tabs." + _QUOTE
+        if b"\xc2\xa0" in b"".join(data.splitlines()[max(0, line - 2) : line]):
+            hint = "\nThere is a no-break space near here, as web pages leave. Make it a plain space."
+        elif "cannot start any token" in str(error.problem):
+            hint = (
+                "\nIndent with spaces, not tabs." if b"\t" in b"".join(data.splitlines()[line - 1 : line]) else _QUOTE
+            )
         raise UsageError(f"{file}:{line}: not valid YAML: {error.problem} {context}".strip() + f".{hint}") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1

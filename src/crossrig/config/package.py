@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from crossrig.config.convert import Converter, record_fields
 from crossrig.config.document import Node, read_document
-from crossrig.config.fields import Duration, Name, Text, Variable, Variables, parse_count
+from crossrig.config.fields import Duration, Name, Size, Text, Variable, Variables, matching, parse_count
 from crossrig.config.origin import Origin
 from crossrig.errors import suggest
 from crossrig.graph.task import ALL_CPUS, Kind
 from crossrig.plugins.records import TaskType
+
+_Gpu = Annotated[str, matching(r"[0-9]+|(GPU|MIG)-[\w-]+", "a GPU's index or UUID")]
+_DeviceFile = Annotated[str, matching(r"/dev/[^:]+", "a path under /dev")]
 
 
 def _cpus(text: str) -> int:
@@ -43,6 +46,9 @@ class TaskSpec(msgspec.Struct, frozen=True):
     tools: tuple[Text, ...] = ()
     timeout: Duration | None = None
     cpus: Annotated[int, _cpus] = 1
+    memory: Size | None = None
+    gpus: Literal["all"] | tuple[_Gpu, ...] = ()
+    device_files: tuple[_DeviceFile, ...] = ()
     exclusive: tuple[Name, ...] = ()
     network: bool = False
     on_device: bool | None = None

@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+PINNED_IMAGE = r"[A-Za-z0-9][A-Za-z0-9_.:/-]*@sha256:[0-9a-f]{64}"
+
 
 class Environment(msgspec.Struct, frozen=True):
     kind: Literal["host", "venv", "image"]
@@ -16,3 +18,7 @@ class Environment(msgspec.Struct, frozen=True):
     platform: str
     pinned: bool = False
     emulated: bool = False
+    reference: str | None = None
+    """How an engine finds an image: `name@sha256:...` if it is pinned, and otherwise its id."""
+    packages: tuple[str, ...] = ()
+    """The system packages of a local image, since its recipe does not fix their versions."""

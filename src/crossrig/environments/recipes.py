@@ -1,21 +1,27 @@
 """Recipes: each is a folder with a `Dockerfile`, hashed `requirements.txt`, or both."""
 
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
-
 from crossrig.errors import UsageError, suggest
+from crossrig.files.index import hash_file, hash_text
 
+BASE = "base"
 REQUIREMENTS = "requirements.txt"
-PARENT = re.compile(r"^\s*FROM\s+crossrig/([\w.-]+)", re.IGNORECASE | re.MULTILINE)
+PARENT = re.compile(r"^(?P<start>[ \t]*(?i:FROM)[ \t]+(?:--\S+[ \t]+)*)crossrig/(?P<name>[\w.-]+)\S*", re.MULTILINE)
+_NAME = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
+_INCLUDE = re.compile(rb"^\s*(-r|-c|--requirement|--constraint)", re.MULTILINE)
 
 
-class Recipe(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Recipe:
     name: str
     folder: Path
+    dockerfile: str
     parent: "Recipe | None"
     """The recipe that its Dockerfile names with `FROM crossrig/<name>`."""
 
@@ -28,11 +34,22 @@ class Recipe(msgspec.Struct, frozen=True):
     def requirements(self) -> Path | None:
         return path if (path := self.folder / REQUIREMENTS).is_file() else None
 
+    @cached_property
+    def digest(self) -> str:
+        """Covers every file of this recipe and of those that it stands on."""
+        parts = [self.parent.digest if self.parent else ""]
+        for folder, folders, names in os.walk(self.folder, followlinks=True):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for path in (Path(folder, name) for name in sorted(names)):
+                parts += [str(path.relative_to(self.folder)), hash_file(path), str(path.stat().st_mode & 0o100)]
+        return hash_text("\0".join(parts))
+
 
 class Recipes:
     def __init__(self, collections: Sequence[Path]) -> None:
         """Where two collections hold the same name, the earlier one's is used."""
         self._collections = collections
+        self._read: dict[str, Recipe] = {}
 
     @cached_property
     def folders(self) -> dict[str, Path]:
@@ -49,6 +66,27 @@ class Recipes:
         if name not in self.folders:
             user = f', which "{children[-1]}" builds on' if children else ""
             raise UsageError(f'There is no environment "{name}"{user}.{suggest(name, self.folders)}')
-        dockerfile = self.folders[name] / "Dockerfile"
-        parent = PARENT.search(dockerfile.read_text("utf-8-sig", "replace")) if dockerfile.is_file() else None
-        return Recipe(name, self.folders[name], self.get(parent[1], (*children, name)) if parent else None)
+        if name not in self._read:
+            dockerfile, parent = _read_recipe(self.folders[name])
+            beneath = self.get(parent, (*children, name)) if parent else None
+            self._read[name] = Recipe(name, self.folders[name], dockerfile, beneath)
+        return self._read[name]
+
+
+def _read_recipe(folder: Path) -> tuple[str, str | None]:
+    """Its Dockerfile, and the name of its parent."""
+    where = f"{folder.parent.name}/{folder.name}"
+    if not re.fullmatch(_NAME, folder.name):
+        raise UsageError(f'{where}: as an image\'s name, this must be lower-case letters and digits, joined by "-".')
+    if (folder / REQUIREMENTS).is_file() and _INCLUDE.search((folder / REQUIREMENTS).read_bytes()):
+        raise UsageError(f"{where}/{REQUIREMENTS} includes another file, which would not be keyed. List each package.")
+    try:
+        dockerfile = (folder / "Dockerfile").read_text("utf-8-sig")
+    except FileNotFoundError:
+        dockerfile = f"FROM crossrig/{BASE}\n"
+    except UnicodeDecodeError:
+        raise UsageError(f"{where}/Dockerfile is not UTF-8. Save it as that.") from None
+    parents = sorted({found["name"] for found in PARENT.finditer(dockerfile)})
+    if len(parents) > 1:
+        raise UsageError(f"{where}/Dockerfile builds on {' and '.join(parents)}. A recipe can build on only one.")
+    return dockerfile, parents[0] if parents else None

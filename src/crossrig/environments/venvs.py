@@ -42,9 +42,7 @@ class Venvs:
         environment = venv_environment(recipe)
         path, uv = self.path(environment), find_uv_bin()
         commands = [[uv, "venv", "--no-project", "--python", sys.executable, str(path)]]
-        # Parents first and one at a time, as in the image, so that a child may move a parent's pin.
-        install = [uv, "pip", "install", "--python", str(path), "--require-hashes", "--no-deps", "-r"]
-        commands += [[*install, str(file)] for file in _requirements(recipe)]
+        commands += install_commands(recipe, "--python", str(path))
         with open_locks(self._cache_folder / "lock").hold(f"venv:{path.name}", cancel):
             if self.ready(environment):
                 return
@@ -55,6 +53,14 @@ class Venvs:
                     remove(path)
                     raise CrossrigError(f'uv could not build the environment "{recipe.name}"')
             (path / "ready").touch()
+
+
+def install_commands(recipe: Recipe, *options: str) -> list[list[str]]:
+    """Venvs and images both get their packages this way. Parents come first, so a child may move a parent's pin."""
+    from uv import find_uv_bin
+
+    install = [find_uv_bin(), "pip", "install", *options, "--require-hashes", "--no-deps", "-r"]
+    return [[*install, str(file)] for file in _requirements(recipe)]
 
 
 def _requirements(recipe: Recipe) -> list[Path]:

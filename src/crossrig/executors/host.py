@@ -1,7 +1,8 @@
 """The host executor: a process on this machine, in the workspace itself."""
 
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from crossrig import machine
 from crossrig.environments.environment import Environment
@@ -21,11 +22,16 @@ class HostExecutor:
         self._processes = Processes(site.cancel)
         self._inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
 
+    def unpinned(self, image: str) -> str | None:
+        return "it would run on the host, in a venv. It needs a Docker engine; `crossrig doctor` looks for one"
+
     def resolve(self, image: str | None, announce: Announce) -> Environment:
         if image is None:
             return Environment("host", "host", "host", "host", machine.platform())
         if "@" in image:
-            raise CrossrigError(f"{image} is a container image, so it needs a Docker engine")
+            raise CrossrigError(
+                f"{image} is a container image, so it needs a Docker engine. `crossrig doctor` looks for one."
+            )
         return venv_environment(self._site.recipes.get(image))
 
     def prepare(self, environment: Environment, announce: Announce) -> None:
@@ -35,16 +41,25 @@ class HostExecutor:
 
     def execute(self, request: Request, output: Output) -> Exit:
         root = self._site.root
-        with self._processes.temporary_folder() as folder, ExitStack() as files:
-            variables = self._inherited | stage(request, folder, folder, str(root)) | request.variables
-            variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
-            if request.environment.kind == "venv":
-                venv = self._venvs.path(request.environment)
-                variables |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{variables.get('PATH', os.defpath)}"}
+        with self._variables(request) as variables, ExitStack() as files:
             stdout = files.enter_context(open(root / request.stdout, "wb")) if request.stdout else None
             return self._processes.run(
                 request.argv, root / request.folder, variables, output, timeout=request.timeout, stdout=stdout
             )
 
+    def interact(self, request: Request) -> Exit:
+        with self._variables(request) as variables:
+            return self._processes.run_in_foreground(request.argv, self._site.root / request.folder, variables)
+
     def close(self) -> None:
         self._processes.close()
+
+    @contextmanager
+    def _variables(self, request: Request) -> Iterator[dict[str, str]]:
+        with self._processes.temporary_folder() as folder:
+            variables = self._inherited | stage(request, folder, folder, str(self._site.root)) | request.variables
+            variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
+            if request.environment.kind == "venv":
+                venv = self._venvs.path(request.environment)
+                variables |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{variables.get('PATH', os.defpath)}"}
+            yield variables

@@ -1,6 +1,6 @@
 """What every executor takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -8,7 +8,9 @@ import msgspec
 
 from crossrig.cancel import Cancel
 from crossrig.environments.environment import Environment
+from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
+from crossrig.graph.task import Resources
 
 Output = Callable[[bytes], None]
 """Takes what a command prints, as it prints it."""
@@ -38,6 +40,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     environment: Environment
     network: bool
     cpus: int
+    resources: Resources
     timeout: float | None
     placement: Literal["any", "host"]
     stdout: str | None = None
@@ -55,7 +58,11 @@ class Site(msgspec.Struct, frozen=True):
     root: Path
     cache_folder: Path
     recipes: Recipes
+    pins: Pins
     cancel: Cancel
+    warn: Callable[[str], None]
+    recorded: Mapping[str, Environment] = {}
+    """By name, the environments of a run that is being reproduced."""
 
     def locate(self, folder: Folder) -> Path:
         return (self.root if folder.beneath == "root" else self.cache_folder) / folder.path
@@ -68,6 +75,9 @@ Announce = Callable[[str], Output]
 class Executor(Protocol):
     """Threads call these at the same time. They raise CrossrigError for a failure, and Cancelled."""
 
+    def unpinned(self, image: str) -> str | None:
+        """Why this would not be a published image, and the remedy. It builds and pulls nothing."""
+
     def resolve(self, image: str | None, announce: Announce) -> Environment:
         """Identify an environment. Called once a run for each image, even if every task is then a hit."""
 
@@ -76,5 +86,8 @@ class Executor(Protocol):
 
     def execute(self, request: Request, output: Output) -> Exit:
         """When this returns or raises, none of the command's processes is left."""
+
+    def interact(self, request: Request) -> Exit:
+        """Give the command this process's terminal. Ctrl-C is the command's to handle."""
 
     def close(self) -> None: ...

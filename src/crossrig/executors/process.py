@@ -88,6 +88,23 @@ class Processes:
         self._cancel.check()
         return describe_exit(process.returncode) if in_time else timed_out(timeout or 0)
 
+    def run_in_foreground(self, argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> Exit:
+        """Run with this process's terminal. The terminal sends Ctrl-C to the command itself, which may go on."""
+        self._start()
+        mark = f"{self._mark}-{next(self._numbers)}."
+        try:
+            process = subprocess.Popen(argv, cwd=folder, env={**variables, guardian.MARK: mark})
+        except OSError as error:
+            return Exit(None, f'could not start "{argv[0]}": {error.strerror}')
+        try:
+            while process.poll() is None and not self._cancel.insisted:
+                time.sleep(_POLL_MILLISECONDS / 1000)
+        finally:
+            process.kill()
+            process.wait()
+            guardian.kill_marked(mark, self._strangers)
+        return describe_exit(process.returncode)
+
     def close(self) -> None:
         if self._guardian:
             remove(self._temporary)

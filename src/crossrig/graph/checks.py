@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from crossrig.environments.environment import PINNED_IMAGE
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import UsageError, suggest
 from crossrig.files.claims import Claims
@@ -41,9 +43,17 @@ def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]
 def check_images(root: Path, tasks: Mapping[str, Task], recipes: Recipes) -> None:
     for task in tasks.values():
         image = task.image
-        if image is None or image in recipes.folders or re.fullmatch(r"[\w][\w.:/-]*@sha256:[0-9a-f]{64}", image):
+        if image is None or image in recipes.folders or re.fullmatch(PINNED_IMAGE, image):
             continue
-        problem = f"is neither an environment nor name@sha256:<64 digits>.{suggest(image, recipes.folders)}"
+        if "@" in image:
+            problem = "has no whole digest. Write it as name@sha256:<64 hexadecimal digits>."
+        else:
+            quoted = shlex.quote(image)
+            problem = (
+                "is not an environment, and a tag can move. Pin it by the name@sha256:... that this prints:\n"
+                f"  docker pull -q {quoted} && docker inspect --format '{{{{index .RepoDigests 0}}}}' {quoted}"
+            )
+            problem += "" if {":", "/"} & set(image) else suggest(image, recipes.folders)
         raise task.origin.at("image").error(root, f'the image "{image}" of {task.label} {problem}')
 
 

@@ -9,7 +9,7 @@ from crossrig.config.package import Declaration
 from crossrig.errors import suggest
 from crossrig.graph.context import PlanContext
 from crossrig.graph.labels import HOST, Label
-from crossrig.graph.task import Task
+from crossrig.graph.task import Resources, Task
 from crossrig.plugins.records import Target, TaskType
 
 _EXPANDED = ("run", "inputs", "outputs", "deps", "export", "env", "description")
@@ -22,7 +22,9 @@ def instances(declaration: Declaration, types: Mapping[str, TaskType], context: 
     for target in _targets(declaration, context):
         name = target.name if target else HOST
         fields = msgspec.structs.asdict(spec)
-        del fields["targets"]
+        for key in ("targets", "memory", "gpus", "device_files"):
+            del fields[key]
+        fields["resources"] = Resources(spec.memory, ("all",) if spec.gpus == "all" else spec.gpus, spec.device_files)
         fields.update({key: _expand(fields[key], name) for key in _EXPANDED})
         fields.update(kind=kind, image=spec.image or (target.image if target else None))
         if spec.on_device is None or target is None:

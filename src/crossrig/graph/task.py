@@ -12,6 +12,19 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 ALL_CPUS = 1 << 30
 
 
+class Resources(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a container is given, besides its CPU share."""
+
+    memory: int | None = None
+    gpus: tuple[str, ...] = ()
+    """NVIDIA GPUs by index or UUID, or `all`."""
+    device_files: tuple[str, ...] = ()
+
+    def over(self, other: "Resources") -> "Resources":
+        files = tuple(dict.fromkeys(self.device_files + other.device_files))
+        return Resources(self.memory or other.memory, self.gpus or other.gpus, files)
+
+
 class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Fields that share a name with a key of `tasks.yaml` mean what docs/tasks.md says of that key."""
 
@@ -35,6 +48,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     tools: tuple[str, ...] = ()
     timeout: float | None = None
     cpus: int = 1
+    resources: Resources = Resources()
     exclusive: tuple[str, ...] = ()
     network: bool = False
     on_device: bool = False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from crossrig import machine
-from crossrig.graph.task import Kind, Task
+from crossrig.graph.task import Kind, Resources, Task
 
 if TYPE_CHECKING:
     from crossrig.executors.interface import Executor, Site
@@ -25,6 +25,8 @@ class Device(msgspec.Struct, frozen=True):
     fingerprint: str
     """Keyed for tasks that run on it, so that a pass here never counts for unlike hardware."""
     emulated: bool = False
+    resources: Resources = Resources()
+    """For the containers of the tasks that run on it, such as its GPU or its device files."""
 
 
 class Absent(msgspec.Struct, frozen=True):
@@ -42,6 +44,8 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     """For a CPU target, the `uname -m` of the machines that it runs on."""
     device_kinds: tuple[Kind, ...] = ("test", "benchmark", "training")
     """The kinds of task that need the device, unless they say otherwise."""
+    resources: Resources = Resources()
+    """For the containers of all its tasks. A task's own, and then its device's, come first."""
     lease: Callable[[Device], AbstractContextManager[object]] = nullcontext
     """Entered around a device's measurements, to set it up and put it back. It is left even after Ctrl-C."""
 

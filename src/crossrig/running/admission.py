@@ -3,12 +3,14 @@
 import os
 from collections.abc import Mapping
 
+from crossrig.graph.task import Resources
 from crossrig.plugins.records import Absent, Device
 from crossrig.running.events import Events, Outcome
 from crossrig.running.keys import Parts, key_parts
 from crossrig.running.placement import Placement
 from crossrig.running.step import Step
 from crossrig.running.tools import Tools
+from crossrig.running.variables import forwarded_names
 from crossrig.workspace import Workspace
 
 
@@ -49,6 +51,14 @@ class Admission:
             if isinstance(device, Absent):
                 return device
             step.device = device
+        step.forwarded = forwarded_names(task, self._outside)
+        step.resources = task.resources
+        if step.device:
+            step.resources = step.resources.over(step.device.resources)
+        if target := self._workspace.targets.get(task.target):
+            step.resources = step.resources.over(target.resources)
+        if absent := _lacking(step.resources):
+            return absent
         step.environment = environment = self._placement.environment(task)
 
         tools = {}
@@ -69,3 +79,12 @@ class Admission:
         if target not in self._devices:
             self._devices[target] = self._workspace.targets[target].probe()
         return self._devices[target]
+
+
+def _lacking(resources: Resources) -> Absent | None:
+    for path in resources.device_files:
+        if not os.path.exists(path):
+            return Absent(f"needs {path}, which this machine does not have")
+    if resources.gpus and not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))):  # The second is WSL's.
+        return Absent("needs an NVIDIA GPU, and this machine has no driver for one")
+    return None

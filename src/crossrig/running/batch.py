@@ -1,10 +1,14 @@
 """What a coordinator is given: the selected measurements of its type, with all that they need prepared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+import msgspec
+
+from crossrig import machine
+from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Exit
 from crossrig.plugins.records import Device
@@ -24,6 +28,11 @@ class Batch:
         self.steps = steps
         """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""
 
+    @property
+    def environments(self) -> list[Environment]:
+        """Those of the whole run, since what was measured may have been built in another."""
+        return list(dict.fromkeys(step.environment for step in self._run.steps.values() if step.environment))
+
     def device(self, step: Step) -> Device | None:
         """The device of the step's target, even if the step was blocked. None if it is absent."""
         found = self._run.admission.device(step.task.target)
@@ -34,7 +43,7 @@ class Batch:
         """Hold the machine, so that no other task of any run is working, and lease the devices."""
         waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
         devices = {step.task.target: step.device for step in self.steps if step.device and not step.outcome}
-        with self._run.execution.machine.alone(waiting), ExitStack() as held:
+        with self._run.machine.alone(waiting), ExitStack() as held:
             for target, device in devices.items():
                 held.enter_context(self.workspace.targets[target].lease(device))
             self.events.emit(Quiet(True))
@@ -45,9 +54,15 @@ class Batch:
         """Run the step's command once, with its standard output in a file. Raises Cancelled on an interrupt."""
         try:
             with self._run.reading(step) as deps:
-                return self._run.execution.attempt(step, deps, detail=detail, stdout=stdout)
+                return self._run.execution.attempt(step, deps, detail=detail, stdout=stdout, cpus=machine.usable_cpus())
         except (CrossrigError, OSError) as error:
             return Attempt(Exit(None, str(error)), 0.0, None, None)
+
+    def interact(self, step: Step, argv: Sequence[str], variables: Mapping[str, str]) -> Exit:
+        """Run another command in the step's place, with the terminal. It holds no lock, as it may stay for hours."""
+        with self._run.reading(step) as deps:
+            executor, request = self._run.execution.request(step, deps, argv=tuple(argv))
+        return executor.interact(msgspec.structs.replace(request, variables={**variables, **request.variables}))
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         self._run.finish(step, outcome)

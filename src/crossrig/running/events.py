@@ -26,6 +26,9 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     seconds: float = 0.0
     key: str | None = None
+    device: str | None = None
+    forwarded: tuple[str, ...] = ()
+    """The names of the variables that it was given from outside. Their values are never recorded."""
     log: str | None = None
     """Relative to the root. None if it printed nothing, or is a dependency whose log was not restored."""
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,7 +13,7 @@ from crossrig.cache.outputs import OutputFiles
 from crossrig.cache.store import Store
 from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
-from crossrig.executors.interface import Exit, Site
+from crossrig.executors.interface import Executor, Exit, Request, Site
 from crossrig.files.index import Seen, hash_file
 from crossrig.files.removal import remove
 from crossrig.locks import MachineLocks
@@ -42,6 +42,7 @@ class Execution:
         placement: Placement,
         store: Store,
         events: Events,
+        machine: MachineLocks,
         cpus: int,
         outside: Mapping[str, str],
     ) -> None:
@@ -52,7 +53,7 @@ class Execution:
         self._events = events
         self._cpus = cpus
         self._outside = outside
-        self.machine = MachineLocks(site.cancel)
+        self._machine = machine
         self.stored_any = False
 
     @contextmanager
@@ -60,24 +61,29 @@ class Execution:
         with ExitStack() as held:
             for name in sorted(set(step.task.exclusive)):
                 waiting = f'{step.task.label} waits for "{name}", which another run holds.'
-                held.enter_context(self.machine.resource(name, partial(self._events.note, waiting)))
+                held.enter_context(self._machine.resource(name, partial(self._events.note, waiting)))
             yield
 
-    def attempt(self, step: Step, readable: Sequence[Step], *, detail: str = "", stdout: str | None = None) -> Attempt:
+    def request(self, step: Step, readable: Sequence[Step], **changes: Any) -> tuple[Executor, Request]:
+        """Its executor and folders are then ready."""
+        executor = self._placement.prepared(step.task, _environment(step))
+        request = make_request(step, _environment(step), readable, self._cpus, self._outside)
+        for folder in (self._site.root / step.task.folder, *map(self._site.locate, request.folders.values())):
+            folder.mkdir(parents=True, exist_ok=True)
+        return executor, msgspec.structs.replace(request, **changes)
+
+    def attempt(self, step: Step, readable: Sequence[Step], *, detail: str = "", **changes: Any) -> Attempt:
         """Run the command once. The outputs of `readable` are in place."""
-        task, environment = step.task, _environment(step)
+        task = step.task
         if not task.run:
             return Attempt(Exit(0), 0.0, None, self._changed(step, readable, {}))
-        executor = self._placement.prepared(task, environment)
-        request = make_request(step, environment, readable, self._cpus, self._outside)
-        for folder in (self._site.root / task.folder, *map(self._site.locate, request.folders.values())):
-            folder.mkdir(parents=True, exist_ok=True)
+        executor, request = self.request(step, readable, **changes)
         see = self._workspace.index.see
         before = {path: see(path) for dep in readable for path in dep.outputs}
         self._events.emit(Started(task.label, detail or task.description))
         began = time.monotonic()
         with closing(Log(self._site.root, task.label, self._events, secrets(task, self._outside))) as log:
-            exit_ = executor.execute(msgspec.structs.replace(request, stdout=stdout), log.write)
+            exit_ = executor.execute(request, log.write)
         seconds = time.monotonic() - began
         if exit_.problem is None and CHECKPOINT in request.folders:
             remove(self._site.locate(request.folders[CHECKPOINT]))

@@ -32,6 +32,8 @@ def key_parts(
     }
     if step.device:
         parts["device"] = step.device.fingerprint
+    if step.resources.gpus or step.resources.device_files:
+        parts["hardware"] = repr((bool(step.resources.gpus), step.resources.device_files))
     for name, value in sorted(keyed_variables(task, outside).items()):
         parts[f"variable {name}"] = hash_text(value)
     for name, identity in tools.items():

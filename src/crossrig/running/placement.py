@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from typing import TypeVar, cast
 
 from crossrig.environments.environment import Environment
@@ -23,7 +24,15 @@ class SetupFailed(CrossrigError):
 
 
 class Placement:
-    def __init__(self, types: Mapping[str, ExecutorType], choice: str, site: Site, events: Events) -> None:
+    def __init__(
+        self,
+        types: Mapping[str, ExecutorType],
+        choice: str,
+        site: Site,
+        events: Events,
+        working: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        """`working` waits for any measurement on this machine, and holds off the next."""
         if choice != "auto":
             if choice not in types:
                 raise UsageError(f'There is no executor "{choice}".{suggest(choice, ["auto", *types])}')
@@ -33,6 +42,8 @@ class Placement:
         self._choice = choice
         self._site = site
         self._events = events
+        self._working = working
+        self._passed_over = "."
         self._executors: dict[str, Executor] = {}
         self._results: dict[tuple[str, ...], object] = {}
         self._mutexes: dict[tuple[str, ...], threading.Lock] = {}
@@ -46,8 +57,17 @@ class Placement:
         executor = self._executor(name)
         environment = self._once("resolve", name, task.image, lambda say: executor.resolve(task.image, say))
         if environment.kind == "venv" and task.placement != "host":
-            self._events.note(f'Not in the pinned image: tasks for "{environment.name}" run on the host, in a venv.')
+            where = f'tasks for "{environment.name}" run on the host, in a venv'
+            self._events.note(f"Not in the pinned image: {where}{self._passed_over}")
+        elif environment.kind == "image" and not environment.pinned:
+            self._events.note(f"Not in a pinned image: {environment.description} was built on this machine.")
         return environment
+
+    def require_pinned(self, tasks: Iterable[Task]) -> None:
+        """Tasks that have no image pass, and so do downloads, which stay on the host and are pinned by checksum."""
+        for image, task in {task.image: task for task in tasks if task.image and task.placement != "host"}.items():
+            if reason := self._executor(self._executor_name(task)).unpinned(image):
+                raise UsageError(f'--require-pinned refuses "{image}", which {task.label} needs: {reason}.')
 
     def prepared(self, task: Task, environment: Environment) -> Executor:
         name = self._executor_name(task)
@@ -63,8 +83,12 @@ class Placement:
         if task.image is None or task.placement == "host":
             return "host"
         if self._choice == "auto":
-            preferred = (type_ for type_ in self._types.values() if type_.automatic)
-            self._choice = next((type_.name for type_ in preferred if not isinstance(type_.probe(), Absent)), "host")
+            self._choice = "host"
+            for type_ in filter(lambda type_: type_.automatic, self._types.values()):
+                if not isinstance(found := type_.probe(), Absent):
+                    self._choice = type_.name
+                    break
+                self._passed_over = f", since {found.reason}"
         return self._choice
 
     def _executor(self, name: str) -> Executor:
@@ -76,24 +100,27 @@ class Placement:
         asked = (stage, executor, image or "")
         with self._mutexes.setdefault(asked, threading.Lock()):
             if asked not in self._results:
-                self._results[asked] = self._attempt(image or "host", action)
+                self._results[asked] = self._attempt(image or "host", action, holds_machine=stage == "prepare")
         if isinstance(result := self._results[asked], SetupFailed):
             raise result
         return cast(T, result)
 
-    def _attempt(self, image: str, action: Callable[[Announce], T]) -> T | SetupFailed:
+    def _attempt(self, image: str, action: Callable[[Announce], T], *, holds_machine: bool) -> T | SetupFailed:
         name = "environment " + image.partition("@")[0].rpartition("/")[2].replace(":", "-")
         log: Log | None = None
         began, succeeded = time.monotonic(), False
 
         def announce(detail: str) -> Output:
             nonlocal log
+            if log is None and not holds_machine:
+                held.enter_context(self._working())
             log = log or Log(self._site.root, name, self._events)
             self._events.emit(Started(name, detail))
             return log.write
 
         try:
-            result = action(announce)
+            with ExitStack() as held:
+                result = action(announce)
             succeeded = True
         except UsageError:
             raise

@@ -41,6 +41,7 @@ def make_request(
         environment=environment,
         network=task.network,
         cpus=min(task.cpus, cpus),
+        resources=step.resources,
         timeout=task.timeout,
         placement=task.placement,
     )

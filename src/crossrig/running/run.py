@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
@@ -13,12 +13,14 @@ from crossrig.cache.entry import Entry
 from crossrig.cache.pruning import enforce_limit, size_limit
 from crossrig.cache.store import Damaged, Store
 from crossrig.cancel import Cancel
+from crossrig.environments.environment import Environment
 from crossrig.errors import Cancelled, CrossrigError, UsageError
 from crossrig.executors.interface import Site
 from crossrig.files.memo import read_memo, write_memo
 from crossrig.graph.checks import check_removal
 from crossrig.graph.linking import readable
 from crossrig.graph.selection import Selection, closure
+from crossrig.locks import MachineLocks
 from crossrig.plugins.records import Absent
 from crossrig.running.admission import Admission
 from crossrig.running.batch import Batch
@@ -40,6 +42,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     executor: str = "auto"
     force: bool = False
     keep_going: bool = False
+    require_pinned: bool = False
+    recorded: Mapping[str, Environment] = {}
+    """By name, the environments of a run that is being reproduced."""
 
 
 class Run:
@@ -60,29 +65,47 @@ class Run:
         self._cpus = options.cpus or machine.usable_cpus()
         self._order = {label: at for at, label in enumerate(self.steps)}
         self._coordinators = {
-            name: type_.coordinator for name, type_ in workspace.plugins.task_types.items() if type_.coordinator
+            label: coordinator
+            for label, task in selection.tasks.items()
+            if task.uses and (coordinator := workspace.plugins.task_types[task.uses].coordinator)
         }
         self._halted = self._repeat = self._distrustful = False
 
         self._limit = size_limit()
         outside = dict(os.environ)
-        site = Site(workspace.root, machine.cache_folder(), workspace.recipes, self.cancel)
+        site = Site(
+            workspace.root,
+            machine.cache_folder(),
+            workspace.recipes,
+            workspace.pins,
+            self.cancel,
+            self.events.warn,
+            options.recorded,
+        )
+        self.machine = MachineLocks(self.cancel)
         self._store = Store(site.cache_folder)
-        self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events)
+        self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
         self.admission = Admission(workspace, self.steps, self._placement, self.events, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
-        self.execution = Execution(workspace, site, self._placement, self._store, self.events, self._cpus, outside)
+        self.execution = Execution(
+            workspace, site, self._placement, self._store, self.events, self.machine, self._cpus, outside
+        )
 
-    def perform(self) -> list[Outcome]:
+    def perform(self, take_over: Callable[[Batch], None] | None = None) -> list[Outcome]:
+        """With `take_over`, the selected tasks are only prepared, and then handed to it as to a coordinator."""
+        if take_over:
+            self._coordinators = dict.fromkeys(sorted(self._selection.chosen), take_over)
         check_removal(self.workspace.root, self._selection.tasks.values(), self.workspace.git)
         began = time.monotonic()
-        self.events.emit(RunStarted(list(self.steps), self._selection.chosen))
         with closing(self._placement), suppress(Cancelled):
+            if self._options.require_pinned:
+                self._placement.require_pinned(self._selection.tasks.values())
+            self.events.emit(RunStarted(list(self.steps), self._selection.chosen))
             self._settle_graph()
             self._close_unsettled(measurements=self._halted or self.cancel.requested)
-            for name, coordinator in self._coordinators.items():
-                if measured := [step for step in self.steps.values() if step.task.uses == name]:
-                    coordinator(Batch(self, measured))
+            for coordinator in dict.fromkeys(self._coordinators.values()):
+                labels = [label for label, its in self._coordinators.items() if its is coordinator]
+                coordinator(Batch(self, [self.steps[label] for label in labels]))
             if self.execution.stored_any:
                 self._enforce_limit()
         self._close_unsettled(measurements=True)
@@ -144,7 +167,7 @@ class Run:
         return None
 
     def _job(self, step: Step) -> Job | None:
-        if step.task.uses in self._coordinators:
+        if step.task.label in self._coordinators:
             return Job(partial(self._work, step, self._prepare))
         entry = self._lookup(step)
         if entry is None:
@@ -231,7 +254,7 @@ class Run:
     def _close_unsettled(self, *, measurements: bool) -> None:
         reason = "the run was interrupted" if self.cancel.requested else "the run stopped at a failure"
         for step in self.steps.values():
-            if step.outcome is None and (measurements or step.task.uses not in self._coordinators):
+            if step.outcome is None and (measurements or step.task.label not in self._coordinators):
                 self.finish(step, self.admission.held_up(step) or step.conclude("cancelled", reason))
 
     def _enforce_limit(self) -> None:
@@ -243,7 +266,7 @@ class Run:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        with self.execution.machine.working(partial(self.events.note, "Waiting for another run's measurement.")):
+        with self.machine.working(partial(self.events.note, "Waiting for another run's measurement.")):
             yield
 
     def _say_waiting(self, step: Step) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from crossrig.cache.entry import Entry, Outputs
 from crossrig.environments.environment import Environment
 from crossrig.files.index import Seen
-from crossrig.graph.task import Task
+from crossrig.graph.task import Resources, Task
 from crossrig.plugins.records import Device
 from crossrig.running.events import Outcome, Status
 
@@ -16,6 +16,8 @@ class Step:
     selected: bool
     environment: Environment | None = None
     device: Device | None = None
+    resources: Resources = field(default_factory=Resources)
+    forwarded: tuple[str, ...] = ()
     key: str = ""
     inputs: dict[str, Seen] = field(default_factory=dict)
     """The input files as they were when the key was made."""
@@ -50,5 +52,7 @@ class Step:
             exit_code=exit_code,
             seconds=seconds,
             key=self.key or None,
+            device=self.device.description if self.device else None,
+            forwarded=self.forwarded,
             log=log,
         )

@@ -14,6 +14,10 @@ def all_variables(task: Task, outside: Mapping[str, str]) -> dict[str, str]:
     return task.env | _forward((*task.pass_env, *task.unkeyed_env, *task.secret_env), outside)
 
 
+def forwarded_names(task: Task, outside: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(sorted(_forward((*task.pass_env, *task.unkeyed_env, *task.secret_env), outside)))
+
+
 def secrets(task: Task, outside: Mapping[str, str]) -> list[str]:
     return list(_forward(task.secret_env, outside).values())
 

@@ -29,10 +29,13 @@ class Report:
         root: Path,
         targets: Mapping[str, Target],
         style: Style,
-        options: Sequence[str] = (),
+        options: Sequence[str] | None = (),
         arguments: Sequence[str] = (),
     ) -> None:
-        """`options` and `arguments` are those that a command needs to run a task as this run did."""
+        """`options` and `arguments` are those that a command needs to run a task as this run did.
+
+        With `options` None, no such command is offered.
+        """
         self._root = root
         self._targets = targets
         self.style = style
@@ -60,7 +63,7 @@ class Report:
 
     def rerun(self, outcome: Outcome) -> str:
         arguments = ["--", *self._arguments] if self._arguments and outcome.selected else []
-        return shlex.join(["crossrig", "run", outcome.label, *self._options, *arguments])
+        return shlex.join(["crossrig", "run", outcome.label, *(self._options or ()), *arguments])
 
     def table(self, table: Table) -> list[str]:
         header, *rows = columns([table.header, *table.rows], left=1)
@@ -74,7 +77,8 @@ class Report:
         )
         lines = ["", f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}"]
         lines += self._what_fits([outcome for outcome in run.outcomes if outcome.status == "skipped"])
-        if failed := [outcome for outcome in run.outcomes if outcome.status == "failed"]:
+        failed = [outcome for outcome in run.outcomes if outcome.status == "failed"]
+        if failed and self._options is not None:
             lines += ["To rerun what failed:", *(f"  {self.rerun(outcome)}" for outcome in failed)]
         if run.interrupted:
             lines.append(self.style("yellow", "Interrupted."))

@@ -5,8 +5,9 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib.metadata import version
 
-from crossrig import Device
+from crossrig import Device, machine
 from crossrig.errors import Cancelled
 from crossrig.git import Commit
 from crossrig.running.batch import Batch
@@ -119,6 +120,9 @@ class _Coordinator:
             device_fingerprint=device.fingerprint,
             emulated=device.emulated or any(environment.emulated for environment in environments),
             environment=", ".join(sorted({environment.description for environment in environments})) or "none",
+            environments=self._batch.environments,
+            runner=version("crossrig"),
+            machine=machine.description(),
             benchmarks=benchmarks,
         )
         path = write_results(self._root, results)

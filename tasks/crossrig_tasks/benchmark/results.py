@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from crossrig.environments.environment import Environment
 from crossrig.files.atomic import make_ignored_folder, write_json
 from crossrig.running.events import Outcome
 from crossrig_tasks.benchmark.samples import Sample
@@ -25,6 +26,8 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     verified: bool = False
     verification: str | None = None
     environment: str | None
+    key: str | None
+    forwarded: tuple[str, ...]
     runs_ns: list[list[float]] = []
     median_ns: float | None = None
     spread: float | None = None
@@ -42,7 +45,10 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     device_description: str
     device_fingerprint: str
     emulated: bool
+    runner: str
+    machine: str
     environment: str
+    environments: Sequence[Environment]
     benchmarks: Sequence[Benchmark]
 
 
@@ -57,6 +63,8 @@ def summarise(
         status="failed" if outcome.status == "blocked" else "ran" if outcome.status == "cached" else outcome.status,
         reason=outcome.reason,
         environment=outcome.environment,
+        key=outcome.key,
+        forwarded=outcome.forwarded,
     )
     if entry.status == "failed" or not samples:
         yield entry

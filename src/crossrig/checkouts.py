@@ -1,0 +1,59 @@
+"""A commit, checked out in a folder of its own. The user's repository is only read."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from crossrig.errors import CrossrigError, UsageError
+
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+"""Set inside git's hooks. They would turn every command on the user's repository."""
+
+
+def check_out(root: Path, commit: str, destination: Path) -> Path:
+    """Returns the workspace's root in the new checkout; it need not be the top of the repository."""
+    try:
+        top = Path(_git(root, "rev-parse", "--show-toplevel"))
+    except CrossrigError as error:
+        raise UsageError(f"A commit can be checked out only from a git repository.\n{error}") from None
+    _clone(top, commit, destination)
+    return destination / root.relative_to(top)
+
+
+def _clone(source: Path, commit: str, destination: Path) -> None:
+    # A clone, since a linked work tree would leave state in the user's repository.
+    _git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", str(source), str(destination))
+    origin = _git(source, "config", "--default=", "remote.origin.url")
+    if origin:  # Submodules' relative addresses are resolved against it.
+        origin = str(source / origin) if origin.startswith(".") else origin
+        _git(destination, "config", "remote.origin.url", origin)
+    if not any(_obtain(destination, commit, remote) for remote in ("", str(source), origin)):
+        raise UsageError(
+            f"The commit {commit[:12]} is neither in {source} nor at its origin. Fetch it, or have its author push it."
+        )
+    _git(destination, "checkout", "--quiet", "--detach", commit)
+    for line in _git(destination, "ls-files", "--stage", "-z").split("\0"):
+        if line.startswith("160000 "):
+            details, _, path = line.partition("\t")
+            if (source / path / ".git").exists():
+                _clone(source / path, details.split()[1], destination / path)
+            else:
+                _git(destination, "submodule", "update", "--quiet", "--init", "--recursive", "--", path)
+
+
+def _obtain(repository: Path, commit: str, remote: str) -> bool:
+    try:
+        if remote:
+            _git(repository, "fetch", "--quiet", "--update-shallow", "--", remote, commit)
+        _git(repository, "cat-file", "-e", f"{commit}^{{commit}}")
+    except CrossrigError:
+        return False
+    return True
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    variables = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    done = subprocess.run(["git", *arguments], cwd=folder, env=variables, capture_output=True)
+    if done.returncode:
+        raise CrossrigError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+    return os.fsdecode(done.stdout).removesuffix("\n")

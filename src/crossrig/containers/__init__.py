@@ -1,0 +1,1 @@
+"""Images and containers. Only this package imports docker-py, which is slow to import."""

@@ -1,0 +1,75 @@
+"""Building a recipe: its Dockerfile, and then its Python packages on top."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from crossrig.containers.client import client_variables, docker_command
+from crossrig.containers.engine import Engine
+from crossrig.containers.python_layer import PROBE, write_python_layer
+from crossrig.environments.recipes import PARENT, Recipe
+from crossrig.errors import CrossrigError
+from crossrig.executors.interface import Output
+from crossrig.executors.process import Processes
+
+BASE_IMAGE = "CROSSRIG_BASE_IMAGE"
+_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+"""Docker gives build arguments of these names to each step, and keeps them out of the image."""
+
+
+class Builder:
+    def __init__(self, engine: Engine, processes: Processes) -> None:
+        self._engine = engine
+        self._processes = processes
+
+    def build(self, recipe: Recipe, parent: str | None, tag: str, output: Output, *, force: bool) -> None:
+        """The tag appears only when the whole image has been built."""
+        with self._processes.temporary_folder() as temporary:
+            context, layer = Path(temporary, "recipe"), Path(temporary, "python")
+            shutil.copytree(recipe.folder, context)
+            text = PARENT.sub(lambda found: f"{found['start']}{parent}", recipe.dockerfile)
+            (context / "Dockerfile").unlink(missing_ok=True)
+            (context / "Dockerfile").write_text(text, "utf-8")
+            options = ["--no-cache"] if force else []
+            if os.environ.get(BASE_IMAGE) and "BASE_IMAGE" in text:
+                options += ["--build-arg", f"BASE_IMAGE={os.environ[BASE_IMAGE]}"]
+            if recipe.requirements:
+                system = f"{tag}-system"
+                self._docker_build(recipe, context, system, output, *options)
+                said = self.ask(system, "python3", "-c", PROBE)
+                if not said:
+                    raise CrossrigError(
+                        f'the recipe "{recipe.name}" has requirements.txt, but its image has no python3. '
+                        'Install one in its Dockerfile, or start that with "FROM crossrig/base".'
+                    )
+                write_python_layer(layer, recipe, system, json.loads(said), self._processes, output)
+                context, options = layer, []
+            self._docker_build(recipe, context, tag, output, *options)
+            if recipe.requirements:
+                self._engine.api.remove_image(system, noprune=True)
+
+    def ask(self, image: str, *argv: str) -> bytes | None:
+        """What a short command prints in an image, or None if it fails."""
+        command = [docker_command("Building an image"), "run", "--rm", "--network=none", "--entrypoint", argv[0], image]
+        with self._processes.temporary_folder() as folder, open(f"{folder}/said", "w+b") as said:
+            exit_ = self._processes.run([*command, *argv[1:]], Path(folder), client_variables(), _ignore, stdout=said)
+            said.seek(0)
+            return None if exit_.problem else said.read()
+
+    def _docker_build(self, recipe: Recipe, context: Path, tag: str, output: Output, *options: str) -> None:
+        command = [docker_command("Building an image"), "build", "--force-rm", "--tag", tag, *options]
+        command += ["--network=host"] if self._engine.network == "host" else []
+        command += [f"--build-arg={name}" for name in _PROXIES if name in os.environ]
+        if self._processes.run([*command, "."], context, client_variables(), output).problem:
+            if not self._engine.answers():
+                raise self._engine.stopped()
+            mirror = "" if recipe.parent else f" If its base image is out of reach, name a mirror's in {BASE_IMAGE}."
+            raise CrossrigError(
+                f'the image "{recipe.name}" failed to build. Mend {recipe.folder.parent.name}/{recipe.name}, '
+                f"or pass --executor host.{mirror}"
+            )
+
+
+def _ignore(_: bytes) -> None:
+    pass

@@ -1,0 +1,71 @@
+"""The docker executor."""
+
+import os
+from contextlib import suppress
+
+from crossrig.containers import layout, script
+from crossrig.containers.client import client_variables, docker_command
+from crossrig.containers.container import Container
+from crossrig.containers.engine import require_engine
+from crossrig.containers.images import Images
+from crossrig.containers.pool import Pool
+from crossrig.environments.environment import Environment
+from crossrig.errors import CrossrigError
+from crossrig.executors.interface import Announce, Exit, Output, Request, Site
+from crossrig.executors.process import Processes
+from crossrig.executors.staging import stage
+
+
+class DockerExecutor:
+    def __init__(self, site: Site) -> None:
+        self._engine = require_engine()
+        self._processes = Processes(site.cancel)
+        self._images = Images(self._engine, site, self._processes)
+        self._pool = Pool(self._engine, site, self._processes)
+        self._single_use: set[str | None] = set()
+        with suppress(CrossrigError):  # If the engine is in trouble, the first task says so.
+            self._pool.remove_leftovers()
+
+    def unpinned(self, image: str) -> str | None:
+        return self._images.unpinned(image)
+
+    def resolve(self, image: str | None, announce: Announce) -> Environment:
+        if image is None:
+            raise CrossrigError("it has no image to run in")
+        return self._images.resolve(image, announce)
+
+    def prepare(self, environment: Environment, announce: Announce) -> None:
+        with self._engine.asking("inspect an image"):
+            found = self._engine.inspect(environment.reference or "")
+        if found and (found.get("Config") or {}).get("Volumes"):
+            self._single_use.add(environment.reference)  # Its volumes are writable, and cannot be wiped from here.
+
+    def execute(self, request: Request, output: Output) -> Exit:
+        with self._pool.lend(layout.shape_of(request)) as container:
+            exit_ = container.run(_command(request, container), output, request.timeout)
+            container.reusable &= exit_.problem is None and container.shape.image not in self._single_use
+            return exit_
+
+    def interact(self, request: Request) -> Exit:
+        client = docker_command("A terminal in a container")
+        with self._pool.lend(layout.shape_of(request)) as container:
+            container.reusable = False
+            # In a private file, since variables may be secret and command lines are not.
+            entry = container.stage / "enter"
+            entry.write_bytes(os.fsencode(_command(request, container)))
+            terminal = ["--tty"] if os.isatty(0) and os.isatty(1) else []
+            argv = [client, "exec", "--interactive", *terminal, container.id, "sh", f"{layout.STAGE}/{entry.name}"]
+            return self._processes.run_in_foreground(argv, container.stage, client_variables())
+
+    def close(self) -> None:
+        self._pool.close()
+        self._processes.close()
+
+
+def _command(request: Request, container: Container) -> str:
+    name = layout.user_name()
+    variables = stage(request, str(container.stage), layout.STAGE, layout.ROOT)
+    variables |= {"HOME": layout.HOME, "USER": name, "LOGNAME": name, "TMPDIR": "/tmp"} | request.variables
+    variables |= {variable: layout.inside(folder) for variable, folder in request.folders.items()}
+    stdout = f"{layout.ROOT}/{request.stdout}" if request.stdout else None
+    return script.command(request.argv, f"{layout.ROOT}/{request.folder}", variables, stdout)

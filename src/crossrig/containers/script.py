@@ -1,0 +1,44 @@
+"""What is said to the `sh` that is a warm container's first process. It uses nothing but the shell's builtins.
+
+That shell reads commands from an attached socket. So a task costs a fork rather than a `docker exec`, no variable's
+value shows in `docker inspect`, and when the runner dies the shell sees the end of its input and the container stops.
+"""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+
+TERMINATE = "\n"
+"""Sent while a command runs, this gives SIGTERM to all of its processes."""
+
+# A command runs in the foreground, since `&` would make it ignore SIGINT. A watcher reads the socket meanwhile.
+# Signals to -1 reach every process of the container but the first and the sender. `(:)` makes the shell reap orphans.
+_RUN = """{{
+( while read -r _; do kill -15 -1; done; kill -9 -1 ) <&3 >/dev/null &
+( {command} ) </dev/null 3<&- 2>&1
+_status=$?
+while kill -9 -1; do (:); done
+wait
+_starved=0
+for _file in /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; do
+  while read -r _name _count; do case $_name in oom_kill) _starved=$_count;; esac; done <$_file
+done
+echo "{mark}$_status $_starved"
+}}
+"""
+
+
+def greeting(mark: str, proof: str) -> str:
+    """Ends with 0 if this shell is the container's first process, and can see the file `proof`."""
+    return f'exec 3<&0 2>/dev/null; [ $$ = 1 ] && [ -e {shlex.quote(proof)} ]; echo "{mark}$? 0"\n'
+
+
+def command(argv: Sequence[str], folder: str, variables: Mapping[str, str], stdout: str | None = None) -> str:
+    settings = [f"{name}={value}" for name, value in variables.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)]
+    redirect = f" >{shlex.quote(stdout)}" if stdout else ""
+    return f"cd {shlex.quote(folder)} && export {shlex.join(settings)} && exec {shlex.join(argv)}{redirect}"
+
+
+def supervised(command: str, mark: str) -> str:
+    """Ends with a line of the mark, the exit status, and how many processes were killed for memory."""
+    return _RUN.format(command=command, mark=mark)

@@ -1,0 +1,75 @@
+"""`docker/images.lock`: each recipe's hash, and the published images that were built from exactly that."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from crossrig.environments.environment import PINNED_IMAGE
+from crossrig.environments.recipes import Recipe
+from crossrig.errors import UsageError
+from crossrig.files.atomic import write_json
+
+SCHEMA = 1
+LOCK = "images.lock"
+
+
+class Pin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    recipe: str
+    published: dict[str, Annotated[str, msgspec.Meta(pattern=rf"\A{PINNED_IMAGE}\Z")]] = {}
+    """By platform, such as `linux/amd64`. Without one, the image is built where it is needed."""
+
+
+class Lock(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    schema: int
+    registry: str | None = None
+    """Where `crossrig images push` last pushed."""
+    images: dict[str, Pin] = {}
+
+
+class _Versioned(msgspec.Struct):
+    schema: int
+
+
+class Pins:
+    """The workspace's lock comes first. A plugin's recipes may have a lock of their own beside them."""
+
+    def __init__(self, root: Path) -> None:
+        self.path = root / "docker" / LOCK
+
+    def published(self, recipe: Recipe, platform: str) -> str | None:
+        current = (pin for pin in self._pins(recipe) if pin.recipe == recipe.digest)
+        return next((pin.published[platform] for pin in current if platform in pin.published), None)
+
+    def outdated(self, recipe: Recipe) -> bool:
+        """Whether it has been published, but not as it is now."""
+        digests = {pin.recipe for pin in self._pins(recipe) if pin.published}
+        return bool(digests) and recipe.digest not in digests
+
+    def repositories(self, recipe: Recipe) -> set[str]:
+        return {image.partition("@")[0] for pin in self._pins(recipe) for image in pin.published.values()}
+
+    def read(self) -> Lock:
+        return _read(self.path)
+
+    def write(self, lock: Lock) -> None:
+        write_json(self.path, msgspec.structs.replace(lock, images=dict(sorted(lock.images.items()))))
+
+    def _pins(self, recipe: Recipe) -> Iterator[Pin]:
+        for path in dict.fromkeys([self.path, recipe.folder.parent / LOCK]):
+            if pin := _read(path).images.get(recipe.name):
+                yield pin
+
+
+def _read(path: Path) -> Lock:
+    where = f"{path.parent.name}/{path.name}"
+    try:
+        text = path.read_text("utf-8-sig")
+        if (schema := msgspec.json.decode(text, type=_Versioned).schema) != SCHEMA:
+            raise UsageError(f"{where} has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
+        return msgspec.json.decode(text, type=Lock)
+    except (FileNotFoundError, NotADirectoryError):
+        return Lock(SCHEMA)
+    except ValueError as error:
+        raise UsageError(f"{where} is damaged: {error}. Restore it from git, and run `crossrig images lock`.") from None

@@ -1,0 +1,1 @@
+"""Running again, from its commit, what a summary or a results file recorded."""

@@ -1,0 +1,131 @@
+"""A Docker engine and a registry of our own, on private sockets and loopback. They need root.
+
+As a script, it runs a command with such an engine, and with a Debian base image for the recipes:
+
+    ./bootstrap python tests/support/services.py nox -s benchmark-x86
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import docker
+
+BASE_IMAGE = "crossrig-test/debian:bookworm"
+BASE_TARBALL = Path(__file__).resolve().parents[2] / "build/services/bookworm.tar"
+PROGRAMS = ("containerd", "dockerd", "docker", "docker-registry", "mmdebstrap")
+
+
+def unavailable():
+    """Why the services cannot be started here, if they cannot."""
+    if missing := [name for name in PROGRAMS if not shutil.which(name)]:
+        return f"needs {', '.join(missing)}: apt-get install docker.io docker-registry mmdebstrap"
+    return "starting a Docker engine needs root" if os.geteuid() else None
+
+
+@contextmanager
+def daemon(command, log, ready):
+    with open(log, "ab") as output:
+        # In a session of its own, so that Ctrl-C reaches it only after its users have cleaned up.
+        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+    try:
+        deadline = time.monotonic() + 90
+        while not ready():
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}")
+            time.sleep(0.1)
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def accepts(family, address):
+    with socket.socket(family) as probe:
+        return probe.connect_ex(address) == 0
+
+
+class Engine(ExitStack):
+    def __enter__(self):
+        with ExitStack() as started:
+            # A socket's path must be short, so this is not under pytest's folders.
+            self.folder = folder = Path(started.enter_context(tempfile.TemporaryDirectory(prefix="engine-")))
+            started.callback(self._unmount)
+            self._id = os.urandom(4).hex()
+            self.socket = folder / "docker.sock"
+            self.address = f"unix://{self.socket}"
+            (folder / "daemon.json").write_text("{}")
+            (folder / "containerd.toml").write_text('version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n')
+            runtime = f"{folder}/containerd.sock"
+            command = ["containerd", "--config", folder / "containerd.toml", "--address", runtime]
+            command += ["--root", folder / "containerd", "--state", folder / "state"]
+            started.enter_context(daemon(command, folder / "log", lambda: accepts(socket.AF_UNIX, runtime)))
+            self._dockerd = started.enter_context(ExitStack())
+            self.start()
+            self.push(started.pop_all())
+        return self
+
+    def start(self):
+        """Also starts it again after it has been killed."""
+        self._dockerd.close()
+        folder = self.folder
+        command = ["dockerd", f"--config-file={folder}/daemon.json", f"--host={self.address}"]
+        command += [f"--containerd={folder}/containerd.sock", f"--containerd-namespace=engine{self._id}"]
+        command += [f"--data-root={folder}/data", f"--exec-root={folder}/exec", f"--pidfile={folder}/pid"]
+        # It leaves the machine's network alone.
+        command += ["--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"]
+        ready = daemon(command, folder / "log", lambda: accepts(socket.AF_UNIX, str(self.socket)))
+        self.process = self._dockerd.enter_context(ready)
+        self.api = self._dockerd.enter_context(docker.APIClient(self.address))
+
+    def import_debian(self):
+        """No public registry is needed: the image is made from Debian's packages, once for each checkout."""
+        BASE_TARBALL.parent.mkdir(parents=True, exist_ok=True)
+        with open(BASE_TARBALL.with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not BASE_TARBALL.exists():
+                partial = BASE_TARBALL.with_name("partial.tar")
+                subprocess.run(
+                    ["mmdebstrap", "--quiet", "--variant=apt", "--include=python3", "bookworm", partial], check=True
+                )
+                partial.rename(BASE_TARBALL)
+        self.api.import_image_from_file(str(BASE_TARBALL), *BASE_IMAGE.split(":"))
+        return BASE_IMAGE
+
+    def _unmount(self):
+        """An engine that was killed leaves mounts behind."""
+        points = (line.split()[1] for line in Path("/proc/self/mounts").read_text().splitlines())
+        for point in sorted((point for point in points if point.startswith(f"{self.folder}/")), reverse=True):
+            subprocess.run(["umount", "--lazy", point], check=True)
+
+
+@contextmanager
+def registry(folder):
+    """Gives its address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    config = {
+        "version": "0.1",
+        "storage": {"filesystem": {"rootdirectory": str(folder)}},
+        "http": {"addr": f"127.0.0.1:{port}"},
+    }
+    (folder / "config.yml").write_text(json.dumps(config))
+    command = ["docker-registry", "serve", folder / "config.yml"]
+    with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
+        yield f"127.0.0.1:{port}"
+
+
+if __name__ == "__main__":
+    if reason := unavailable():
+        sys.exit(reason)
+    with Engine() as engine:
+        variables = {"DOCKER_HOST": engine.address, "CROSSRIG_BASE_IMAGE": engine.import_debian()}
+        sys.exit(subprocess.run(sys.argv[1:], env=os.environ | variables).returncode)
