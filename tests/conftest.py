@@ -15,6 +15,8 @@ def private_surroundings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("surroundings")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
+        patch.setenv("DOCKER_CONFIG", str(folder / "docker"))
+        patch.delenv("DOCKER_CONTEXT", raising=False)
         patch.setenv("CROSSRIG_CACHE_DIR", str(folder / "cache"))
         patch.setenv("CROSSRIG_LOCK_FILE", str(folder / "lock"))
         patch.setenv("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))

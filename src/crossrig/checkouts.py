@@ -5,9 +5,7 @@ import subprocess
 from pathlib import Path
 
 from crossrig.errors import CrossrigError, UsageError
-
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-"""Set inside git's hooks. They would turn every command on the user's repository."""
+from crossrig.git import git_variables
 
 
 def check_out(root: Path, commit: str, destination: Path) -> Path:
@@ -52,8 +50,7 @@ def _obtain(repository: Path, commit: str, remote: str) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    variables = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-    done = subprocess.run(["git", *arguments], cwd=folder, env=variables, capture_output=True)
+    done = subprocess.run(["git", *arguments], cwd=folder, env=git_variables(), capture_output=True)
     if done.returncode:
         raise CrossrigError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
     return os.fsdecode(done.stdout).removesuffix("\n")

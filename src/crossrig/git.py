@@ -1,6 +1,7 @@
 """What git knows about a workspace. Everything here also works where there is no repository, or no git."""
 
 import os
+import shutil
 import subprocess
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -11,6 +12,13 @@ import msgspec
 
 from crossrig.errors import UsageError
 
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+
+
+def git_variables() -> dict[str, str]:
+    """Without those that git sets for its hooks, which would make it take any folder for the repository's top."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCATING} | {"LC_ALL": "C"}
+
 
 class Commit(msgspec.Struct, frozen=True):
     id: str | None
@@ -20,6 +28,28 @@ class Commit(msgspec.Struct, frozen=True):
 class Git:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._nearest: dict[str, tuple[str, Git]] = {"": ("", self)}
+
+    @property
+    def unreadable(self) -> bool:
+        """Whether this is in a repository, with no git to read it."""
+        return not shutil.which("git") and any(
+            (folder / ".git").exists() for folder in (self._root, *self._root.parents)
+        )
+
+    def tracked_in(self, folder: str, path: str) -> Iterator[str]:
+        """As `tracked`, but asks the repository that holds `folder`, which may be a clone inside the workspace."""
+        top, git = self._repository(folder)
+        prefix = top + "/" if top else ""
+        return (prefix + found for found in git.tracked(path[len(prefix) :]))
+
+    def _repository(self, folder: str) -> "tuple[str, Git]":
+        if folder not in self._nearest:
+            nested = os.path.isdir(f"{self._root}/{folder}/.git")
+            self._nearest[folder] = (
+                (folder, Git(self._root / folder)) if nested else self._repository(folder.rpartition("/")[0])
+            )
+        return self._nearest[folder]
 
     def commit(self) -> Commit:
         status = self._ask("status", "--porcelain=v2", "--branch", "--untracked-files=normal").splitlines()
@@ -50,7 +80,7 @@ class Git:
             done = subprocess.run(
                 ["git", "--no-optional-locks", *arguments],
                 cwd=self._root,
-                env={**os.environ, "LC_ALL": "C"},
+                env=git_variables(),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
             )

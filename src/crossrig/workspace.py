@@ -13,7 +13,6 @@ from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import UsageError
 from crossrig.files.atomic import make_ignored_folder
-from crossrig.files.claims import Claims
 from crossrig.files.globs import parse_globs
 from crossrig.files.ignore import Ignore
 from crossrig.files.index import FileIndex
@@ -55,10 +54,7 @@ class Workspace:
 
     @cached_property
     def sources(self) -> Sources:
-        claims = Claims()
-        for task in self.plan.tasks.values():
-            claims.add(task)
-        return Sources(self.index, self._ignore, claims, self.plan.packages)
+        return Sources(self.index, self._ignore, self.plan.tasks, self.plan.packages)
 
     def _circumstances(self) -> list[str]:
         """What a plan depends on besides files."""

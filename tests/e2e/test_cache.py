@@ -143,3 +143,49 @@ def test_a_limit_that_is_not_a_size_is_refused(rig):
         "CROSSRIG_CACHE_MAX_SIZE must be a size"
         in rig("cache", status=2, variables={"CROSSRIG_CACHE_MAX_SIZE": "big"}).stderr
     )
+
+
+@pytest.mark.parametrize("situation", ["through a link", "in a hook", "in a nested clone", "for another task"])
+def test_a_tracked_file_is_protected(rig, situation):
+    output = "gen" if situation == "through a link" else "src"
+    tasks = f"tasks: {{t: {{run: touch {output}/x.h, outputs: ['{output}/*.h']}}, other: {{run: 'true'}}}}"
+    rig.write({"w/registry.yaml": "version: 1", "w/p/tasks.yaml": tasks, "w/p/src/hand.h": "mine"})
+    (rig.root / "w/p/gen").symlink_to("src")
+    if situation == "in a nested clone":
+        rig.commit()
+        rig.git("rm", "-rq", "--cached", "w/p")
+        rig.git("-C", "w/p", "init", "-q")
+        rig.git("-C", "w/p", "add", ".")
+    else:
+        rig.commit()
+    variables = {"GIT_DIR": str(rig.root / ".git")} if situation == "in a hook" else {}
+    rig("run", "//p:other" if situation == "for another task" else "//p:t", folder="w", variables=variables, status=2)
+    assert rig.read("w/p/src/hand.h") == "mine"
+
+
+def test_a_wildcard_output_spares_a_work_trees_git_file(rig):
+    rig.write({"tasks.yaml": "tasks: {t: {run: touch .made, outputs: ['.*']}}"})
+    rig.commit()
+    rig.git("worktree", "add", "-q", str(rig.outside / "tree"))
+    rig("run", ":t", folder=rig.outside / "tree")
+    assert (rig.outside / "tree/.git").is_file()
+
+
+def test_outputs_with_an_exception_leave_only_that(rig):
+    run = "mkdir -p out; mkdir out/$(cat name); touch out/$(cat name)/f"
+    rig.write(
+        {"tasks.yaml": f"tasks: {{t: {{run: {run}, inputs: [name], outputs: [out, '!out/keep']}}}}", "out/keep": ""}
+    )
+    for name in "aba":
+        rig.write({"name": name})
+        rig("run", ":t")
+        assert sorted(os.listdir(rig.root / "out")) == [name, "keep"]
+    rig("run", ":t", "--force")
+
+
+def test_bytecode_in_a_dependencys_outputs_troubles_nobody(rig):
+    use = "{run: 'mkdir -p out/__pycache__; touch out/__pycache__/m.pyc', deps: [':gen']}"
+    gen = "{run: mkdir out; touch out/m.py, outputs: [out], cache: false}"
+    rig.write({"tasks.yaml": f"tasks: {{gen: {gen}, a: {use}, b: {use}}}"})
+    rig("run", ":a", ":b", "-j", "1")
+    assert rig("run", ":a", ":b").having("cached") == {"//:a", "//:b"}

@@ -53,6 +53,7 @@ def test_doctor_reports_each_target_and_the_workspace(rig):
         (["run", "//...", "--executor", "hots"], 'Did you mean "host"?'),
         (["run", "//...", "-j", "0"], "above zero"),
         (["run", "//...", "--summary", "p"], "is not a file"),
+        (["run", "//...", "--summary", "p/tasks.yaml/x"], "not a folder that you can write to"),
         (["list", "--", "x"], 'takes nothing after "--"'),
     ],
 )

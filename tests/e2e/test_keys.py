@@ -206,3 +206,79 @@ def test_a_remembered_plan_is_dropped_when_packages_come_change_and_go(rig):
     assert rig("run", "//...").statuses == {"//p:t": "cached", "//q/r:u": "ran"}
     shutil.rmtree(rig.root / "q")
     assert rig("run", "//...").statuses == {"//p:t": "cached"}
+
+
+def test_inputs_that_start_with_an_exclusion_are_the_default_ones_less_that(rig):
+    task(rig, "run: 'true', inputs: ['!docs']", **{"a": "1", "docs/b": "1"})
+    state(rig)
+    for name, expected in (("p/docs/b", "cached"), ("p/a", "ran")):
+        rig.write({name: "2"})
+        assert state(rig) == expected
+
+
+def test_a_wildcard_that_matches_a_strangers_output_keys_it_and_warns(rig):
+    rig.write(
+        {
+            "p/tasks.yaml": """
+                tasks:
+                  gen: {run: cp version src/v.h, inputs: [version], outputs: [src/v.h]}
+                  t: {run: cat src/* > o, inputs: ["src/*"], outputs: [o]}
+                  after: {run: date +%N > src/later, inputs: [], outputs: [src/later], deps: [":t"]}
+            """,
+            "p/src/a": "a",
+        }
+    )
+    for version in "12":
+        rig.write({"p/version": version})
+        state(rig, "//p:gen")
+        assert "match p/src/v.h, an output of //p:gen" in rig("run", "//p:t").stdout
+        assert rig.read("p/o") == f"a{version}"
+    state(rig, "//p:after")
+    assert state(rig) == "cached"
+
+
+@pytest.mark.parametrize("target", ["data/a", "data", "<outside>/a"])
+def test_what_a_dependencys_link_leads_to_is_keyed(rig, target):
+    link = f"link: {{run: ln -s {target} l, inputs: [], outputs: [l]}}"
+    rig.write({"p/tasks.yaml": f"tasks: {{{link}, t: {{run: 'true', inputs: [], deps: [':link']}}}}"})
+    for content, expected in (("1", "ran"), ("1", "cached"), ("2", "ran")):
+        rig.write({"p/data/a": content, f"{rig.outside}/a": content})
+        assert state(rig) == expected
+
+
+@pytest.mark.parametrize("meddling", ["touch out/junk", "cp mycc copy; echo >> mycc; cp copy mycc"])
+def test_nothing_is_stored_when_a_tool_or_a_dependencys_folder_changes_mid_task(rig, meddling):
+    tasks = f"""
+        tasks:
+          gen: {{run: mkdir out, inputs: [], outputs: [out]}}
+          t: {{run: "{meddling}", inputs: [], tools: [./mycc], deps: [":gen"]}}
+    """
+    rig.write({"p/tasks.yaml": tasks, "p/mycc": "#!/bin/sh"})
+    (rig.root / "p/mycc").chmod(0o755)
+    assert "changed while //p:t ran" in rig("run", "//p:t").stdout
+    assert state(rig) == "ran"
+
+
+def test_making_a_variable_secret_does_not_replay_the_log_that_shows_it(rig):
+    for key, expected in (("unkeyed_env", "is hunter2"), ("secret_env", "is ***")):
+        task(rig, f"run: echo is $TOKEN, inputs: [], {key}: [TOKEN]")
+        assert expected in rig("run", "//p:t", variables={"TOKEN": "hunter2"}).stdout
+
+
+@pytest.mark.parametrize("tool", ["bin/{target}-cc", "{target}-cc"])
+def test_a_tool_that_a_dependency_builds_need_not_be_in_place_to_be_keyed(rig, tool):
+    tasks = f"""
+        tasks:
+          cc: {{run: "mkdir bin; echo '#!/bin/sh' > bin/host-cc; chmod +x bin/host-cc", outputs: [bin]}}
+          t: {{run: host-cc, env: {{PATH: "bin:/usr/bin:/bin"}}, tools: ["{tool}"], deps: [":cc"]}}
+    """
+    rig.write({"p/tasks.yaml": tasks})
+    assert state(rig) == "ran"
+    shutil.rmtree(rig.root / "p/bin")
+    assert state(rig) == "cached"
+
+
+def test_arguments_that_a_comment_would_swallow_are_refused(rig):
+    rig.write({"tasks.yaml": "tasks:\n  bad:\n    run: |\n      echo # why\n  fine:\n    run: |\n      echo ' #' $#"})
+    assert "ends in a comment" in rig("run", ":bad", "--", "x", status=2).stderr
+    assert "# 0 x" in rig("run", ":fine", "--", "x").stdout

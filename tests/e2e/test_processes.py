@@ -129,3 +129,21 @@ def test_scratch_and_caches_persist_and_a_checkpoint_lasts_until_success(rig):
     (rig.outside / "finish").touch()
     assert "[xx][xx][xx]" in rig("run", ":t").stdout
     assert "[xxx][xxx][x]" in rig("run", ":t", "--force").stdout
+
+
+def test_what_a_shell_started_gets_time_to_save_when_it_is_stopped(rig):
+    saver = "trap 'sleep 0.3; touch saved; exit' TERM; touch started; sleep 600 & wait"
+    rig.write({"tasks.yaml": "tasks: {t: {run: sh saver.sh; true}}", "saver.sh": saver})
+    running = rig.start("run", ":t")
+    rig.until((rig.root / "started").exists)
+    running.process.terminate()
+    assert running.wait().status == 130
+    assert (rig.root / "saved").exists()
+
+
+def test_a_process_with_no_variables_and_its_own_group_is_ended(rig, alive):
+    child = "subprocess.Popen(['/bin/sleep', '600'], env={}, process_group=0 if sys.platform == 'linux' else None)"
+    script = f"import subprocess, sys; print({child}.pid, file=open('<outside>/child', 'w'))"
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": {"run": [sys.executable, "-c", script]}}})})
+    rig("run", ":t")
+    assert not alive(rig.outside / "child")

@@ -35,6 +35,11 @@ def test_a_venv_is_built_once_and_its_requirements_are_keyed(rig, pin):
     assert "| crtool is 2" in rig("run", "//p:t").stdout
 
 
+def test_requirements_that_include_an_unkeyed_file_are_refused(rig, pin):
+    rig.write({"docker/tools/requirements.txt": "-r ../more.txt", "docker/more.txt": pin("crtool", 1)})
+    assert "includes another file" in rig("run", "//p:t", status=2).stderr
+
+
 def test_a_recipe_has_the_packages_of_the_one_it_builds_on(rig, pin):
     rig.write({"docker/low/requirements.txt": pin("crtool", 1), "docker/tools/Dockerfile": "FROM crossrig/low\n"})
     assert "| crtool is 1" in rig("run", "//p:t").stdout

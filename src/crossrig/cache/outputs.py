@@ -7,13 +7,15 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from crossrig.cache.entry import EMPTY_FOLDER, LINK, Entry, Outputs
 from crossrig.cache.store import Store
 from crossrig.errors import CrossrigError
-from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
+from crossrig.files.globs import ancestors, covered, join, parse_globs
+from crossrig.files.ignore import NEVER
 from crossrig.files.index import FileIndex
-from crossrig.files.removal import remove
+from crossrig.files.removal import link_above, remove
 from crossrig.graph.task import Task
 
 
@@ -43,6 +45,16 @@ class OutputFiles:
         paths = [path for path, _ in self._walk()] if self._has_exceptions else list(self._matches())
         for path in paths:
             remove(self._index.prefix + path)
+        if self._has_exceptions:
+            emptied = {above for path in paths for above in ancestors(path) if covered(self._globs, above)}
+            for folder in sorted(emptied, reverse=True):
+                with suppress(OSError):  # It holds an exception, or has gone.
+                    os.rmdir(self._index.prefix + folder)
+
+    def difference(self, expected: Outputs) -> str | None:
+        """A path at which the workspace does not hold exactly these outputs."""
+        found = self.scan()
+        return None if found == expected else min(path for path, _ in found.items() ^ expected.items())
 
     def restore(self, entry: Entry, store: Store) -> None:
         self.remove()
@@ -62,19 +74,13 @@ class OutputFiles:
                 store.extract(entry, state[:64], absolute, executable=state.endswith("x"))
 
     def _require_real(self, folder: str) -> None:
-        prefix = self._index.prefix
-        for above in ancestors(folder):
-            if above == self._folder:
-                return
-            if os.path.islink(prefix + above) and not within(
-                os.path.realpath(prefix + above), os.path.realpath(prefix + self._folder)
-            ):
-                raise CrossrigError(f"{above} is a link that leads outside the package, so no output may lie in it")
+        if link := link_above(self._index.prefix, self._folder, folder):
+            raise CrossrigError(f"{link} is a link, so no output may lie in it")
 
     def _matches(self) -> Iterator[str]:
         for glob in self._globs:
             if not glob.negated:
-                self._require_real(_parent(glob))
+                self._require_real(glob.parent)
                 yield from (path for path, _ in glob.search(self._list)) if glob.rest else [glob.base]
 
     def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
@@ -86,26 +92,24 @@ class OutputFiles:
                 status = os.lstat(self._index.prefix + path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            if stat.S_ISDIR(status.st_mode) and any(listing := self._index.listing(path)):
-                pending += [join(path, name) for names in listing for name in names]
+            listing = self._index.listing(path) if stat.S_ISDIR(status.st_mode) else ()
+            # Dependents write bytecode beside the modules that they import.
+            if inside := [join(path, name) for names in listing for name in names if name != "__pycache__"]:
+                pending += inside
             elif not self._has_exceptions or covered(self._globs, path):
                 yield path, status
 
     def _list(self, folder: str) -> tuple[Sequence[str], Sequence[str]]:
         files, folders, links = self._index.listing(folder)
-        return files + links, [name for name in folders if name not in (".git", ".crossrig")]
+        return [name for name in files + links if name != ".git"], [name for name in folders if name not in NEVER]
 
 
-def _parent(glob: Glob) -> str:
-    return glob.base if glob.rest else glob.base.rpartition("/")[0]
-
-
-def links_elsewhere(outputs: Outputs) -> bool:
-    """Whether some link leads to what these outputs do not hold, so that they do not say all that a reader gets."""
-    targets = [
+def links_elsewhere(outputs: Outputs) -> list[str]:
+    """Where links lead that these outputs do not hold. With any, the outputs do not say all that a reader gets."""
+    targets = {
         posixpath.normpath(posixpath.join(posixpath.dirname(path), state.removeprefix(LINK)))
         for path, state in outputs.items()
         if state.startswith(LINK)
-    ]
+    }
     # A link to a folder counts too: the folder may hold more than these outputs.
-    return any(target not in outputs for target in targets)
+    return sorted(targets - outputs.keys())

@@ -7,6 +7,7 @@ examples:
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -57,10 +58,14 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     with closing(Terminal(sys.stdout, report, arguments.logs)) as terminal, cancel_on_signals() as cancel:
         listeners: list[Listener] = [terminal]
         if summary := arguments.summary:
-            if summary.exists() and not summary.is_file():
-                raise UsageError(f"--summary needs a file's name, and {summary} is not a file.")
+            _check_writable(summary)
             listeners.append(SummaryWriter(summary, workspace.git.commit(), had_arguments=bool(arguments.passed)))
-        outcomes = Run(workspace, selection, options, listeners, cancel).perform()
+        run = Run(workspace, selection, options, listeners, cancel)
+        outcomes = run.perform()
+    if summary and any(
+        os.path.relpath(summary.resolve(), workspace.root) in step.inputs for step in run.steps.values()
+    ):
+        print(f"{summary} is an input of some tasks, so they are never cached. Have git ignore it.", file=sys.stderr)
     if arguments.no_skip and any(outcome.status == "skipped" for outcome in outcomes):
         print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
     return exit_status(outcomes, cancel, no_skip=arguments.no_skip)
@@ -70,3 +75,11 @@ def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -
     if cancel.requested:
         return INTERRUPTED
     return int(any(outcome.status == "failed" or (no_skip and outcome.status == "skipped") for outcome in outcomes))
+
+
+def _check_writable(summary: Path) -> None:
+    if summary.exists() and not summary.is_file():
+        raise UsageError(f"--summary needs a file's name, and {summary} is not a file.")
+    folder = next(above for above in summary.absolute().parents if above.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UsageError(f"--summary {summary}: {folder} is not a folder that you can write to.")

@@ -47,7 +47,7 @@ class Converter:
         given = self.mapping(node, owner, fields.keys() | beside)
         values = {}
         for name, (annotation, required) in fields.items():
-            if name in given:
+            if name in given and not given[name].empty:
                 values[name] = self.value(given[name], annotation, f"{owner}.{name}".lstrip("."))
             elif required:
                 raise self.error(node.line, f'{owner or "this file"} needs the key "{name}".')

@@ -122,10 +122,11 @@ class Container:
         )
 
     def _terminate(self, output: Output) -> None:
+        (self.stage / script.STOPPING).touch()
         self._channel.send(script.TERMINATE)
         deadline = time.monotonic() + GRACE_SECONDS
         while time.monotonic() < deadline and not self._channel.poll(output):
-            pass
+            self._channel.send(script.CHECK)
 
 
 def remove_container(engine: Engine, container: str) -> None:

@@ -8,15 +8,20 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-TERMINATE = "\n"
-"""Sent while a command runs, this gives SIGTERM to all of its processes."""
+from crossrig.containers.layout import STAGE
+
+TERMINATE, CHECK = "15\n", "0\n"
+"""Sent while a command runs, these are signals for all of its processes."""
+STOPPING = "stopping"
+"""While the stage has this file, the command's other processes may outlast its first, until a CHECK finds none."""
 
 # A command runs in the foreground, since `&` would make it ignore SIGINT. A watcher reads the socket meanwhile.
 # Signals to -1 reach every process of the container but the first and the sender. `(:)` makes the shell reap orphans.
 _RUN = """{{
-( while read -r _; do kill -15 -1; done; kill -9 -1 ) <&3 >/dev/null &
+( while read -r _signal && kill -$_signal -1; do :; done; kill -9 -1 ) <&3 >/dev/null &
 ( {command} ) </dev/null 3<&- 2>&1
 _status=$?
+if [ -e {stopping} ]; then wait; fi
 while kill -9 -1; do (:); done
 wait
 _starved=0
@@ -41,4 +46,4 @@ def command(argv: Sequence[str], folder: str, variables: Mapping[str, str], stdo
 
 def supervised(command: str, mark: str) -> str:
     """Ends with a line of the mark, the exit status, and how many processes were killed for memory."""
-    return _RUN.format(command=command, mark=mark)
+    return _RUN.format(command=command, mark=mark, stopping=f"{STAGE}/{STOPPING}")

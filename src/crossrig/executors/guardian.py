@@ -15,9 +15,13 @@ MARK = "CROSSRIG_PROCESS"
 """Each command's processes inherit this variable, which finds those that have left its process group."""
 
 
-def signal_group(group: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
+def signal_group(group: int, number: int) -> bool:
+    """Returns whether it has any process."""
+    try:
         os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
 
 
 def list_processes() -> set[str]:
@@ -25,20 +29,26 @@ def list_processes() -> set[str]:
     return set(os.listdir("/proc")) if sys.platform == "linux" else set()
 
 
-def kill_marked(mark: str, strangers: Set[str] = frozenset()) -> None:
-    """Kill the processes whose mark starts with this, and wait until they are gone."""
+def kill_marked(mark: str, strangers: Set[str] = frozenset(), sessions: Set[int] = frozenset()) -> None:
+    """Kill the processes whose mark starts with this or that are in these sessions, and wait until they are gone."""
     wanted = f"{MARK}={mark}".encode()
     deadline = time.monotonic() + 5
     while time.monotonic() < deadline:
         found = False
         for name in filter(str.isdigit, list_processes() - strangers):
-            with suppress(OSError), open(f"/proc/{name}/environ", "rb", buffering=0) as variables:
-                if wanted in variables.readall():
+            with suppress(OSError, ValueError):
+                state, _, _, session = _read(name, "stat").rpartition(b") ")[2].split()[:4]
+                if state != b"Z" and (int(session) in sessions or wanted in _read(name, "environ")):
                     os.kill(int(name), signal.SIGKILL)
                     found = True
         if not found:
             return
         time.sleep(0.005)
+
+
+def _read(process: str, part: str) -> bytes:
+    with open(f"/proc/{process}/{part}", "rb", buffering=0) as stream:
+        return stream.readall()
 
 
 def _guard(mark: str, folder: str) -> None:
@@ -50,7 +60,7 @@ def _guard(mark: str, folder: str) -> None:
     if os.path.exists(folder):
         import shutil
 
-        kill_marked(mark)
+        kill_marked(mark, sessions=groups)
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -82,7 +82,7 @@ class Processes:
             finally:
                 guardian.signal_group(process.pid, signal.SIGKILL)
                 process.wait()
-                guardian.kill_marked(mark, self._strangers)
+                guardian.kill_marked(mark, self._strangers, {process.pid})
                 self._tell(f"-{process.pid}")
             _drain(reader, output)
         self._cancel.check()
@@ -123,7 +123,10 @@ class Processes:
                 ended = os.pidfd_open(process.pid)
                 cleanup.callback(os.close, ended)
                 poller.register(ended, select.POLLIN)
-            while process.poll() is None:
+            # When it is stopped, `sh -c` ends at once, and what it started still needs its grace.
+            while process.poll() is None or (stopping and guardian.signal_group(process.pid, 0)):
+                if process.returncode is not None:
+                    time.sleep(0.01)
                 if any(descriptor == reader for descriptor, _ in poller.poll(_POLL_MILLISECONDS)):
                     if chunk := os.read(reader, 1 << 16):
                         output(chunk)

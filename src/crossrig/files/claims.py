@@ -1,6 +1,6 @@
 """Which task owns which output paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs
 from crossrig.graph.task import Task
@@ -23,20 +23,22 @@ class Claims:
                     return task
         return None
 
-    def unclaimed(self, folder: str, names: Sequence[str], reader: Task, *, folders: bool) -> Sequence[str]:
-        """The names in a folder that `reader` may take as sources. Outputs kept in git are sources to others."""
+    def unclaimed(
+        self, folder: str, names: Sequence[str], hidden: Callable[[Task], bool], *, folders: bool
+    ) -> Sequence[str]:
+        """The names in a folder, but for the outputs of the tasks that are `hidden`."""
         bases = self._by_base
         if any(base in bases for base in ancestors(folder)):
             suspects: Sequence[str] = names
         else:
             prefix = join(folder, "")
             suspects = [name for name in names if prefix + name in bases]
-        claimed = {name for name in suspects if self._hides(join(folder, name), reader, folders)}
+        claimed = {name for name in suspects if self._hides(join(folder, name), hidden, folders)}
         return [name for name in names if name not in claimed] if claimed else names
 
-    def _hides(self, path: str, reader: Task, is_folder: bool) -> bool:
+    def _hides(self, path: str, hidden: Callable[[Task], bool], is_folder: bool) -> bool:
         owner = self.owner(path)
-        if owner is None or (owner.overwrite_tracked and owner.label != reader.label):
+        if owner is None or not hidden(owner):
             return False
         # A folder with exceptions may still hold sources, so each of its files is asked about in turn.
         return not (is_folder and any(text.startswith("!") for text in owner.outputs))

@@ -39,6 +39,11 @@ class Glob(NamedTuple):
     rest: tuple[str, ...]
     negated: bool
 
+    @property
+    def parent(self) -> str:
+        """The deepest folder that holds all that it matches."""
+        return self.base if self.rest else self.base.rpartition("/")[0]
+
     def covers(self, path: str) -> bool:
         if not within(path, self.base):
             return False

@@ -5,17 +5,22 @@ different keys for the same commit.
 """
 
 import os
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from crossrig.files.globs import ancestors, join
 from crossrig.files.index import FileIndex, Listing, hash_text
 from crossrig.git import Git
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 NEVER = frozenset({".git", ".crossrig", "__pycache__"})
 """Left out of every wildcard: they change as a side effect of running things."""
+
+
+class _Rule(NamedTuple):
+    match: Callable[[str], bool]
+    negated: bool
+    folders_only: bool
 
 
 class Ignore:
@@ -23,7 +28,7 @@ class Ignore:
         self._index = index
         self._git = git
         self._rules: dict[str, str] = {}
-        self._specs: dict[str, GitIgnoreSpec | None] = {}
+        self._read: dict[str, list[_Rule]] = {}
 
     def names(self, folder: str, listing: Listing) -> frozenset[str]:
         """The names in a folder that match an ignore rule. Git may track some of them all the same."""
@@ -35,7 +40,7 @@ class Ignore:
             files, folders, links = listing
             names = frozenset(
                 [name for name in files + links if self._matches(folder, name)]
-                + [name for name in folders if self._matches(folder, name + "/")]
+                + [name for name in folders if self._matches(folder, name, is_folder=True)]
             )
             self._index.remember_ignored(folder, rules, listing, names)
         return names
@@ -53,30 +58,29 @@ class Ignore:
             self._rules[folder] = rules
         return self._rules[folder]
 
-    def _matches(self, folder: str, name: str) -> bool:
+    def _matches(self, folder: str, name: str, *, is_folder: bool = False) -> bool:
+        """As in git, the nearest file's last rule that matches this very name decides."""
         path = join(folder, name)
         for owner in ancestors(folder):
-            spec = self._spec(owner)
-            verdict = spec.check_file(path[len(owner) :].lstrip("/")).include if spec else None
-            if verdict is not None:
-                return verdict
+            if owner not in self._read:
+                file = self._index.prefix + join(owner, ".gitignore")
+                self._read[owner] = _read_rules(file) if os.path.isfile(file) else []
+            for rule in reversed(self._read[owner]):
+                if (is_folder or not rule.folders_only) and rule.match(path[len(owner) :].lstrip("/")):
+                    return not rule.negated
         return False
 
-    def _spec(self, folder: str) -> "GitIgnoreSpec | None":
-        if folder not in self._specs:
-            path = self._index.prefix + join(folder, ".gitignore")
-            self._specs[folder] = _read_rules(path) if os.path.isfile(path) else None
-        return self._specs[folder]
 
+def _read_rules(path: str) -> list[_Rule]:
+    from wcmatch import glob
 
-def _read_rules(path: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    spec = GitIgnoreSpec([], backend="simple")
+    rules = []
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as lines:
         for line in lines:
-            try:
-                spec += GitIgnoreSpec.from_lines([line.rstrip("\n")], backend="simple")
-            except ValueError:
-                continue  # Git, too, lets a malformed rule match nothing.
-    return spec
+            text = re.sub(r"(?<!\\) +$", "", line.rstrip("\n"))
+            pattern = text.removeprefix("!").removesuffix("/")
+            if pattern and not text.startswith("#"):
+                pattern = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
+                matcher = glob.compile(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
+                rules.append(_Rule(matcher.match, text.startswith("!"), text.endswith("/")))
+    return rules

@@ -8,7 +8,7 @@ from typing import Any
 
 from crossrig.files.atomic import write_atomically
 
-SCHEMA = 1
+SCHEMA = 2
 
 
 def read_memo(path: Path) -> Any | None:

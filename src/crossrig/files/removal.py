@@ -13,8 +13,23 @@ def remove(path: str | os.PathLike[str]) -> None:
     if not is_folder:
         os.unlink(path)
         return
-    if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
-        os.chmod(path, 0o700)
-    for name in os.listdir(path):
-        remove(os.path.join(path, name))
-    os.rmdir(path)
+    folders = [os.fspath(path)]
+    for folder in folders:  # It grows as it goes, so that no depth is too much.
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(folder, 0o700)
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            else:
+                os.unlink(entry.path)
+    for folder in reversed(folders):
+        os.rmdir(folder)
+
+
+def link_above(prefix: str, package: str, folder: str) -> str | None:
+    """A link on the way from a package to a folder in it. What is removed there would be something else's."""
+    while len(folder) > len(package):
+        if os.path.islink(prefix + folder):
+            return folder
+        folder = folder.rpartition("/")[0]
+    return None

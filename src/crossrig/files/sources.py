@@ -1,7 +1,7 @@
 """Finding a workspace's packages, and a task's input files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from crossrig.errors import UsageError
@@ -9,9 +9,13 @@ from crossrig.files.claims import Claims
 from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
 from crossrig.files.ignore import NEVER, Ignore
 from crossrig.files.index import FileIndex, Seen
+from crossrig.graph.labels import parse_label
+from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
 
 PACKAGE_FILE = "tasks.yaml"
+Hidden = Callable[[Task], bool]
+"""Whether a task's outputs are left out of the files being listed."""
 
 
 def find_packages(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> list[str]:
@@ -44,29 +48,49 @@ def find_packages(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> 
 
 class Inputs(NamedTuple):
     files: dict[str, Seen]
-    unmatched: list[str]
-    """The patterns that matched no file."""
+    warnings: list[str]
 
 
 class Sources:
-    def __init__(self, index: FileIndex, ignore: Ignore, claims: Claims, packages: Sequence[str]) -> None:
+    def __init__(self, index: FileIndex, ignore: Ignore, tasks: Mapping[str, Task], packages: Sequence[str]) -> None:
         self._index = index
         self._ignore = ignore
-        self._claims = claims
+        self._tasks = tasks
         self._packages = frozenset(packages)
+        self._related: dict[tuple[str, str], bool] = {}
+        self.claims = Claims()
+        for task in tasks.values():
+            self.claims.add(task)
 
     def inputs(self, task: Task) -> Inputs:
-        unmatched: list[str] = []
-        paths = set(self._default(task)) if task.inputs is None else self._declared(task, unmatched)
+        warnings: list[str] = []
+        paths = set(self._default(task)) if task.inputs is None else self._declared(task, warnings)
+        return Inputs(self._see(paths), warnings)
+
+    def behind_links(self, targets: Iterable[str]) -> dict[str, Seen]:
+        """The sources that output links lead to. Outside the workspace, only a file counts."""
+        paths: set[str] = set()
+        for target in targets:
+            if target.startswith("/") or within(target, ".."):
+                paths.add(os.path.normpath(os.path.join(self._index.prefix, target)))
+            else:
+                glob = Glob(target, "" if target == "." else target, (), False)
+                paths.update(self._expand(lambda owner: True, glob, ()))
+        return self._see(paths)
+
+    def _see(self, paths: Iterable[str]) -> dict[str, Seen]:
         see = self._index.see
-        return Inputs({path: seen for path in sorted(paths) if (seen := see(path))}, unmatched)
+        return {path: seen for path in sorted(paths) if (seen := see(path))}
 
     def _default(self, task: Task) -> Iterator[str]:
+        def hidden(owner: Task) -> bool:
+            return owner.label == task.label or not owner.overwrite_tracked  # Outputs kept in git are others' sources.
+
         pending = [task.folder]
         while pending:
             folder = pending.pop()
             ignored = self._ignore.names(folder, self._index.listing(folder))
-            files, folders = self._list(task, folder)
+            files, folders = self._list(hidden, folder)
             prefix = join(folder, "")
             yield from (prefix + name for name in files if name not in ignored)
             pending += [
@@ -74,27 +98,56 @@ class Sources:
             ]
             for path in self._ignore.tracked(folder, ignored):
                 package = next((above for above in ancestors(path) if above in self._packages), task.folder)
-                if package == task.folder and not self._claimed(task, path):
+                if package == task.folder and not self._claimed(hidden, path):
                     yield path
 
-    def _declared(self, task: Task, unmatched: list[str]) -> set[str]:
+    def _declared(self, task: Task, warnings: list[str]) -> set[str]:
         globs = parse_globs(task.folder, task.inputs or ())
-        paths: set[str] = set()
+        paths = set(self._default(task)) if globs and globs[0].negated else set()
+        strangers = []
+
+        def hidden(owner: Task) -> bool:
+            if self._is_related(task, owner):
+                return True
+            strangers.append(owner)
+            return False
+
         for at, glob in enumerate(globs):
             if glob.negated:
                 paths = {path for path in paths if not glob.covers(path)}
                 continue
-            found = set(self._expand(task, glob, [later for later in globs[at:] if later.negated]))
-            if not found and self._claims.owner(glob.base) is None:
-                unmatched.append(glob.text)
+            found = set(self._expand(hidden, glob, [later for later in globs[at:] if later.negated]))
+            if not found and self.claims.owner(glob.base) is None:
+                warnings.append(f'The input "{glob.text}" of {task.label} matches no file.')
             paths |= found
+        if strangers:
+            owners = {owner.label: path for path in sorted(paths) if (owner := self.claims.owner(path))}
+            warnings += [
+                f'The inputs of {task.label} match {path}, an output of {label}. '
+                'Add that task to "deps", or leave the file out with a ! pattern.'
+                for label, path in owners.items()
+                if not self._tasks[label].overwrite_tracked
+            ]
         return paths
 
-    def _expand(self, task: Task, glob: Glob, exclusions: Sequence[Glob]) -> Iterator[str]:
+    def _is_related(self, reader: Task, owner: Task) -> bool:
+        """Whether the owner's outputs are keyed for the reader in another way, or are made only after it."""
+        if owner.label == reader.label:
+            return True
+        asked = (reader.label, owner.label)
+        if asked not in self._related:
+            self._related[asked] = not owner.overwrite_tracked and (
+                parse_label(owner.label)[:2] == parse_label(reader.label)[:2]
+                or owner.label in readable(reader, self._tasks, lambda dep: not dep.outputs)
+                or reader.label in readable(owner, self._tasks, lambda dep: True)
+            )
+        return self._related[asked]
+
+    def _expand(self, hidden: Hidden, glob: Glob, exclusions: Sequence[Glob]) -> Iterator[str]:
         def lister(folder: str) -> tuple[Sequence[str], Sequence[str]]:
             if any(exclusion.covers(folder) for exclusion in exclusions):
                 return (), ()
-            return self._list(task, folder)
+            return self._list(hidden, folder)
 
         pending = []
         if glob.rest:
@@ -105,7 +158,7 @@ class Sources:
                     yield path
         elif os.path.isdir(self._index.prefix + glob.base):
             pending.append(glob.base)
-        elif os.path.lexists(self._index.prefix + glob.base) and not self._claimed(task, glob.base):
+        elif os.path.lexists(self._index.prefix + glob.base) and not self._claimed(hidden, glob.base):
             yield glob.base
         while pending:
             folder = pending.pop()
@@ -113,11 +166,11 @@ class Sources:
             yield from (join(folder, name) for name in files)
             pending += [join(folder, name) for name in folders]
 
-    def _claimed(self, task: Task, path: str) -> bool:
+    def _claimed(self, hidden: Hidden, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        return not self._claims.unclaimed(folder, [name], task, folders=False)
+        return not self.claims.unclaimed(folder, [name], hidden, folders=False)
 
-    def _list(self, task: Task, folder: str) -> tuple[Sequence[str], Sequence[str]]:
+    def _list(self, hidden: Hidden, folder: str) -> tuple[Sequence[str], Sequence[str]]:
         """A folder's sources. A link is a file, and also a folder if it leads to one that is not above it."""
         files, folders, links = self._index.listing(folder)
         if links:
@@ -126,8 +179,8 @@ class Sources:
         if ".git" in files:
             files = tuple(name for name in files if name != ".git")
         return (
-            self._claims.unclaimed(folder, files, task, folders=False),
-            self._claims.unclaimed(folder, [name for name in folders if name not in NEVER], task, folders=True),
+            self.claims.unclaimed(folder, files, hidden, folders=False),
+            self.claims.unclaimed(folder, [name for name in folders if name not in NEVER], hidden, folders=True),
         )
 
     def _leads_onward(self, folder: str, name: str) -> bool:

@@ -1,16 +1,17 @@
 """What is refused before anything runs or is removed."""
 
-import os
 import re
 import shlex
-from collections.abc import Collection, Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from crossrig.environments.environment import PINNED_IMAGE
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import UsageError, suggest
 from crossrig.files.claims import Claims
-from crossrig.files.globs import Glob, covered, join, parse_glob, parse_globs, within
+from crossrig.files.globs import Glob, ancestors, covered, join, parse_glob, parse_globs, within
+from crossrig.files.removal import link_above
 from crossrig.files.sources import PACKAGE_FILE
 from crossrig.git import Git
 from crossrig.graph.labels import parse_label
@@ -19,7 +20,7 @@ from crossrig.graph.task import Task
 
 
 def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]) -> None:
-    claims = Claims()
+    claims, packages = Claims(), frozenset(packages)
     for task in tasks.values():
         for field in ("inputs", "outputs"):
             for text in getattr(task, field) or ():
@@ -33,10 +34,12 @@ def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]
     for task, glob, other, other_glob in claims.conflicts():
         problem = f'overlaps "{other_glob.text}", an output of {other.label}. Each path has one task that writes it.'
         raise _refuse(root, task, "outputs", glob.text, problem)
-    for file in ("registry.yaml", *(join(package, PACKAGE_FILE) for package in packages)):
+    for file in ("registry.yaml", *(join(package, PACKAGE_FILE) for package in sorted(packages))):
         if owner := claims.owner(file):
             raise _refuse(root, owner, "outputs", _covering(owner, file), f"covers {file}.")
+    ordered = sorted(package + "/" for package in packages)
     for task in tasks.values():
+        _check_subpackages(root, task, packages, ordered)
         _check_inputs(root, task, tasks, claims)
 
 
@@ -67,18 +70,16 @@ def check_dependents(root: Path, tasks: Mapping[str, Task], coordinated: Collect
 
 def check_removal(root: Path, tasks: Iterable[Task], git: Git) -> None:
     """Outputs are removed before their task runs, so they may not be tracked files, or be reached by a link."""
-    real_root = os.path.realpath(root)
     for task in tasks:
         globs = parse_globs(task.folder, task.outputs)
         for glob in globs:
             if glob.negated:
                 continue
-            parent = glob.base if glob.rest else glob.base.rpartition("/")[0]
-            if parent != task.folder and not within(
-                os.path.realpath(f"{real_root}/{parent}"), os.path.realpath(f"{real_root}/{task.folder}")
-            ):
-                raise _refuse(root, task, "outputs", glob.text, "leads outside its package through a link.")
-            tracked = next((path for path in git.tracked(glob.base) if covered(globs, path)), None)
+            if link := link_above(f"{root}/", task.folder, glob.parent):
+                raise _refuse(
+                    root, task, "outputs", glob.text, f"is reached through a link, {link}. Name the real folder."
+                )
+            tracked = next((path for path in git.tracked_in(task.folder, glob.base) if covered(globs, path)), None)
             if tracked and not task.overwrite_tracked:
                 problem = (
                     f"covers {tracked}, which git tracks. Outputs are removed before a task runs.\n"
@@ -94,6 +95,23 @@ def _check_output(task: Task, glob: Glob) -> None:
         raise ValueError("is the whole package. Name the files or folders that the task writes")
     if {".git", ".crossrig"}.intersection(glob.base.split("/")):
         raise ValueError("is inside .git or .crossrig")
+
+
+def _check_subpackages(root: Path, task: Task, packages: Collection[str], ordered: Sequence[str]) -> None:
+    """`ordered` is sorted, and each has a slash at its end."""
+    globs = parse_globs(task.folder, task.outputs)
+    for glob in (glob for glob in globs if not glob.negated):
+        reached = [above for above in ancestors(glob.base) if above in packages and len(above) > len(task.folder)]
+        if glob.rest:
+            prefix = join(glob.base, "")
+            beneath = ordered[bisect_right(ordered, prefix) : bisect_left(ordered, prefix + "\U0010ffff")]
+            reached += [
+                name[:-1] for name in beneath if name != "/" and glob.overlaps(Glob(name, name[:-1], (), False))
+            ]
+        for package in reached:
+            if not any(other.negated and other.covers(package) for other in globs):
+                problem = f"reaches outside its package, into //{package}. Narrow it, or leave that folder out with !."
+                raise _refuse(root, task, "outputs", glob.text, problem)
 
 
 def _check_inputs(root: Path, task: Task, tasks: Mapping[str, Task], claims: Claims) -> None:

@@ -12,7 +12,7 @@ from crossrig.graph.labels import HOST, Label
 from crossrig.graph.task import Resources, Task
 from crossrig.plugins.records import Target, TaskType
 
-_EXPANDED = ("run", "inputs", "outputs", "deps", "export", "env", "description")
+_EXPANDED = ("run", "inputs", "outputs", "deps", "export", "env", "tools", "description")
 
 
 def instances(declaration: Declaration, types: Mapping[str, TaskType], context: PlanContext) -> Iterator[Task]:

@@ -1,5 +1,6 @@
 """Choosing tasks by pattern, kind and target."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -112,5 +113,8 @@ def _extend(task: Task, arguments: Sequence[str]) -> Task:
     if not task.run:
         raise UsageError(f'{task.label} has no command to take the arguments after "--".')
     if isinstance(task.run, str):
+        unquoted = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "x", task.run.rstrip().rpartition("\n")[2])
+        if re.search(r"(^|\s)#", unquoted):
+            raise UsageError(f"The command of {task.label} ends in a comment, which would swallow the arguments.")
         return msgspec.structs.replace(task, run=f"{task.run.rstrip()} {shlex.join(arguments)}")
     return msgspec.structs.replace(task, run=(*task.run, *arguments))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from crossrig.cancel import Cancel
 from crossrig.graph.task import Resources
 from crossrig.plugins.records import Absent, Device
 from crossrig.running.events import Events, Outcome
@@ -21,6 +22,7 @@ class Admission:
         steps: Mapping[str, Step],
         placement: Placement,
         events: Events,
+        cancel: Cancel,
         outside: Mapping[str, str],
     ) -> None:
         self._workspace = workspace
@@ -28,7 +30,7 @@ class Admission:
         self._placement = placement
         self._events = events
         self._outside = outside
-        self._tools = Tools(workspace.index)
+        self._tools = Tools(workspace, cancel)
         self._devices: dict[str, Device | Absent] = {}
 
     def held_up(self, step: Step) -> Outcome | None:
@@ -61,19 +63,20 @@ class Admission:
             return absent
         step.environment = environment = self._placement.environment(task)
 
-        tools = {}
+        tools, index = {}, self._workspace.index
+        step.watched = {path: index.see(path) for path in task.program.values()}
         # An image's identity already covers the programs in it.
         for tool in task.tools if environment.kind != "image" else ():
-            search_path = task.env.get("PATH") or self._outside.get("PATH", os.defpath)
-            identity = self._tools.identify(tool, search_path, task.folder)
-            if isinstance(identity, Absent):
-                return identity
-            tools[tool] = identity
+            found = self._tools.identify(tool, task, task.env.get("PATH") or self._outside.get("PATH", os.defpath))
+            if isinstance(found, Absent):
+                return found
+            tools[tool] = found.identity
+            step.watched |= found.files
 
-        step.inputs, unmatched = self._workspace.sources.inputs(task)
-        for text in unmatched:
-            self._events.warn(f'The input "{text}" of {task.label} matches no file.')
-        return key_parts(step, environment, tools, self._steps, self._workspace.index, self._outside)
+        step.inputs, warnings = self._workspace.sources.inputs(task)
+        for warning in warnings:
+            self._events.warn(warning)
+        return key_parts(step, environment, tools, self._steps, self._outside)
 
     def device(self, target: str) -> Device | Absent:
         if target not in self._devices:

@@ -115,7 +115,12 @@ class Execution:
             now = self._workspace.sources.inputs(reader.task).files
             if now != reader.inputs:
                 return min(path for path in now | reader.inputs if now.get(path) != reader.inputs.get(path))
-        return next((path for path, seen in outputs.items() if self._workspace.index.see(path) != seen), None)
+        index = self._workspace.index
+        for files in (outputs, step.watched, *(dep.linked for dep in readable)):
+            if changed := next((path for path, seen in files.items() if index.see(path) != seen), None):
+                return changed
+        differences = (OutputFiles(index, dep.task).difference(dep.outputs) for dep in readable if dep.outputs)
+        return next(filter(None, differences), None)
 
     def _keep(self, step: Step, attempt: Attempt, outputs: Outputs) -> None:
         label, prefix = step.task.label, self._workspace.index.prefix

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from crossrig.cache.entry import SCHEMA, Outputs
 from crossrig.cache.outputs import links_elsewhere
 from crossrig.environments.environment import Environment
-from crossrig.files.index import FileIndex, hash_text
+from crossrig.files.index import hash_text
+from crossrig.files.sources import Sources
 from crossrig.running.step import Step
 from crossrig.running.variables import keyed_variables
 
@@ -18,7 +19,6 @@ def key_parts(
     environment: Environment,
     tools: Mapping[str, str],
     steps: Mapping[str, Step],
-    index: FileIndex,
     outside: Mapping[str, str],
 ) -> Parts:
     task = step.task
@@ -26,6 +26,7 @@ def key_parts(
         "task": f"{SCHEMA} {task.label} in {task.folder}",
         "command": repr(task.argv),
         "outputs": repr(task.outputs),
+        "unkeyed variables": repr((task.unkeyed_env, task.secret_env)),
         "network": repr(task.network),
         "environment": f"{environment.kind} {environment.identity}",
         "platform": environment.platform,
@@ -39,7 +40,7 @@ def key_parts(
     for name, identity in tools.items():
         parts[f"tool {name}"] = identity
     for name, path in sorted(task.program.items()):
-        seen = index.see(path)
+        seen = step.watched[path]
         parts[f"program {name}"] = seen[1][:64] if seen else "absent"
     for label in sorted(task.deps):
         parts[f"dependency {label}"] = steps[label].contribution
@@ -52,10 +53,14 @@ def hash_parts(parts: Mapping[str, str]) -> str:
     return hash_text("\0".join(map("\0".join, parts.items())))
 
 
-def record_outputs(step: Step, outputs: Outputs, steps: Mapping[str, Step]) -> None:
+def record_outputs(step: Step, outputs: Outputs, steps: Mapping[str, Step], sources: Sources) -> None:
     """Dependents are keyed on outputs, not on how they were made, so an identical output stops a rebuild."""
     step.outputs = outputs
-    step.transparent = not outputs or links_elsewhere(outputs)
+    targets = links_elsewhere(outputs)
+    step.transparent = not outputs or bool(targets)
+    step.linked = sources.behind_links(targets) if targets else {}
     parts = dict(sorted(outputs.items()))
+    parts |= {f"linked {at}": seen[1] for at, seen in enumerate(step.linked.values())}
+    parts |= {path: "linked" for path in step.linked if not path.startswith("/")}
     parts |= {label: steps[label].contribution for label in sorted(step.task.export)}
     step.contribution = hash_parts(parts | {"": step.key} if step.transparent else parts)

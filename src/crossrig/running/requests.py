@@ -20,6 +20,7 @@ def make_request(
     for dep in readable:
         inputs |= dep.outputs
         if dep.transparent:
+            inputs |= {path: seen[1] for path, seen in dep.linked.items() if not path.startswith("/")}
             inputs |= {path: seen[1] for path, seen in dep.inputs.items()}
 
     folders = {variable: Folder("cache", f"shared/{name}") for variable, name in task.caches.items()}

@@ -75,15 +75,15 @@ class Restorer:
             self._cancel.sleep(0.01)
 
     def _restore_dependency(self, dep: Step, files: OutputFiles) -> None:
-        changed = CrossrigError(f"something else changed the outputs of {dep.task.label} during this run")
-        if dep.entry is None:
-            raise changed
         try:
-            files.restore(dep.entry, self._store)
+            if dep.entry:
+                files.restore(dep.entry, self._store)
         except Damaged as damage:
             raise DependencyDamaged(damage_warning(dep, damage)) from None
-        if files.scan() != dep.outputs:
-            raise changed
+        if path := files.difference(dep.outputs):
+            raise CrossrigError(
+                f"something else changed {path}, among the outputs of {dep.task.label}, during this run"
+            )
 
     def _log_in_place(self, step: Step, entry: Entry) -> bool:
         if entry.log is None:

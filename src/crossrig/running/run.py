@@ -85,7 +85,7 @@ class Run:
         self.machine = MachineLocks(self.cancel)
         self._store = Store(site.cache_folder)
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
-        self.admission = Admission(workspace, self.steps, self._placement, self.events, outside)
+        self.admission = Admission(workspace, self.steps, self._placement, self.events, self.cancel, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
         self.execution = Execution(
             workspace, site, self._placement, self._store, self.events, self.machine, self._cpus, outside
@@ -95,7 +95,10 @@ class Run:
         """With `take_over`, the selected tasks are only prepared, and then handed to it as to a coordinator."""
         if take_over:
             self._coordinators = dict.fromkeys(sorted(self._selection.chosen), take_over)
-        check_removal(self.workspace.root, self._selection.tasks.values(), self.workspace.git)
+        # Every task's: a source that another task claims as its output would be left out of this run's keys.
+        check_removal(self.workspace.root, self.workspace.plan.tasks.values(), self.workspace.git)
+        if self.workspace.git.unreadable:
+            self.events.warn("git is not on PATH, so nothing stops an output pattern from removing tracked files.")
         began = time.monotonic()
         with closing(self._placement), suppress(Cancelled):
             if self._options.require_pinned:
@@ -220,14 +223,14 @@ class Run:
             if entry is None:
                 step.entry = None
                 outcome, outputs = self.execution.execute(step, deps)
-                record_outputs(step, outputs, self.steps)
+                record_outputs(step, outputs, self.steps, self.workspace.sources)
                 self.finish(step, outcome)
                 return
         self._restore(entry, step)
 
     def _hit(self, step: Step, entry: Entry) -> None:
         step.entry = entry
-        record_outputs(step, entry.outputs, self.steps)
+        record_outputs(step, entry.outputs, self.steps, self.workspace.sources)
         log = log_path(step.task.label) if entry.log and step.selected else None
         self.finish(step, step.conclude("cached", log=log))
 

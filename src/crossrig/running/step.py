@@ -21,6 +21,10 @@ class Step:
     key: str = ""
     inputs: dict[str, Seen] = field(default_factory=dict)
     """The input files as they were when the key was made."""
+    watched: dict[str, Seen | None] = field(default_factory=dict)
+    """Likewise its tools and its program."""
+    linked: dict[str, Seen] = field(default_factory=dict)
+    """The files that its output links lead to."""
     entry: Entry | None = None
     outputs: Outputs = field(default_factory=dict)
     """Known once it has succeeded, though the files may be only in the cache."""

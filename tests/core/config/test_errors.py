@@ -4,7 +4,7 @@ from crossrig import UsageError
 from crossrig.plugins.loading import load_plugins
 from crossrig.workspace import Workspace
 
-BASE = {"libs/base/tasks.yaml": "tasks:\n  build: {run: 'true'}\n"}
+BASE = {"p/sub/tasks.yaml": "", "libs/base/tasks.yaml": "tasks:\n  build: {run: 'true'}\n"}
 
 
 def load(rig, files):
@@ -52,6 +52,12 @@ def refusal(rig, files):
         ("tasks:\n  a: {run: x, targets: [x86]}\n  b: {deps: [':a']}\n", 3, ["no instance for host", "//p:a@x86"]),
         ("tasks:\n  a: {run: x, outputs: [../o]}\n", 2, ["outside its package"]),
         ("tasks:\n  a: {run: x, outputs: [/tmp/o]}\n", 2, ["absolute path"]),
+        ("tasks:\n  a: {run: x, outputs: ['**/*.txt']}\n", 2, ["into //p/sub"]),
+        ("tasks:\n  a: {run: x, outputs: [sub/o]}\n", 2, ["into //p/sub"]),
+        ("tasks:\n  a: {run: null}\n", 2, ["does nothing"]),
+        ("tasks:\n  a:\n    run:\u00a0x\n    inputs: []\n", 4, ["no-break space"]),
+        ("tasks:\n  a: {run: x, image: 'debian:12'}\n", 2, ["a tag can move", "docker pull -q debian:12 && docker"]),
+        ("tasks:\n  a: {run: x, image: 'debian@sha256:abc'}\n", 2, ["no whole digest"]),
         ("tasks:\n  a: {run: x, outputs: [.]}\n", 2, ["whole package"]),
         ("tasks:\n  a: {run: x, outputs: ['*']}\n", 2, ["covers p/tasks.yaml"]),
         ("tasks:\n  a: {run: x, inputs: [../../o]}\n", 2, ["outside the workspace"]),
