@@ -23,6 +23,12 @@ def tests(session):
 
 @nox.session(venv_backend="none")
 def lint(session):
-    """Check style, types and the direction of imports."""
-    for command in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
+    """Check style, types, the direction of imports and the lock of images."""
+    for command in (
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["lint-imports"],
+        ["crossrig", "images", "verify"],
+    ):
         session.run(sys.executable, "bootstrap", *command)

@@ -1,5 +1,7 @@
+import hashlib
 import os
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -51,3 +53,21 @@ def install(rig):
         rig.variables["PYTHONPATH"] = str(site)
 
     return add
+
+
+@pytest.fixture
+def wheel(rig):
+    """Make a wheel that uv finds, and return its line of a hashed requirements file."""
+    rig.variables |= {"UV_FIND_LINKS": str(rig.outside), "UV_OFFLINE": "1", "UV_CACHE_DIR": str(rig.outside / "uv")}
+
+    def make(name, version):
+        path, info = rig.outside / f"{name}-{version}-py3-none-any.whl", f"{name}-{version}.dist-info"
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(f"{name}.py", f"def main(): print('{name} is {version}')")
+            archive.writestr(f"{info}/entry_points.txt", f"[console_scripts]\n{name} = {name}:main\n")
+            archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+            archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            archive.writestr(f"{info}/RECORD", "")
+        return f"{name}=={version} --hash=sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}\n"
+
+    return make

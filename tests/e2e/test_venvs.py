@@ -1,27 +1,12 @@
 """Environments without a container engine."""
 
-import hashlib
-import zipfile
-
 import pytest
 
 
 @pytest.fixture
-def pin(rig):
-    """Make a wheel that uv finds, and return its line of a hashed requirements file."""
-    rig.variables |= {"UV_FIND_LINKS": str(rig.outside), "UV_OFFLINE": "1", "UV_CACHE_DIR": str(rig.outside / "uv")}
-
-    def make(name, version):
-        path, info = rig.outside / f"{name}-{version}-py3-none-any.whl", f"{name}-{version}.dist-info"
-        with zipfile.ZipFile(path, "w") as wheel:
-            wheel.writestr(f"{name}.py", f"print('{name} is {version}')")
-            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-            wheel.writestr(f"{info}/RECORD", "")
-        return f"{name}=={version} --hash=sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}\n"
-
-    rig.write({"p/tasks.yaml": "tasks: {t: {run: python -m crtool, image: tools}}"})
-    return make
+def pin(rig, wheel):
+    rig.write({"p/tasks.yaml": "tasks: {t: {run: crtool, image: tools}}"})
+    return wheel
 
 
 def test_a_venv_is_built_once_and_its_requirements_are_keyed(rig, pin):

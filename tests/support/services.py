@@ -21,13 +21,13 @@ import docker
 
 BASE_IMAGE = "crossrig-test/debian:bookworm"
 BASE_TARBALL = Path(__file__).resolve().parents[2] / "build/services/bookworm.tar"
-PROGRAMS = ("containerd", "dockerd", "docker", "docker-registry", "mmdebstrap")
+PROGRAMS = ("containerd", "dockerd", "docker", "docker-registry", "mmdebstrap", "busybox")
 
 
 def unavailable():
     """Why the services cannot be started here, if they cannot."""
     if missing := [name for name in PROGRAMS if not shutil.which(name)]:
-        return f"needs {', '.join(missing)}: apt-get install docker.io docker-registry mmdebstrap"
+        return f"needs {', '.join(missing)}: apt-get install busybox docker.io docker-registry mmdebstrap"
     return "starting a Docker engine needs root" if os.geteuid() else None
 
 

@@ -3,6 +3,8 @@
 import functools
 import ipaddress
 import os
+import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -110,6 +112,11 @@ def _context_settings() -> dict[str, Any]:
     # Given a context that does not exist, docker-py would go on to the default socket.
     name = os.environ.get("DOCKER_CONTEXT") or get_current_context_name()
     settings: dict[str, Any] = dict(ContextAPI.kwargs_from_context(name))
+    if not settings and shutil.which("docker"):
+        # docker-py finds contexts only beside a config.json, which `docker context create` does not write.
+        command = ["docker", "context", "inspect", "--format={{.Endpoints.docker.Host}}", "--", name]
+        address = subprocess.run(command, capture_output=True, text=True).stdout.strip()
+        settings = {"base_url": address} if address else {}
     if not settings:
         raise DockerException(f'there is no context "{name}". `docker context ls` lists them.')
     return settings | {"base_url": settings["base_url"].removeprefix("http+")}

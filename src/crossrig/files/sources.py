@@ -123,7 +123,7 @@ class Sources:
         if strangers:
             owners = {owner.label: path for path in sorted(paths) if (owner := self.claims.owner(path))}
             warnings += [
-                f'The inputs of {task.label} match {path}, an output of {label}. '
+                f"The inputs of {task.label} match {path}, an output of {label}. "
                 'Add that task to "deps", or leave the file out with a ! pattern.'
                 for label, path in owners.items()
                 if not self._tasks[label].overwrite_tracked

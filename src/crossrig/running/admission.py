@@ -14,6 +14,9 @@ from crossrig.running.tools import Tools
 from crossrig.running.variables import forwarded_names
 from crossrig.workspace import Workspace
 
+GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg")
+"""NVIDIA's own device file, and the one that WSL has instead."""
+
 
 class Admission:
     def __init__(
@@ -88,6 +91,6 @@ def _lacking(resources: Resources) -> Absent | None:
     for path in resources.device_files:
         if not os.path.exists(path):
             return Absent(f"needs {path}, which this machine does not have")
-    if resources.gpus and not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))):  # The second is WSL's.
+    if resources.gpus and not any(map(os.path.exists, GPU_DRIVERS)):
         return Absent("needs an NVIDIA GPU, and this machine has no driver for one")
     return None
