@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -71,3 +72,18 @@ def wheel(rig):
         return f"{name}=={version} --hash=sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}\n"
 
     return make
+
+
+@pytest.fixture(scope="session")
+def lacking():
+    """At a desk, a missing program is a skip. CI installs them all, so there it is a failure."""
+    return pytest.fail if os.environ.get("REQUIRE_TOOLS") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def need(lacking):
+    def check(*programs):
+        if missing := [name for name in programs if not shutil.which(name)]:
+            lacking(f"needs {', '.join(missing)}")
+
+    return check

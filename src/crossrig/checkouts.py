@@ -37,6 +37,8 @@ def _clone(source: Path, commit: str, destination: Path) -> None:
                 _clone(source / path, details.split()[1], destination / path)
             else:
                 _git(destination, "submodule", "update", "--quiet", "--init", "--recursive", "--", path)
+    _git(destination, "config", "remote.origin.url", str(source))  # The user's own may hold a token.
+    (destination / ".git/FETCH_HEAD").unlink(missing_ok=True)
 
 
 def _obtain(repository: Path, commit: str, remote: str) -> bool:

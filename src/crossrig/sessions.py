@@ -1,5 +1,6 @@
 """nox sessions, one for each kind and target that has tasks. Each only calls `crossrig run`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,8 @@ _STOP_SECONDS = 60
 
 def register_sessions() -> None:
     """Call this from a noxfile at or below the root of a workspace. A bare `nox` runs none of these sessions."""
+    if os.environ.get("CROSSRIG_WRAPS_NOX"):
+        return  # A task is running one of this file's own sessions, and one of ours would wait for that task.
     try:
         workspace = Workspace(find_root(Path.cwd()), load_plugins())
     except CrossrigError as error:

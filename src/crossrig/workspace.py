@@ -17,7 +17,8 @@ from crossrig.files.globs import parse_globs
 from crossrig.files.ignore import Ignore
 from crossrig.files.index import FileIndex
 from crossrig.files.memo import read_memo, write_memo
-from crossrig.files.sources import Sources, find_packages
+from crossrig.files.packages import find_packages
+from crossrig.files.sources import Sources
 from crossrig.git import Git
 from crossrig.graph.plan import Plan
 from crossrig.plugins.loading import Plugins
@@ -72,8 +73,8 @@ class Workspace:
             seen = self.index.see(path)
             if (seen[1] if seen else None) != state:
                 return None
-        packages = find_packages(self.index, self._ignore, parse_globs("", plan.settings.ignore))
-        return plan if tuple(packages) == plan.packages else None
+        layout = find_packages(self.index, self._ignore, parse_globs("", plan.settings.ignore), plan.template_patterns)
+        return plan if layout == plan.layout else None
 
     def _make_plan(self) -> Plan:
         from crossrig.graph.planner import make_plan

@@ -6,6 +6,9 @@ import msgspec
 
 from crossrig import Absent, Device, Target, machine
 from crossrig.graph.task import KINDS
+from crossrig_tasks.target_options import TargetOptions
+
+_NOT_ON_A_CPU = ("requires-gpu*", "driver=vulkan", "driver=cuda", "driver=hip", "driver=metal")
 
 
 class Cpu(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,6 +29,7 @@ class Cpu(msgspec.Struct, frozen=True, kw_only=True):
             image="cpu",
             probe=self._probe,
             architecture=self.architecture,
+            options=(TargetOptions(exclude_labels=_NOT_ON_A_CPU),),
             device_kinds=KINDS,  # The machine's own compiler builds for no other architecture.
         )
 

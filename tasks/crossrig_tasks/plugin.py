@@ -2,25 +2,36 @@
 
 from pathlib import Path
 
-from crossrig import Section, TaskType, hookimpl
+from crossrig import PlanContext, Section, Task, TaskType, hookimpl
+
+_PACKAGE = Path(__file__).parent
+RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parents[1] / "docker"
+"""A wheel holds a copy of the checkout's `docker/`."""
 
 
 @hookimpl
-def crossrig_registry_sections() -> tuple[Section, ...]:
-    from crossrig_tasks.registry import SECTIONS
+def crossrig_registry_sections() -> list[Section]:
+    from crossrig_tasks import registry, target_options
 
-    return SECTIONS
+    return [*registry.SECTIONS, target_options.SECTION]
 
 
 @hookimpl
 def crossrig_task_types() -> list[TaskType]:
     from crossrig_tasks.benchmark.task_type import BENCHMARK
+    from crossrig_tasks.task_types import TYPES
 
-    return [BENCHMARK]
+    return [BENCHMARK, *TYPES]
+
+
+@hookimpl
+def crossrig_tasks(context: PlanContext) -> list[Task]:
+    from crossrig_tasks.target_options import check_target_options
+
+    check_target_options(context)
+    return []
 
 
 @hookimpl
 def crossrig_environments() -> list[Path]:
-    package = Path(__file__).parent
-    in_wheel = package / "recipes"
-    return [in_wheel if in_wheel.is_dir() else package.parents[1] / "docker"]
+    return [RECIPES]

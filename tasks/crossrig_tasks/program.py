@@ -17,21 +17,31 @@ _SHARED = "crossrig_tasks.programs."
 class Program(msgspec.Struct, frozen=True):
     argv: tuple[str, ...]
     files: dict[str, str]
-    """For `Task.program`: the module and what it imports, which are keyed and put on PYTHONPATH."""
+    """For `Task.program`: the module and what it imports, which are keyed and put in $CROSSRIG_PROGRAM."""
 
 
 def program(context: PlanContext, module: str, *arguments: str) -> Program:
-    """`python -m module arguments`. It may import its own package's modules, and those of our `programs`.
+    """Runs a module under the `python` of the task's environment.
 
-    Packages' `__init__.py` files are left empty, since a plugin's own usually imports the runner.
+    It may import its own package's modules, and those of our `programs`. Packages' `__init__.py` files are left
+    empty, since a plugin's own usually imports the runner.
     """
-    files = {}
+    return _program(context, "python", module, arguments)
+
+
+def bare_program(context: PlanContext, module: str, *arguments: str) -> Program:
+    """For a task that may have no environment: on the host it is the runner's Python, and in an image `python3`."""
+    return _program(context, '"${CROSSRIG_RUNNER_PYTHON:-python3}"', module, arguments)
+
+
+def _program(context: PlanContext, python: str, module: str, arguments: tuple[str, ...]) -> Program:
+    files = {"__main__.py": str(Path(__file__).parent / "programs/launch.py")}
     for name, path in _gather(module).items():
         context.consult(path)
         parts = name.split(".")
         files["/".join(parts) + ".py"] = path
         files |= {"/".join([*parts[:depth], "__init__.py"]): os.devnull for depth in range(1, len(parts))}
-    return Program(("python", "-P", "-m", module, *arguments), files)
+    return Program(("sh", "-c", f'exec {python} -I "$CROSSRIG_PROGRAM" "$0" "$@"', module, *arguments), files)
 
 
 @functools.cache

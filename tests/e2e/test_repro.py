@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -38,7 +39,9 @@ def test_the_failed_task_runs_from_its_commit_and_the_users_work_is_untouched(ri
     assert "were set there, and are not here: TOKEN." in printed
     assert snapshot(rig) == before
     (kept,) = (rig.cache / "repro").iterdir()
-    assert f"cd {kept}/w && crossrig shell //:t" in printed
+    assert f"delete it: {kept}" in printed
+    _, *prompt = shlex.split(printed.splitlines()[-1])
+    assert rig(*prompt, "--", "cat", "o", folder="w").stdout.count("\nbad") == 1
 
 
 def test_a_summary_holds_no_forwarded_value(summary):
@@ -60,6 +63,9 @@ def test_a_commit_is_fetched_from_the_origin_into_the_checkout_alone(rig, summar
     rig.commit()
     rig.git("clone", "-q", "--depth=1", f"file://{rig.root}", str(rig.outside / "shallow"))
     assert "| read bad" in repro(rig, summary, folder=rig.outside / "shallow/w").stdout
+    assert list(rig.cache.glob("repro/*/.git/config")) and not any(
+        "file://" in path.read_text() for path in rig.cache.glob("repro/*/.git/config")
+    )
     assert rig.git("-C", str(rig.outside / "shallow"), "rev-list", "--all", "--count") == "1"
 
 

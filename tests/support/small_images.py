@@ -11,7 +11,7 @@ import tarfile
 from crossrig import machine
 
 NATIVE, FOREIGN = ("amd64", "arm64") if machine.architecture() == "x86_64" else ("arm64", "amd64")
-TOOLS = ("sh", "cat", "cp", "head", "id", "ls", "mkdir", "seq", "setsid", "sleep", "tail", "touch")
+TOOLS = ("sh", "cat", "cp", "head", "id", "ipcmk", "ln", "ls", "mkdir", "seq", "setsid", "sleep", "tail", "touch")
 
 
 def archive(files):

@@ -37,7 +37,14 @@ def test_a_fault_in_a_model_or_config_is_named_with_its_line(rig, old, new, line
 def test_a_task_carries_the_source_of_its_program_and_no_more(rig):
     shutil.copy(OURS, rig.root)
     task = Workspace(rig.root, load_plugins()).plan.tasks["//models:minilm-b1+tuned@x86"]
-    assert {Path(name).stem for name in task.program} == {"__init__", "iree_run", "iree_tools", "inputs", "sampling"}
+    assert {Path(name).stem for name in task.program} == {
+        "__init__",
+        "__main__",
+        "iree_run",
+        "iree_tools",
+        "inputs",
+        "sampling",
+    }
 
 
 def test_a_target_that_is_not_enabled_has_no_tasks(rig):

@@ -13,17 +13,26 @@ Outputs = dict[str, str]
 """From each output's path to its state: a SHA-256 (then `x` if executable), `->target`, or `/`."""
 
 
+class Counts(msgspec.Struct, frozen=True):
+    """Of a test task's cases."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
 class Entry(msgspec.Struct, frozen=True):
     key: str
     label: str
     outputs: Outputs
     log: str | None
     seconds: float
+    report: str | None = None
+    tests: Counts | None = None
 
     def blobs(self) -> Iterator[str]:
         yield from (digest for state in self.outputs.values() if (digest := blob_of(state)))
-        if self.log:
-            yield self.log
+        yield from filter(None, (self.log, self.report))
 
 
 class _Envelope(msgspec.Struct):

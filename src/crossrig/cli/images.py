@@ -54,10 +54,12 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
         with cancel_on_signals() as cancel, closing(Publisher(workspace, cancel, sys.stdout)) as publisher:
             for recipe in recipes:
+                # Not the parents of those named: their other children would be left on the old image.
+                named = not arguments.names or any(part.name in arguments.names for part in recipe.lineage)
                 if action == "push":
-                    publisher.push(recipe, registry, force=arguments.force)
+                    publisher.push(recipe, registry, force=arguments.force and named)
                 else:
-                    publisher.build(recipe, force=arguments.force)
+                    publisher.build(recipe, force=arguments.force and named)
     if action != "build":
         for line in relock(workspace, recipes):
             print(line)

@@ -20,6 +20,7 @@ from pathlib import Path
 from crossrig import machine
 from crossrig.checkouts import check_out
 from crossrig.cli.run import exit_status
+from crossrig.cli.shell import open_shell
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.registry import REGISTRY
 from crossrig.errors import UsageError, suggest
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("label", nargs="?", metavar="LABEL", help="(default: the tasks that failed)")
     parser.add_argument("--executor", help="(default: as the recorded run)")
+    parser.add_argument("--shell", action="store_true", help="open a prompt where the task would run")
     parser.set_defaults(passed=[])
 
 
@@ -59,18 +61,30 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         if not (there / REGISTRY).is_file():
             raise UsageError(f"The commit {record.commit[:12]} has no {REGISTRY} where this workspace has its own.")
         workspace = Workspace(there, plugins)
-        selection = _selection(workspace, record, arguments.label).with_arguments(arguments.passed)
+        selection = _selection(workspace, record, arguments.label, "/".join(Path.cwd().relative_to(root).parts))
+        options = Options(
+            executor=arguments.executor or _executor(workspace, selection, record),
+            force=True,
+            keep_going=True,
+            recorded={environment.name: environment for environment in record.environments},
+        )
         print(f"Checked out {record.commit[:12]} in {there}")
-        status = _rerun(workspace, selection, record, arguments)
-        keep = status == 1 or any(selection.tasks[label].kind == "benchmark" for label in selection.chosen)
+        _list("What cannot be the same here:", known_beforehand(record, selection, os.environ))
+        if arguments.shell:
+            keep = True  # It may hold the user's experiments.
+            status = open_shell(workspace, selection, options, arguments.passed)
+        else:
+            status = _rerun(workspace, selection.with_arguments(arguments.passed), record, options)
+            keep = status == 1 or any(selection.tasks[label].kind == "benchmark" for label in selection.chosen)
     finally:
         if not keep:
             remove(checkout)
     if keep:
-        print(
-            f"The checkout stays until you delete it. For a prompt there:\n  cd {shlex.quote(str(there))}", end=" && "
-        )
-        print(shlex.join(["crossrig", "shell", min(selection.chosen)]))
+        print(f"The checkout stays until you delete it: {checkout}")
+    if status == 1 and not arguments.shell:
+        executor = ["--executor", arguments.executor] if arguments.executor else []
+        command = ["crossrig", "repro", str(arguments.file), min(selection.chosen), *executor, "--shell"]
+        print(f"For a prompt where it runs:\n  {shlex.join(command)}")
     return status
 
 
@@ -78,9 +92,9 @@ def _failed(record: Record) -> list[str]:
     return [label for label, entry in record.entries.items() if entry.status == "failed"]
 
 
-def _selection(workspace: Workspace, record: Record, label: str | None) -> Selection:
+def _selection(workspace: Workspace, record: Record, label: str | None, folder: str) -> Selection:
     if label:
-        return select(workspace, [label])
+        return select(workspace, [label], folder=folder)
     tasks = workspace.plan.tasks
     for failed in _failed(record):
         if failed not in tasks:
@@ -101,14 +115,7 @@ def _executor(workspace: Workspace, selection: Selection, record: Record) -> str
     return "docker"
 
 
-def _rerun(workspace: Workspace, selection: Selection, record: Record, arguments: argparse.Namespace) -> int:
-    options = Options(
-        executor=arguments.executor or _executor(workspace, selection, record),
-        force=True,
-        keep_going=True,
-        recorded={environment.name: environment for environment in record.environments},
-    )
-    _list("What cannot be the same here:", known_beforehand(record, selection, os.environ))
+def _rerun(workspace: Workspace, selection: Selection, record: Record, options: Options) -> int:
     endings: list[RunFinished] = []
 
     def hear(event: Event) -> None:

@@ -20,6 +20,7 @@ from crossrig.cli.selectors import add_selectors, argument, open_workspace, sele
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.fields import parse_count
 from crossrig.errors import UsageError
+from crossrig.files.atomic import make_ignored_folder
 from crossrig.plugins.loading import Plugins
 from crossrig.running.events import Listener, Outcome
 from crossrig.running.run import Options, Run
@@ -27,6 +28,8 @@ from crossrig.running.summary import SummaryWriter
 from crossrig.terminal.listener import Logs, Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
+
+JUNIT = "build/results/junit.xml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,32 +43,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-skip", action="store_true", help="fail if a task is skipped for want of hardware or a tool")
     add("--logs", choices=get_args(Logs), default="selected", help="whose logs to show (default: selected)")
     add("--summary", type=Path, metavar="FILE", help="write each task's outcome to a JSON file")
+    add("--junit", type=Path, metavar="FILE", help=f"the tests' merged report (default: {JUNIT})")
+    add("-i", "--interactive", action="store_true", help="give the one selected task the terminal, as for --pdb")
     parser.set_defaults(passed=[])
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
     selection = selection_of(arguments, workspace).with_arguments(arguments.passed)
+    if arguments.interactive and len(selection.chosen) > 1:
+        raise UsageError(f"--interactive is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")
+    for option in ("summary", "junit"):
+        if path := getattr(arguments, option):
+            _check_writable(f"--{option}", path)
     options = Options(
         cpus=arguments.jobs,
         executor=arguments.executor,
         force=arguments.force,
         keep_going=arguments.keep_going,
         require_pinned=arguments.require_pinned,
+        interactive=arguments.interactive,
     )
     repeated = [] if options.executor == "auto" else ["--executor", options.executor]
     report = Report(workspace.root, workspace.targets, Style(sys.stdout), repeated, arguments.passed)
-    with closing(Terminal(sys.stdout, report, arguments.logs)) as terminal, cancel_on_signals() as cancel:
+    with (
+        closing(Terminal(sys.stdout, report, arguments.logs, lent=arguments.interactive)) as terminal,
+        cancel_on_signals() as cancel,
+    ):
         listeners: list[Listener] = [terminal]
         if summary := arguments.summary:
-            _check_writable(summary)
             listeners.append(SummaryWriter(summary, workspace.git.commit(), had_arguments=bool(arguments.passed)))
         run = Run(workspace, selection, options, listeners, cancel)
         outcomes = run.perform()
-    if summary and any(
-        os.path.relpath(summary.resolve(), workspace.root) in step.inputs for step in run.steps.values()
-    ):
-        print(f"{summary} is an input of some tasks, so they are never cached. Have git ignore it.", file=sys.stderr)
+        _write_junit(workspace.root, arguments.junit, outcomes)
+    for path in filter(None, (summary, arguments.junit)):
+        relative = os.path.relpath(path.resolve(), workspace.root)
+        if any(relative in step.inputs for step in run.steps.values()):
+            print(f"{path} is an input of some tasks, so they are never cached. Have git ignore it.", file=sys.stderr)
     if arguments.no_skip and any(outcome.status == "skipped" for outcome in outcomes):
         print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
     return exit_status(outcomes, cancel, no_skip=arguments.no_skip)
@@ -77,9 +91,20 @@ def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -
     return int(any(outcome.status == "failed" or (no_skip and outcome.status == "skipped") for outcome in outcomes))
 
 
-def _check_writable(summary: Path) -> None:
-    if summary.exists() and not summary.is_file():
-        raise UsageError(f"--summary needs a file's name, and {summary} is not a file.")
-    folder = next(above for above in summary.absolute().parents if above.exists())
+def _write_junit(root: Path, path: Path | None, outcomes: Iterable[Outcome]) -> None:
+    tests = [found for found in outcomes if found.kind == "test" and (found.selected or found.status != "cached")]
+    if path or any(outcome.selected for outcome in tests):
+        from crossrig.protocol.junit import write_merged
+
+        if path is None:
+            path = root / JUNIT
+            make_ignored_folder(path.parent)
+        write_merged(path, root, tests)
+
+
+def _check_writable(option: str, path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{option} needs a file's name, and {path} is not a file.")
+    folder = next(above for above in path.absolute().parents if above.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise UsageError(f"--summary {summary}: {folder} is not a folder that you can write to.")
+        raise UsageError(f"{option} {path}: {folder} is not a folder that you can write to.")

@@ -11,13 +11,14 @@ import argparse
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 
 from crossrig.cli.main import INTERRUPTED
 from crossrig.cli.selectors import folder_in, open_workspace
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.errors import UsageError
-from crossrig.graph.selection import select
+from crossrig.graph.selection import Selection, select
 from crossrig.plugins.loading import Plugins
 from crossrig.running.batch import Batch
 from crossrig.running.events import Event
@@ -25,6 +26,7 @@ from crossrig.running.run import Options, Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
+from crossrig.workspace import Workspace
 
 _PROMPT = ("sh", "-c", "if command -v bash >/dev/null; then exec bash --norc; else exec sh; fi")
 
@@ -39,8 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
     selection = select(workspace, [arguments.label], folder=folder_in(workspace))
+    options = Options(executor=arguments.executor, require_pinned=arguments.require_pinned)
+    return open_shell(workspace, selection, options, arguments.passed)
+
+
+def open_shell(workspace: Workspace, selection: Selection, options: Options, command: Sequence[str]) -> int:
     if len(selection.chosen) > 1:
-        raise UsageError(f'"{arguments.label}" is several tasks. Name one: {", ".join(sorted(selection.chosen)[:8])}')
+        raise UsageError(f"That is several tasks. Name one: {', '.join(sorted(selection.chosen)[:8])}")
     report = Report(workspace.root, workspace.targets, Style(sys.stderr))
     statuses: list[int] = []
 
@@ -58,12 +65,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         print(f"{step.task.label} runs in: {step.environment.description}", file=sys.stderr)
         print(f"Its command:\n  {run.strip() if isinstance(run, str) else shlex.join(run)}", file=sys.stderr)
         prompt = {"PS1": "(crossrig) $PWD $ ", "TERM": os.environ.get("TERM", "dumb")}
-        exit_ = batch.interact(step, arguments.passed or _PROMPT, {} if arguments.passed else prompt)
+        exit_ = batch.interact(step, command or _PROMPT, {} if command else prompt)
         if exit_.code is None:
             print(f"It {exit_.problem}.", file=sys.stderr)
         statuses[0] = 1 if exit_.code is None else exit_.code
 
-    options = Options(executor=arguments.executor, require_pinned=arguments.require_pinned)
     with closing(Terminal(sys.stderr, report, "failed")) as terminal, cancel_on_signals() as cancel:
         Run(workspace, selection, options, [hear], cancel).perform(take_over=enter)
     return statuses[0] if statuses else INTERRUPTED if cancel.requested else 1

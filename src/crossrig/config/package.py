@@ -1,6 +1,7 @@
 """`tasks.yaml`: the tasks of one package, as their author wrote them."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,8 @@ from crossrig.config.convert import Converter, record_fields
 from crossrig.config.document import Node, read_document
 from crossrig.config.fields import Duration, Name, Size, Text, Variable, Variables, matching, parse_count
 from crossrig.config.origin import Origin
+from crossrig.config.registry import REGISTRY
+from crossrig.config.variants import fill, overlay, relocated, variants
 from crossrig.errors import suggest
 from crossrig.graph.task import ALL_CPUS, Kind
 from crossrig.plugins.records import TaskType
@@ -25,6 +28,15 @@ def _cpus(text: str) -> int:
         raise ValueError(f'{expected}, or "all"') from None
 
 
+def _at_most(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,9}", text) or not least <= int(text) <= most:
+            raise ValueError(f"a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
 class TaskSpec(msgspec.Struct, frozen=True):
     """docs/tasks.md describes each key."""
 
@@ -35,6 +47,7 @@ class TaskSpec(msgspec.Struct, frozen=True):
     targets: tuple[Name, ...] = ()
     image: Text | None = None
     inputs: tuple[Text, ...] | None = None
+    data: tuple[Text, ...] = ()
     outputs: tuple[Text, ...] = ()
     overwrite_tracked: bool = False
     deps: tuple[Text, ...] = ()
@@ -45,7 +58,9 @@ class TaskSpec(msgspec.Struct, frozen=True):
     secret_env: tuple[Variables, ...] = ()
     tools: tuple[Text, ...] = ()
     timeout: Duration | None = None
-    cpus: Annotated[int, _cpus] = 1
+    cpus: Annotated[int, _cpus] | None = None
+    shards: Annotated[int, _at_most(1, 1000)] = 1
+    retries: Annotated[int, _at_most(0, 100)] = 0
     memory: Size | None = None
     gpus: Literal["all"] | tuple[_Gpu, ...] = ()
     device_files: tuple[_DeviceFile, ...] = ()
@@ -62,31 +77,69 @@ class TaskSpec(msgspec.Struct, frozen=True):
 class Declaration(msgspec.Struct, frozen=True):
     package: str
     name: str
+    variant: str | None
     spec: TaskSpec
     options: Any
     """The keys that the task's type adds, as that type's record."""
     origin: Origin
 
 
-def read_package(root: Path, package: str, file: str, types: Mapping[str, TaskType]) -> Iterator[Declaration]:
-    converter = Converter(file)
-    tasks = converter.mapping(read_document(root, file), "", ["tasks"]).get("tasks", Node("", 1))
+def read_package(
+    root: Path, package: str, file: str | None, templates: Sequence[tuple[str, Node]], types: Mapping[str, TaskType]
+) -> Iterator[Declaration]:
+    """`templates` are the names and tasks of those that apply to it. Later ones, and then its file, override."""
+    registry, converter = Converter(REGISTRY), Converter(file or REGISTRY)
+    placeholders = {"package": package or ".", "package_name": package.rpartition("/")[2] or "root"}
+    inherited: dict[str, tuple[Node, Origin]] = {}
+    for template, tasks in templates:
+        for name, node in registry.mapping(fill(tasks, placeholders), "").items():
+            registry.key(tasks, name, Name, f"templates.{template}.tasks")
+            origin = Origin(REGISTRY, ("templates", template, "tasks", name))
+            inherited[name] = (overlay(inherited[name][0], node) if name in inherited else node, origin)
+    # Read alone first, so that a template's fault is reported in its own file.
+    declared = {name: list(_declare(registry, package, name, *given, types)) for name, given in inherited.items()}
+
+    nothing = Node("", 1)
+    tasks = converter.mapping(read_document(root, file) if file else nothing, "", ["tasks"]).get("tasks", nothing)
     for name, node in converter.mapping(tasks, "tasks").items():
         converter.key(tasks, name, Name, "tasks")
-        spec, options = _read_task(converter, node, f"tasks.{name}", types)
+        under, template_origin = inherited.get(name, (None, None))
+        origin = Origin(converter.file, ("tasks", name), template_origin)
+        if node.value == "false":
+            if under is None:
+                raise origin.error(root, f'no template gives this package a task "{name}".{suggest(name, inherited)}')
+            del declared[name]
+        else:
+            node = overlay(relocated(under, node.line), node) if under else node
+            declared[name] = list(_declare(converter, package, name, node, origin, types))
+    for declarations in declared.values():
+        yield from declarations
+
+
+def _declare(
+    converter: Converter, package: str, name: str, task: Node, origin: Origin, types: Mapping[str, TaskType]
+) -> Iterator[Declaration]:
+    owner = ".".join(map(str, origin.keys))
+    for values, node in variants(converter, task, owner):
+        spec, options = _read_task(converter, node, owner, types, values)
         if not (spec.run or spec.uses or spec.deps or spec.export or spec.inputs):
-            message = f'task "{name}" does nothing. Give it "run", "uses", "deps" or "inputs".'
-            raise converter.error(tasks.key_lines[name], message)
-        yield Declaration(package, name, spec, options, Origin(file, ("tasks", name)))
+            raise converter.error(task.line, f'task "{name}" does nothing. Give it "run", "uses", "deps" or "inputs".')
+        yield Declaration(package, name, ",".join(values.values()) or None, spec, options, origin)
 
 
-def _read_task(converter: Converter, node: Node, owner: str, types: Mapping[str, TaskType]) -> tuple[TaskSpec, Any]:
+def _read_task(
+    converter: Converter, node: Node, owner: str, types: Mapping[str, TaskType], values: Mapping[str, str]
+) -> tuple[TaskSpec, Any]:
     uses = converter.mapping(node, owner).get("uses")
-    if uses is None:
-        return converter.record(node, TaskSpec, owner), None
+    if uses is None or uses.empty:
+        return converter.record(node, TaskSpec, owner, beside=["matrix"]), None
     name = converter.value(uses, Name, f"{owner}.uses")
     if name not in types:
         raise converter.error(uses.line, f'{owner} uses "{name}", which no plugin provides.{suggest(name, types)}')
     options = types[name].options
-    spec = converter.record(node, TaskSpec, owner, beside=record_fields(options))
+    keys = record_fields(options)
+    # An axis with the name of one of the type's keys, such as `python`, sets that key.
+    implied = {axis: Node(value, node.line) for axis, value in values.items() if axis in keys}
+    node = overlay(Node(implied, node.line, key_lines=dict.fromkeys(implied, node.line)), node)
+    spec = converter.record(node, TaskSpec, owner, beside=[*keys, "matrix"])
     return spec, converter.record(node, options, owner, beside=record_fields(TaskSpec))

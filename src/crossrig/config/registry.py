@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 
 from crossrig.config.fields import Name, Text
 from crossrig.plugins.records import Section
+
+if TYPE_CHECKING:
+    from crossrig.config.templates import Template
 
 REGISTRY = "registry.yaml"
 
@@ -18,16 +21,27 @@ class Settings(msgspec.Struct, frozen=True):
     ignore: tuple[Text, ...] = ()
 
 
-def read_registry(root: Path, sections: Mapping[str, Section]) -> tuple[Settings, dict[str, Any]]:
+class Registry(NamedTuple):
+    settings: Settings
+    templates: "dict[str, Template]"
+    sections: dict[str, Any]
+
+
+def read_registry(root: Path, sections: Mapping[str, Section]) -> Registry:
     from crossrig.config.convert import Converter
     from crossrig.config.document import read_document
+    from crossrig.config.templates import read_templates
 
     document, converter = read_document(root, REGISTRY), Converter(REGISTRY)
     if document.empty:
         raise converter.error(1, 'this file is empty. It needs at least the line "version: 1".')
-    settings = converter.record(document, Settings, "", beside=sections)
+    settings = converter.record(document, Settings, "", beside=[*sections, "templates"])
     given = converter.mapping(document, "")
-    return settings, {
-        name: converter.value(given[name], section.type, name) if name in given else section.default
-        for name, section in sections.items()
-    }
+    return Registry(
+        settings,
+        read_templates(converter, given["templates"]) if "templates" in given else {},
+        {
+            name: converter.value(given[name], section.type, name) if name in given else section.default
+            for name, section in sections.items()
+        },
+    )

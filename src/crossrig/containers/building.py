@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 from crossrig.containers.client import client_variables, docker_command
@@ -14,6 +13,8 @@ from crossrig.executors.interface import Output
 from crossrig.executors.process import Processes
 
 BASE_IMAGE = "CROSSRIG_BASE_IMAGE"
+PACKAGES_LABEL = "crossrig.packages"
+_LIST_PACKAGES = "dpkg-query -W -f '${Package} ${Version}\\n' || apk info -v || rpm -qa || true"
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 """Docker gives build arguments of these names to each step, and keeps them out of the image."""
 
@@ -26,30 +27,36 @@ class Builder:
     def build(self, recipe: Recipe, parent: str | None, tag: str, output: Output, *, force: bool) -> None:
         """The tag appears only when the whole image has been built."""
         with self._processes.temporary_folder() as temporary:
-            context, layer = Path(temporary, "recipe"), Path(temporary, "python")
-            shutil.copytree(recipe.folder, context)
+            context, top = Path(temporary, "recipe"), Path(temporary, "top")
+            recipe.copy_to(context)
             text = PARENT.sub(lambda found: f"{found['start']}{parent}", recipe.dockerfile)
-            (context / "Dockerfile").unlink(missing_ok=True)
             (context / "Dockerfile").write_text(text, "utf-8")
             options = ["--no-cache"] if force else []
             if os.environ.get(BASE_IMAGE) and "BASE_IMAGE" in text:
                 options += ["--build-arg", f"BASE_IMAGE={os.environ[BASE_IMAGE]}"]
-            if recipe.requirements:
-                system = f"{tag}-system"
-                self._docker_build(recipe, context, system, output, *options)
-                said = self.ask(system, "python3", "-c", PROBE)
-                if not said:
-                    raise CrossrigError(
-                        f'the recipe "{recipe.name}" has requirements.txt, but its image has no python3. '
-                        'Install one in its Dockerfile, or start that with "FROM crossrig/base".'
-                    )
-                write_python_layer(layer, recipe, system, json.loads(said), self._processes, output)
-                context, options = layer, []
-            self._docker_build(recipe, context, tag, output, *options)
-            if recipe.requirements:
-                self._engine.api.remove_image(system, noprune=True)
+            system = f"{tag}-system"
+            self._docker_build(recipe, context, system, output, *options)
 
-    def ask(self, image: str, *argv: str) -> bytes | None:
+            top.mkdir()
+            lines = [
+                f"FROM {system}",
+                *(self._python_layer(recipe, system, top, output) if recipe.requirements else []),
+            ]
+            packages = (self._ask(system, "sh", "-c", _LIST_PACKAGES) or b"").decode(errors="replace")
+            (top / "Dockerfile").write_text("\n".join(lines) + "\n")
+            self._docker_build(recipe, top, tag, output, f"--label={PACKAGES_LABEL}={','.join(packages.splitlines())}")
+            self._engine.api.remove_image(system, noprune=True)
+
+    def _python_layer(self, recipe: Recipe, image: str, context: Path, output: Output) -> list[str]:
+        said = self._ask(image, "python3", "-c", PROBE)
+        if not said:
+            raise CrossrigError(
+                f'the recipe "{recipe.name}" has requirements.txt, but its image has no python3. '
+                'Install one in its Dockerfile, or start that with "FROM crossrig/base".'
+            )
+        return write_python_layer(context, recipe, json.loads(said), self._processes, output)
+
+    def _ask(self, image: str, *argv: str) -> bytes | None:
         """What a short command prints in an image, or None if it fails."""
         command = [docker_command("Building an image"), "run", "--rm", "--network=none", "--entrypoint", argv[0], image]
         with self._processes.temporary_folder() as folder, open(f"{folder}/said", "w+b") as said:

@@ -63,8 +63,8 @@ class Container:
                 raise self._engine.stopped() from None
             raise CrossrigError("its container was stopped from outside, or ran out of memory. Run it again.") from None
         self._cancel.check()
-        status, starved = answer
-        self.reusable &= not starved
+        status, starved, soiled = answer
+        self.reusable &= not starved and not soiled
         if status and starved:
             limit = self.shape.resources.memory
             remedy = (
@@ -73,8 +73,13 @@ class Container:
             return Exit(status, f"was killed when it ran out of memory{' ' if limit else '. '}{remedy}.")
         return describe_exit(status)
 
-    def wipe(self) -> None:
-        layout.wipe(self._private)
+    def wipe(self) -> bool:
+        """Returns whether it can be used again."""
+        with suppress(OSError):
+            if self.reusable:
+                layout.wipe(self._private)
+                return True
+        return False
 
     def hang_up(self) -> None:
         """The container then stops by itself, so that many can be stopping at once."""
@@ -131,8 +136,10 @@ class Container:
 
 def remove_container(engine: Engine, container: str) -> None:
     """Returns once it is gone. If the engine has stopped, a later run finds it by its labels."""
+    if engine.lost:
+        return
     with suppress(CrossrigError), engine.asking("remove a container"), suppress(NotFound):
         try:
-            engine.api.remove_container(container, force=True, v=True)
+            engine.impatient.remove_container(container, force=True, v=True)
         except APIError:  # The engine is already removing it.
-            engine.api.wait(container, condition="removed", timeout=30)
+            engine.api.wait(container, condition="removed", timeout=10)

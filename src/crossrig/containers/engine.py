@@ -22,7 +22,7 @@ from crossrig.errors import CrossrigError
 from crossrig.plugins.records import Absent
 
 _PROBE_SECONDS = 10
-_CALL_SECONDS = 120
+_CALL_SECONDS = 60
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError, DockerException)
 
@@ -30,9 +30,11 @@ _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionEr
 class Engine:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.address: str = settings["base_url"]
-        self.api = docker.APIClient(**settings, timeout=_PROBE_SECONDS)
-        self.info: dict[str, Any] = self.api.info()
-        self.api.timeout = _CALL_SECONDS
+        self.impatient = docker.APIClient(**settings, timeout=_PROBE_SECONDS)
+        """For what must not hold up an interrupt when the engine hangs."""
+        self.info: dict[str, Any] = self.impatient.info()
+        self.api = docker.APIClient(**settings, version=self.impatient.api_version, timeout=_CALL_SECONDS)
+        self.lost = False
         self.platform = (
             f"{self.info['OSType']}/{_ARCHITECTURES.get(self.info['Architecture'], self.info['Architecture'])}"
         )
@@ -62,9 +64,10 @@ class Engine:
 
     def answers(self) -> bool:
         try:
-            return bool(self.api.ping())
+            self.lost = self.lost or not self.impatient.ping()
         except _BROKEN:
-            return False
+            self.lost = True
+        return not self.lost
 
     @contextmanager
     def asking(self, to: str) -> Iterator[None]:

@@ -50,9 +50,9 @@ class DockerExecutor:
         client = docker_command("A terminal in a container")
         with self._pool.lend(layout.shape_of(request)) as container:
             container.reusable = False
-            # In a private file, since variables may be secret and command lines are not.
+            # Variables may be secret and command lines are not, so they are in a file, which empties itself.
             entry = container.stage / "enter"
-            entry.write_bytes(os.fsencode(_command(request, container)))
+            entry.write_bytes(os.fsencode(f'{{ : >"$0"; {_command(request, container)}; }}\n'))
             terminal = ["--tty"] if os.isatty(0) and os.isatty(1) else []
             argv = [client, "exec", "--interactive", *terminal, container.id, "sh", f"{layout.STAGE}/{entry.name}"]
             return self._processes.run_in_foreground(argv, container.stage, client_variables())

@@ -5,7 +5,7 @@ import os
 from functools import partial
 from typing import Any
 
-from crossrig.containers.building import BASE_IMAGE, Builder
+from crossrig.containers.building import BASE_IMAGE, PACKAGES_LABEL, Builder
 from crossrig.containers.engine import Engine
 from crossrig.containers.transfer import pull
 from crossrig.environments.environment import Environment
@@ -13,13 +13,11 @@ from crossrig.environments.recipes import Recipe
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Announce, Site
 from crossrig.executors.process import Processes
-from crossrig.files.atomic import write_atomically
 from crossrig.files.index import hash_text
 from crossrig.locks import open_locks
 
 LOCAL = "crossrig-local"
 _SYSTEMS = {"amd64": "x86_64", "arm64": "aarch64"}
-_LIST_PACKAGES = "dpkg-query -W -f '${Package} ${Version}\\n' || apk info -v || rpm -qa || true"
 
 
 class Images:
@@ -48,7 +46,7 @@ class Images:
                 self._site.warn(
                     f'The recipe "{image}" has changed since its pin. `crossrig images push` renews the pin.'
                 )
-            return self._local(image, self.build(recipe, announce), announce)
+            return self._local(image, self.build(recipe, announce))
 
     def build(self, recipe: Recipe, announce: Announce, *, force: bool = False) -> dict[str, Any]:
         """The recipe's local image. Its tag covers the parent's content, so a new parent rebuilds its children."""
@@ -92,12 +90,10 @@ class Images:
         found = self._pulled(reference, announce)
         return self._environment(found, name, reference.partition("@")[2], reference, reference, pinned=True)
 
-    def _local(self, name: str, found: dict[str, Any], announce: Announce) -> Environment:
+    def _local(self, name: str, found: dict[str, Any]) -> Environment:
         content = _content(found)
-        listed = self._site.cache_folder / "images" / f"{content}.txt"
-        if not listed.exists():
-            write_atomically(listed, self._builder.ask(found["Id"], "sh", "-c", _LIST_PACKAGES) or b"")
-        packages = tuple(sorted(listed.read_text("utf-8", "replace").splitlines()))
+        listed = ((found.get("Config") or {}).get("Labels") or {}).get(PACKAGES_LABEL, "")
+        packages = tuple(sorted(filter(None, listed.split(","))))
         description = f"local image {name} {content[:12]}"
         return self._environment(found, name, f"local {content}", description, found["Id"], packages=packages)
 
@@ -114,9 +110,7 @@ class Images:
             trusted = self._site.pins.repositories(self._site.recipes.get(image))
             usable = found or recorded.reference.partition("@")[0] in trusted
             return self._pinned(image, recorded.reference, announce) if usable else None
-        return (
-            self._local(image, found, announce) if found and recorded.identity == f"local {_content(found)}" else None
-        )
+        return self._local(image, found) if found and recorded.identity == f"local {_content(found)}" else None
 
     def _environment(
         self, found: dict[str, Any], name: str, identity: str, description: str, reference: str, **more: Any

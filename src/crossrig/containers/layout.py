@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from docker.types import DeviceRequest, LogConfig, Mount
 
 from crossrig.containers.engine import Engine
-from crossrig.executors.interface import Folder, Request, Site
+from crossrig.executors.interface import CONTAINER_ROOT, Folder, Request, Site
 from crossrig.files.removal import remove
 from crossrig.graph.task import Resources
 
-ROOT = "/workspace"
+ROOT = CONTAINER_ROOT
 HOME = "/home/task"
 STAGE = "/crossrig/stage"
+_HOSTNAME = "crossrig"
 _CACHE = "/crossrig/cache"
 _WRITABLE = {"home": HOME, "stage": STAGE, "tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
 """The image is read-only. These are folders of the host, so emptying them needs no program in the image."""
@@ -81,12 +82,13 @@ def furnish(engine: Engine, site: Site, shape: Shape, private: Path) -> dict[str
         group_add=list(map(str, groups)),
         userns_mode="host" if engine.has("userns") else None,
         security_opt=["no-new-privileges", *(["label=disable"] if engine.has("selinux") else [])],
+        extra_hosts={_HOSTNAME: "127.0.0.1"},
         init=False,
         auto_remove=True,
         log_config=LogConfig(type="none"),
         **_limits(engine, site, shape),
     )
-    return {"user": f"{uid}:{gid}", "hostname": "crossrig", "working_dir": ROOT, "host_config": host_config}
+    return {"user": f"{uid}:{gid}", "hostname": _HOSTNAME, "working_dir": ROOT, "host_config": host_config}
 
 
 def _limits(engine: Engine, site: Site, shape: Shape) -> dict[str, Any]:

@@ -44,8 +44,7 @@ class Pool:
         spent: Container | None = container
         try:
             yield container
-            if container.reusable:
-                container.wipe()
+            if container.wipe():
                 with self._mutex:
                     self._idle.append(container)
                     spent = self._idle.pop(0) if len(self._idle) > _MOST_IDLE else None

@@ -30,8 +30,9 @@ class Publisher:
 
     def build(self, recipe: Recipe, *, force: bool) -> None:
         pin = self._pins.published(recipe, self._engine.platform)
-        if pin and not force:
-            self._say(f"pinned    {recipe.name}  {pin}")
+        if pin:
+            hint = "  (to replace it: crossrig images push --force)" if force else ""
+            self._say(f"pinned    {recipe.name}  {pin}{hint}")
         else:
             self._build(recipe, force)
 

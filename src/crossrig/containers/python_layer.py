@@ -27,13 +27,14 @@ _MANYLINUX = (17, 28, *range(31, 41))
 
 
 def write_python_layer(
-    context: Path, recipe: Recipe, image: str, python: dict[str, str], processes: Processes, output: Output
-) -> None:
+    context: Path, recipe: Recipe, python: dict[str, str], processes: Processes, output: Output
+) -> list[str]:
+    """Fill the context, and return the lines of its Dockerfile that follow FROM."""
     site, scripts = context / "site", context / "bin"
     (site / "bin").mkdir(parents=True)
     options = ["--python", sys.executable, "--target", str(site), "--link-mode=copy", "--only-binary=:all:"]
     options += ["--python-version", python["version"], "--python-platform", _wheel_platform(python)]
-    for command in install_commands(recipe, *options):
+    for command in install_commands(recipe, context.with_name("requirements"), *options):
         if processes.run(command, context, dict(os.environ), output).problem:
             raise CrossrigError(f'uv could not fetch the wheels of "{recipe.name}" for Python {python["version"]}')
     (site / "bin").mkdir(exist_ok=True)
@@ -44,8 +45,7 @@ def write_python_layer(
     for path in context.rglob("*"):  # Whatever the builder's umask, any user must be able to read them.
         path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
     packages = f"{VENV}/lib/python{python['version'].rpartition('.')[0]}/site-packages"
-    lines = [
-        f"FROM {image}",
+    return [
         "USER root",
         f"RUN {json.dumps([python['executable'], '-m', 'venv', '--clear', '--without-pip', VENV])}",
         f"ENV VIRTUAL_ENV={VENV} PATH={VENV}/bin:$PATH",
@@ -54,7 +54,6 @@ def write_python_layer(
         # Tasks cannot write bytecode into the image. Some packages hold files that do not compile.
         f"RUN python -m compileall -qq -j0 {packages} || true",
     ]
-    (context / "Dockerfile").write_text("\n".join(lines) + "\n")
 
 
 def _wheel_platform(python: dict[str, str]) -> str:

@@ -28,22 +28,29 @@ _starved=0
 for _file in /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; do
   while read -r _name _count; do case $_name in oom_kill) _starved=$_count;; esac; done <$_file
 done
-echo "{mark}$_status $_starved"
+_soiled=0
+[ "$_devices" = "$(echo /dev/* /dev/.* /dev/mqueue/*)" ] || _soiled=1
+for _file in /proc/sysvipc/*; do {{ read -r _ && read -r _ && _soiled=1; }} <$_file; done
+echo "{mark}$_status $_starved $_soiled"
 }}
 """
 
 
 def greeting(mark: str, proof: str) -> str:
     """Ends with 0 if this shell is the container's first process, and can see the file `proof`."""
-    return f'exec 3<&0 2>/dev/null; [ $$ = 1 ] && [ -e {shlex.quote(proof)} ]; echo "{mark}$? 0"\n'
+    start = "exec 3<&0 2>/dev/null; _devices=$(echo /dev/* /dev/.* /dev/mqueue/*)"
+    return f'{start}; [ $$ = 1 ] && [ -e {shlex.quote(proof)} ]; echo "{mark}$? 0"\n'
 
 
 def command(argv: Sequence[str], folder: str, variables: Mapping[str, str], stdout: str | None = None) -> str:
     settings = [f"{name}={value}" for name, value in variables.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)]
     redirect = f" >{shlex.quote(stdout)}" if stdout else ""
-    return f"cd {shlex.quote(folder)} && export {shlex.join(settings)} && exec {shlex.join(argv)}{redirect}"
+    # As on the host, the environment's Python stays first on a PATH that the task sets.
+    venv = ' && PATH="${VIRTUAL_ENV:+$VIRTUAL_ENV/bin:}$PATH"' if "PATH" in variables else ""
+    return f"cd {shlex.quote(folder)} && export {shlex.join(settings)}{venv} && exec {shlex.join(argv)}{redirect}"
 
 
 def supervised(command: str, mark: str) -> str:
-    """Ends with a line of the mark, the exit status, and how many processes were killed for memory."""
+    """Ends with a line: the mark, the exit status, how many were killed for memory, and whether it left something
+    that cannot be wiped, such as shared memory."""
     return _RUN.format(command=command, mark=mark, stopping=f"{STAGE}/{STOPPING}")

@@ -2,18 +2,20 @@
 
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from crossrig.errors import UsageError, suggest
+from crossrig.errors import CrossrigError, UsageError, suggest
 from crossrig.files.index import hash_file, hash_text
 
 BASE = "base"
 REQUIREMENTS = "requirements.txt"
 PARENT = re.compile(r"^(?P<start>[ \t]*(?i:FROM)[ \t]+(?:--\S+[ \t]+)*)crossrig/(?P<name>[\w.-]+)\S*", re.MULTILINE)
 _NAME = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
+_LITTER = re.compile(r"__pycache__|\.DS_Store|Thumbs\.db|\.crossrig|.*~|\..*\.sw.|\.#.*|#.*#|.*\.(orig|bak)")
 _INCLUDE = re.compile(rb"^\s*(-r|-c|--requirement|--constraint)", re.MULTILINE)
 
 
@@ -21,6 +23,8 @@ _INCLUDE = re.compile(rb"^\s*(-r|-c|--requirement|--constraint)", re.MULTILINE)
 class Recipe:
     name: str
     folder: Path
+    files: dict[str, str]
+    """Each file's SHA-256, then `x` if it is executable, as they were when the recipe was read."""
     dockerfile: str
     parent: "Recipe | None"
     """The recipe that its Dockerfile names with `FROM crossrig/<name>`."""
@@ -32,17 +36,24 @@ class Recipe:
 
     @property
     def requirements(self) -> Path | None:
-        return path if (path := self.folder / REQUIREMENTS).is_file() else None
+        return self.folder / REQUIREMENTS if REQUIREMENTS in self.files else None
 
     @cached_property
     def digest(self) -> str:
         """Covers every file of this recipe and of those that it stands on."""
-        parts = [self.parent.digest if self.parent else ""]
-        for folder, folders, names in os.walk(self.folder, followlinks=True):
-            folders[:] = sorted(set(folders) - {"__pycache__"})
-            for path in (Path(folder, name) for name in sorted(names)):
-                parts += [str(path.relative_to(self.folder)), hash_file(path), str(path.stat().st_mode & 0o100)]
-        return hash_text("\0".join(parts))
+        return hash_text("\0".join([self.parent.digest if self.parent else "", *map("\0".join, self.files.items())]))
+
+    def copy_to(self, folder: Path) -> None:
+        """With plain modes, so that an image does not depend on its builder's umask."""
+        for name, state in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder / name, folder / name)
+            (folder / name).chmod(0o755 if state.endswith("x") else 0o644)
+            if hash_file(folder / name) != state[:64]:
+                raise CrossrigError(f'{name} of the recipe "{self.name}" changed during this run. Run it again.')
+        for path in folder.rglob("*"):
+            if path.is_dir():
+                path.chmod(0o755)
 
 
 class Recipes:
@@ -67,10 +78,24 @@ class Recipes:
             user = f', which "{children[-1]}" builds on' if children else ""
             raise UsageError(f'There is no environment "{name}"{user}.{suggest(name, self.folders)}')
         if name not in self._read:
+            files = _read_files(self.folders[name])
             dockerfile, parent = _read_recipe(self.folders[name])
             beneath = self.get(parent, (*children, name)) if parent else None
-            self._read[name] = Recipe(name, self.folders[name], dockerfile, beneath)
+            self._read[name] = Recipe(name, self.folders[name], files, dockerfile, beneath)
         return self._read[name]
+
+
+def _read_files(top: Path) -> dict[str, str]:
+    files = {}
+    for folder, folders, names in os.walk(top, followlinks=True):
+        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
+        for path in (Path(folder, name) for name in sorted(names) if not _LITTER.fullmatch(name)):
+            if not path.is_file():
+                raise UsageError(
+                    f"{path.relative_to(top.parents[1])} is in a recipe, but is not a file or a link to one."
+                )
+            files[str(path.relative_to(top))] = hash_file(path) + ("x" if path.stat().st_mode & 0o100 else "")
+    return files
 
 
 def _read_recipe(folder: Path) -> tuple[str, str | None]:

@@ -7,18 +7,20 @@ from pathlib import Path
 from crossrig import machine
 from crossrig.cancel import Cancel
 from crossrig.environments.environment import Environment
-from crossrig.environments.recipes import Recipe
+from crossrig.environments.recipes import REQUIREMENTS, Recipe
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Output
 from crossrig.executors.process import Processes
-from crossrig.files.index import hash_file, hash_text
+from crossrig.files.index import hash_text
 from crossrig.files.removal import remove
 from crossrig.locks import open_locks
 
 
 def venv_environment(recipe: Recipe) -> Environment:
     python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))}"
-    identity = hash_text(" ".join([python, *map(hash_file, _requirements(recipe))]))
+    identity = hash_text(
+        " ".join([python, *(part.files[REQUIREMENTS][:64] for part in recipe.lineage if part.requirements)])
+    )
     description = f"host (venv {recipe.name} {identity[:12]})"
     return Environment("venv", recipe.name, identity, description, machine.platform())
 
@@ -42,26 +44,27 @@ class Venvs:
         environment = venv_environment(recipe)
         path, uv = self.path(environment), find_uv_bin()
         commands = [[uv, "venv", "--no-project", "--python", sys.executable, str(path)]]
-        commands += install_commands(recipe, "--python", str(path))
-        with open_locks(self._cache_folder / "lock").hold(f"venv:{path.name}", cancel):
+        with (
+            open_locks(self._cache_folder / "lock").hold(f"venv:{path.name}", cancel),
+            processes.temporary_folder() as temporary,
+        ):
             if self.ready(environment):
                 return
             remove(path)
             self.folder.mkdir(exist_ok=True)
-            for command in commands:
+            for command in commands + install_commands(recipe, Path(temporary), "--python", str(path)):
                 if processes.run(command, self.folder, dict(os.environ), output).code != 0:
                     remove(path)
                     raise CrossrigError(f'uv could not build the environment "{recipe.name}"')
             (path / "ready").touch()
 
 
-def install_commands(recipe: Recipe, *options: str) -> list[list[str]]:
+def install_commands(recipe: Recipe, temporary: Path, *options: str) -> list[list[str]]:
     """Venvs and images both get their packages this way. Parents come first, so a child may move a parent's pin."""
     from uv import find_uv_bin
 
     install = [find_uv_bin(), "pip", "install", *options, "--require-hashes", "--no-deps", "-r"]
-    return [[*install, str(file)] for file in _requirements(recipe)]
-
-
-def _requirements(recipe: Recipe) -> list[Path]:
-    return [part.requirements for part in recipe.lineage if part.requirements]
+    parts = [part for part in recipe.lineage if part.requirements]
+    for part in parts:
+        part.copy_to(temporary / part.name)
+    return [[*install, str(temporary / part.name / REQUIREMENTS)] for part in parts]

@@ -1,6 +1,7 @@
 """The host executor: a process on this machine, in the workspace itself."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -21,6 +22,7 @@ class HostExecutor:
         self._venvs = Venvs(site.cache_folder)
         self._processes = Processes(site.cancel)
         self._inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        self._inherited["CROSSRIG_RUNNER_PYTHON"] = sys.executable
 
     def unpinned(self, image: str) -> str | None:
         return "it would run on the host, in a venv. It needs a Docker engine; `crossrig doctor` looks for one"

@@ -12,6 +12,8 @@ from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
 from crossrig.graph.task import Resources
 
+CONTAINER_ROOT = "/workspace"
+
 Output = Callable[[bytes], None]
 """Takes what a command prints, as it prints it."""
 
@@ -30,11 +32,14 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     argv: tuple[str, ...]
     folder: str
     variables: dict[str, str]
+    paths: dict[str, str]
+    """More variables, whose values are relative to the root."""
+    test: bool
     inputs: dict[str, str]
     """Each file that it may read, with its state: its own inputs, and its dependencies' outputs."""
     outputs: tuple[str, ...]
     program: dict[str, bytes]
-    """Python files to put on PYTHONPATH."""
+    """Files to put in $CROSSRIG_PROGRAM."""
     folders: dict[str, Folder]
     """By the variable that tells the command where each is."""
     environment: Environment

@@ -22,6 +22,7 @@ from crossrig.units import format_duration
 
 GRACE_SECONDS = 2.0
 """How long a command has between SIGTERM and SIGKILL."""
+_CRASHES = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGKILL, signal.SIGSEGV)
 _POLL_MILLISECONDS = 50
 
 
@@ -43,7 +44,8 @@ class Processes:
         try:
             yield folder
         finally:
-            remove(folder)
+            with suppress(OSError):  # The guardian tries again in another way.
+                remove(folder)
 
     def run(
         self,
@@ -97,7 +99,7 @@ class Processes:
         except OSError as error:
             return Exit(None, f'could not start "{argv[0]}": {error.strerror}')
         try:
-            while process.poll() is None and not self._cancel.insisted:
+            while process.poll() is None and not (self._cancel.insisted if os.isatty(0) else self._cancel.requested):
                 time.sleep(_POLL_MILLISECONDS / 1000)
         finally:
             process.kill()
@@ -107,7 +109,8 @@ class Processes:
 
     def close(self) -> None:
         if self._guardian:
-            remove(self._temporary)
+            with suppress(OSError):
+                remove(self._temporary)
             self._guardian.communicate()
             self._guardian = None
 
@@ -164,6 +167,8 @@ class Processes:
 
 
 def describe_exit(code: int) -> Exit:
+    if code - 128 in _CRASHES:  # How a shell reports the end of its child.
+        return Exit(code, f"exited with status {code}, as after signal {code - 128} ({signal.strsignal(code - 128)})")
     if code >= 0:
         return Exit(code, f"exited with status {code}" if code else None)
     hint = ", which can mean that memory ran out" if code == -signal.SIGKILL else ""

@@ -24,12 +24,18 @@ def stage(request: Request, stage_here: str, stage_there: str, root_there: str) 
         "RUNFILES_MANIFEST_FILE": f"{stage_there}/MANIFEST",
         "TMPDIR": f"{stage_there}/tmp",
     }
+    variables |= {name: f"{root_there}/{path}" for name, path in request.paths.items()}
+    if request.test:
+        for name in ("test", "runfiles"):
+            os.mkdir(f"{stage_here}/{name}")
+        os.symlink(root_there, f"{stage_here}/runfiles/_main")
+        variables |= {"TEST_TMPDIR": f"{stage_there}/test", "TEST_SRCDIR": f"{stage_there}/runfiles"}
     for name, source in request.program.items():
         path = f"{stage_here}/program/{name}"
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as copy:
             copy.write(source)
-        variables["PYTHONPATH"] = f"{stage_there}/program"
+        variables["CROSSRIG_PROGRAM"] = f"{stage_there}/program"
     return variables
 
 

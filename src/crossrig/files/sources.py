@@ -4,46 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from crossrig.errors import UsageError
 from crossrig.files.claims import Claims
-from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
+from crossrig.files.globs import Glob, ancestors, join, parse_globs, within
 from crossrig.files.ignore import NEVER, Ignore
 from crossrig.files.index import FileIndex, Seen
 from crossrig.graph.labels import parse_label
 from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
 
-PACKAGE_FILE = "tasks.yaml"
 Hidden = Callable[[Task], bool]
 """Whether a task's outputs are left out of the files being listed."""
-
-
-def find_packages(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> list[str]:
-    """Folders that hold `tasks.yaml`, but for ignored folders, links and other workspaces."""
-    packages, pending = [], [""]
-    while pending:
-        folder = pending.pop()
-        try:
-            listing = files, folders, links = index.listing(folder)
-        except PermissionError:
-            continue
-        if folder and "registry.yaml" in files:
-            continue
-        if PACKAGE_FILE in files or PACKAGE_FILE in links:
-            packages.append(folder)
-        elif "tasks.yml" in files:
-            raise UsageError(
-                f'{join(folder, "tasks.yml")}:1: rename this file to "{PACKAGE_FILE}". '
-                'If it is not for crossrig, list its folder under "ignore" in registry.yaml.'
-            )
-        if folders:
-            ignored = ignore.names(folder, listing)
-            for name in folders:
-                path = join(folder, name)
-                hidden = name in ignored and not ignore.tracked(folder, frozenset({name}))
-                if name not in NEVER and not hidden and not covered(skipped, path):
-                    pending.append(path)
-    return sorted(packages)
 
 
 class Inputs(NamedTuple):
@@ -64,7 +34,14 @@ class Sources:
 
     def inputs(self, task: Task) -> Inputs:
         warnings: list[str] = []
-        paths = set(self._default(task)) if task.inputs is None else self._declared(task, warnings)
+        if task.inputs is None:
+            paths = set(self._default(task, task.folder))
+        else:
+            paths = self._declared(task, task.inputs, warnings)
+        if task.more_inputs:
+            paths |= self._declared(task, task.more_inputs, warnings)
+        for folder in task.source_folders:
+            paths.update(self._default(task, folder))
         return Inputs(self._see(paths), warnings)
 
     def behind_links(self, targets: Iterable[str]) -> dict[str, Seen]:
@@ -82,11 +59,11 @@ class Sources:
         see = self._index.see
         return {path: seen for path in sorted(paths) if (seen := see(path))}
 
-    def _default(self, task: Task) -> Iterator[str]:
+    def _default(self, task: Task, top: str) -> Iterator[str]:
         def hidden(owner: Task) -> bool:
             return owner.label == task.label or not owner.overwrite_tracked  # Outputs kept in git are others' sources.
 
-        pending = [task.folder]
+        pending = [top]
         while pending:
             folder = pending.pop()
             ignored = self._ignore.names(folder, self._index.listing(folder))
@@ -97,13 +74,13 @@ class Sources:
                 path for name in folders if name not in ignored and (path := prefix + name) not in self._packages
             ]
             for path in self._ignore.tracked(folder, ignored):
-                package = next((above for above in ancestors(path) if above in self._packages), task.folder)
-                if package == task.folder and not self._claimed(hidden, path):
+                package = next((above for above in ancestors(path) if above in self._packages), top)
+                if len(package) <= len(top) and not self._claimed(hidden, path):
                     yield path
 
-    def _declared(self, task: Task, warnings: list[str]) -> set[str]:
-        globs = parse_globs(task.folder, task.inputs or ())
-        paths = set(self._default(task)) if globs and globs[0].negated else set()
+    def _declared(self, task: Task, patterns: Sequence[str], warnings: list[str]) -> set[str]:
+        globs = parse_globs(task.folder, patterns)
+        paths = set(self._default(task, task.folder)) if globs and globs[0].negated else set()
         strangers = []
 
         def hidden(owner: Task) -> bool:

@@ -11,8 +11,8 @@ from crossrig.environments.recipes import Recipes
 from crossrig.errors import UsageError, suggest
 from crossrig.files.claims import Claims
 from crossrig.files.globs import Glob, ancestors, covered, join, parse_glob, parse_globs, within
+from crossrig.files.packages import PACKAGE_FILE
 from crossrig.files.removal import link_above
-from crossrig.files.sources import PACKAGE_FILE
 from crossrig.git import Git
 from crossrig.graph.labels import parse_label
 from crossrig.graph.linking import readable
@@ -22,7 +22,7 @@ from crossrig.graph.task import Task
 def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]) -> None:
     claims, packages = Claims(), frozenset(packages)
     for task in tasks.values():
-        for field in ("inputs", "outputs"):
+        for field in ("inputs", "more_inputs", "outputs"):
             for text in getattr(task, field) or ():
                 try:
                     glob = parse_glob(task.folder, text)
@@ -33,6 +33,8 @@ def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]
         claims.add(task)
     for task, glob, other, other_glob in claims.conflicts():
         problem = f'overlaps "{other_glob.text}", an output of {other.label}. Each path has one task that writes it.'
+        if parse_label(task.label)[:2] == parse_label(other.label)[:2]:
+            problem += ' Put "{target}", or the name of a matrix axis in braces, in the path.'
         raise _refuse(root, task, "outputs", glob.text, problem)
     for file in ("registry.yaml", *(join(package, PACKAGE_FILE) for package in sorted(packages))):
         if owner := claims.owner(file):
@@ -40,7 +42,8 @@ def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]
     ordered = sorted(package + "/" for package in packages)
     for task in tasks.values():
         _check_subpackages(root, task, packages, ordered)
-        _check_inputs(root, task, tasks, claims)
+        for field in ("inputs", "more_inputs"):
+            _check_inputs(root, task, field, tasks, claims)
 
 
 def check_images(root: Path, tasks: Mapping[str, Task], recipes: Recipes) -> None:
@@ -114,15 +117,15 @@ def _check_subpackages(root: Path, task: Task, packages: Collection[str], ordere
                 raise _refuse(root, task, "outputs", glob.text, problem)
 
 
-def _check_inputs(root: Path, task: Task, tasks: Mapping[str, Task], claims: Claims) -> None:
-    for glob in parse_globs(task.folder, task.inputs or ()):
+def _check_inputs(root: Path, task: Task, field: str, tasks: Mapping[str, Task], claims: Claims) -> None:
+    for glob in parse_globs(task.folder, getattr(task, field) or ()):
         owner = None if glob.negated else claims.owner(join(glob.base, "*") if glob.rest else glob.base)
         if owner is None or owner is task:
             if owner and not glob.rest:
-                raise _refuse(root, task, "inputs", glob.text, "is also its output, which is removed before it runs.")
+                raise _refuse(root, task, field, glob.text, "is also its output, which is removed before it runs.")
         elif not owner.overwrite_tracked and owner.label not in readable(task, tasks, lambda dep: not dep.outputs):
             problem = f'is an output of {owner.label}. Add that task to "deps".'
-            raise _refuse(root, task, "inputs", glob.text, problem)
+            raise _refuse(root, task, field, glob.text, problem)
 
 
 def _covering(task: Task, path: str) -> str:
@@ -130,5 +133,8 @@ def _covering(task: Task, path: str) -> str:
 
 
 def _refuse(root: Path, task: Task, field: str, text: str, problem: str) -> UsageError:
-    origin = task.origin.at(field, getattr(task, field).index(text))
-    return origin.error(root, f'the {field[:-1]} "{text}" of task "{parse_label(task.label).name}" {problem}')
+    origin = (
+        task.origin.at("data") if field == "more_inputs" else task.origin.at(field, getattr(task, field).index(text))
+    )
+    noun = "output" if field == "outputs" else "input"
+    return origin.error(root, f'the {noun} "{text}" of {task.spoken} {problem}')

@@ -16,6 +16,14 @@ class Label(NamedTuple):
     variant: str | None = None
     target: str | None = None
 
+    @property
+    def values(self) -> set[str]:
+        """Its matrix values. A variant is these, and then its shard, joined by commas."""
+        return {value for value in (self.variant or "").split(",") if not re.fullmatch(r"(\d+-of-\d+)?", value)}
+
+    def has_variant(self, wanted: str | None) -> bool:
+        return wanted is None or set(wanted.split(",")) <= set((self.variant or "").split(","))
+
     def __str__(self) -> str:
         variant = f"+{self.variant}" if self.variant else ""
         target = f"@{self.target}" if self.target else ""
@@ -49,7 +57,7 @@ class Pattern(NamedTuple):
         return (
             (beneath or label.package == self.package)
             and self.name in (None, label.name)
-            and self.variant in (None, label.variant)
+            and label.has_variant(self.variant)
             and self.target in (None, label.target or HOST)
         )
 

@@ -29,7 +29,7 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
             try:
                 yield from map(str, _resolve(own, text, instances))
             except ValueError as problem:
-                message = f'task "{own.name}" depends on "{text}", {problem}'
+                message = f'{task.spoken} depends on "{text}", {problem}'
                 raise task.origin.at(field, at).error(root, message) from None
 
     for name, task in tasks.items():
@@ -61,12 +61,13 @@ def _resolve(own: Label, text: str, instances: dict[tuple[str, str], list[Label]
     known = instances.get((wanted.package, wanted.name))
     if not known:
         raise ValueError(f"which does not exist.{suggest(str(wanted), _names(instances))}")
-    found = [label for label in known if wanted.variant in (None, label.variant)]
+    found = [label for label in known if label.has_variant(wanted.variant)]
     targets = [wanted.target] if wanted.target else [own.target, None]
     for target in targets:
         if fitting := [label for label in found if (label.target or "host") == (target or "host")]:
-            # The instance of the same variant if there is one, and otherwise all of them.
-            return [label for label in fitting if label.variant == own.variant] or fitting
+            # Those that share the most of our matrix values; with none in common, all of them.
+            shared = [len(label.values & own.values) for label in fitting]
+            return [label for label, count in zip(fitting, shared, strict=True) if count == max(shared)]
     problem = "does not exist" if wanted.target or not found else f"has no instance for {own.target or 'host'}"
     raise ValueError(f"which {problem}.{suggest(str(wanted), map(str, known))}")
 

@@ -3,12 +3,18 @@
 import msgspec
 
 from crossrig.config.registry import Settings
+from crossrig.files.packages import Layout
 from crossrig.graph.task import Task
 
 
 class Plan(msgspec.Struct, frozen=True):
     settings: Settings
-    packages: tuple[str, ...]
+    template_patterns: dict[str, tuple[str, ...]]
+    layout: Layout
     tasks: dict[str, Task]
     consulted: dict[str, str | None]
     """The state of each file that the plan was made from; None for one that was absent."""
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return self.layout.packages

@@ -1,18 +1,19 @@
 """Making a plan from the configuration and the plugins."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from crossrig.config.origin import Origin
 from crossrig.config.package import read_package
 from crossrig.config.registry import REGISTRY, Settings, read_registry
+from crossrig.config.templates import Template
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import suggest
 from crossrig.files.globs import join, parse_globs
 from crossrig.files.ignore import Ignore
 from crossrig.files.index import FileIndex
-from crossrig.files.sources import PACKAGE_FILE, find_packages
+from crossrig.files.packages import PACKAGE_FILE, Layout, find_packages
 from crossrig.graph.checks import check_dependents, check_images, check_paths
 from crossrig.graph.context import PlanContext
 from crossrig.graph.instances import instances
@@ -24,23 +25,40 @@ from crossrig.plugins.records import Target
 
 
 def make_plan(root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, ignore: Ignore) -> Plan:
-    registry = index.see(REGISTRY)
-    settings, sections = read_registry(root, plugins.sections)
-    context = PlanContext(root, sections, _enabled_targets(root, settings, plugins), index)
-    context.consulted[REGISTRY] = registry[1] if registry else None
-    try:
-        skipped = parse_globs("", settings.ignore)
-    except ValueError as problem:
-        raise Origin().at("ignore").error(root, f"a pattern under ignore {problem}.") from None
-    packages = find_packages(index, ignore, skipped)
+    seen = index.see(REGISTRY)
+    settings, templates, sections = read_registry(root, plugins.sections)
+    patterns = {name: template.packages for name, template in templates.items()}
+    layout = _layout(root, index, ignore, settings, patterns)
+    packages, targets = layout.packages, _enabled_targets(root, settings, plugins)
+    context = PlanContext(root, sections, targets, plugins.targets.keys() - targets.keys(), packages, index)
+    context.consulted[REGISTRY] = seen[1] if seen else None
 
-    tasks = link(root, [*plugins.tasks(context), *_declared_tasks(packages, plugins, context)])
+    tasks = link(root, [*plugins.tasks(context), *_declared_tasks(layout, templates, plugins, context)])
     check_paths(root, tasks, packages)
     check_images(root, tasks, recipes)
     check_dependents(root, tasks, [name for name, type_ in plugins.task_types.items() if type_.coordinator])
     for file in _loaded_code():
         context.consult(file)
-    return Plan(settings, tuple(packages), tasks, context.consulted)
+    return Plan(settings, patterns, layout, tasks, context.consulted)
+
+
+def _layout(
+    root: Path, index: FileIndex, ignore: Ignore, settings: Settings, patterns: Mapping[str, tuple[str, ...]]
+) -> Layout:
+    lists = {("templates", name, "packages"): texts for name, texts in patterns.items()}
+    for keys, texts in [(("ignore",), settings.ignore), *lists.items()]:
+        try:
+            parse_globs("", texts)
+        except ValueError as problem:
+            raise Origin(REGISTRY, keys).error(root, f"a pattern under {keys[-1]} {problem}.") from None
+    layout = find_packages(index, ignore, parse_globs("", settings.ignore), patterns)
+    for name, at in layout.unmatched:
+        message = f'the pattern "{patterns[name][at]}" of the template "{name}" matches no package.'
+        raise Origin().at("templates", name, "packages", at).error(root, message)
+    for name, packages in layout.templated.items():
+        if not packages:
+            raise Origin().at("templates", name, "packages").error(root, f'the template "{name}" matches no package.')
+    return layout
 
 
 def _enabled_targets(root: Path, settings: Settings, plugins: Plugins) -> dict[str, Target]:
@@ -51,11 +69,15 @@ def _enabled_targets(root: Path, settings: Settings, plugins: Plugins) -> dict[s
     return plugins.enabled_targets(settings.targets)
 
 
-def _declared_tasks(packages: list[str], plugins: Plugins, context: PlanContext) -> Iterator[Task]:
-    for package in packages:
+def _declared_tasks(
+    layout: Layout, templates: Mapping[str, Template], plugins: Plugins, context: PlanContext
+) -> Iterator[Task]:
+    members = {name: frozenset(layout.templated[name]) for name in templates}
+    for package in layout.packages:
         file = join(package, PACKAGE_FILE)
-        context.consult(file)
-        for declaration in read_package(context.root, package, file, plugins.task_types):
+        applied = [(name, template.tasks) for name, template in templates.items() if package in members[name]]
+        own = file if context.consult(file) or not applied else None
+        for declaration in read_package(context.root, package, own, applied, plugins.task_types):
             yield from instances(declaration, plugins.task_types, context)
 
 

@@ -84,6 +84,8 @@ def _match(workspace: "Workspace", text: str, folder: str) -> list[str]:
         named = pattern._replace(name="all")
         pattern = named if any(named.matches(parse_label(label)) for label in tasks) else pattern
     matched = [label for label in tasks if pattern == _EVERYTHING or pattern.matches(parse_label(label))]
+    if pattern.variant and text in tasks:
+        return [text]  # `+a,b` would also match `+b,a`.
     if automatic := [label for label in matched if not (pattern.wildcard and tasks[label].manual)]:
         return automatic
     if matched:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import msgspec
 
 from crossrig.config.origin import Origin
-from crossrig.graph.labels import HOST
+from crossrig.graph.labels import HOST, parse_label
 
 Kind = Literal["build", "test", "artifact", "benchmark", "training"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -37,6 +37,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     image: str | None = None
     inputs: tuple[str, ...] | None = ()
     """None stands for the folder's files that git does not ignore."""
+    more_inputs: tuple[str, ...] = ()
+    """Patterns that count besides `inputs`."""
+    source_folders: tuple[str, ...] = ()
+    """Other folders, relative to the root, whose default inputs count too."""
     outputs: tuple[str, ...] = ()
     overwrite_tracked: bool = False
     deps: tuple[str, ...] = ()
@@ -46,6 +50,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     unkeyed_env: tuple[str, ...] = ()
     secret_env: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
+    hints: dict[str, str] = {}
+    """How to get each tool, by its name."""
+    shard: tuple[int, int] | None = None
+    """Which shard, from 0, of how many."""
+    retries: int = 0
     timeout: float | None = None
     cpus: int = 1
     resources: Resources = Resources()
@@ -60,7 +69,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     placement: Literal["any", "host"] = "any"
     """`host` keeps a task on this machine under every executor, as a download needs."""
     program: dict[str, str] = {}
-    """A plugin's own Python files, from their path on PYTHONPATH to where they are installed. They are keyed."""
+    """A plugin's own Python files, from their path in $CROSSRIG_PROGRAM to where they are installed. They are keyed."""
     uses: str | None = None
     details: str = ""
     """Left by a task type for its coordinator. The core neither reads nor keys it."""
@@ -70,6 +79,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def target(self) -> str:
         _, at, target = self.label.rpartition(":")[2].rpartition("@")
         return target if at else HOST
+
+    @property
+    def spoken(self) -> str:
+        """For an error at its origin. One line of `registry.yaml` may stand for tasks of many packages."""
+        return f'task "{parse_label(self.label).name}"' if self.origin.names_one_package else self.label
 
     @property
     def argv(self) -> tuple[str, ...]:

@@ -46,6 +46,8 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     """The kinds of task that need the device, unless they say otherwise."""
     resources: Resources = Resources()
     """For the containers of all its tasks. A task's own, and then its device's, come first."""
+    options: tuple[msgspec.Struct, ...] = ()
+    """Records that task types look for, such as how to cross-compile for it."""
     lease: Callable[[Device], AbstractContextManager[object]] = nullcontext
     """Entered around a device's measurements, to set it up and put it back. It is left even after Ctrl-C."""
 
@@ -63,6 +65,8 @@ class TaskType(msgspec.Struct, frozen=True, kw_only=True):
     """The record of the keys that it adds to a task."""
     describe: Callable[[Task, Any, PlanContext], Iterable[Task]]
     """From the task as declared, and its options, to the tasks that do the work."""
+    cpus: int = 1
+    """The default of its tasks."""
     coordinator: Callable[[Batch], None] | None = None
     """If set, these tasks are measurements: never cached, and executed only when the coordinator says."""
 

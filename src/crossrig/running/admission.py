@@ -1,6 +1,7 @@
 """Whether a ready step can run on this machine, and under which key."""
 
 import os
+import sys
 from collections.abc import Mapping
 
 from crossrig.cancel import Cancel
@@ -11,7 +12,7 @@ from crossrig.running.keys import Parts, key_parts
 from crossrig.running.placement import Placement
 from crossrig.running.step import Step
 from crossrig.running.tools import Tools
-from crossrig.running.variables import forwarded_names
+from crossrig.running.variables import all_variables, forwarded_names
 from crossrig.workspace import Workspace
 
 GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg")
@@ -33,6 +34,7 @@ class Admission:
         self._placement = placement
         self._events = events
         self._outside = outside
+        self._path = {"PATH": outside.get("PATH", os.defpath), "CROSSRIG_RUNNER_PYTHON": sys.executable}
         self._tools = Tools(workspace, cancel)
         self._devices: dict[str, Device | Absent] = {}
 
@@ -70,11 +72,12 @@ class Admission:
         step.watched = {path: index.see(path) for path in task.program.values()}
         # An image's identity already covers the programs in it.
         for tool in task.tools if environment.kind != "image" else ():
-            found = self._tools.identify(tool, task, task.env.get("PATH") or self._outside.get("PATH", os.defpath))
+            found = self._tools.identify(tool, task, self._path | all_variables(task, self._outside))
             if isinstance(found, Absent):
                 return found
             tools[tool] = found.identity
             step.watched |= found.files
+            step.found |= found.variables
 
         step.inputs, warnings = self._workspace.sources.inputs(task)
         for warning in warnings:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from crossrig.cache.entry import Counts
 from crossrig.environments.environment import Environment
 from crossrig.graph.task import Kind
 
@@ -31,6 +32,10 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The names of the variables that it was given from outside. Their values are never recorded."""
     log: str | None = None
     """Relative to the root. None if it printed nothing, or is a dependency whose log was not restored."""
+    flaky: bool = False
+    tests: Counts | None = None
+    report: str | None = None
+    """Its JUnit XML, relative to the root."""
 
     @property
     def succeeded(self) -> bool:

@@ -1,4 +1,4 @@
-"""Executing one step, and storing the result if it can be trusted."""
+"""Executing one step, again if it is a test that may be retried."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,19 +8,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from crossrig.cache.entry import Entry, Outputs, blob_of
+from crossrig.cache.entry import Outputs
 from crossrig.cache.outputs import OutputFiles
-from crossrig.cache.store import Store
 from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Executor, Exit, Request, Site
-from crossrig.files.index import Seen, hash_file
+from crossrig.files.index import Seen
 from crossrig.files.removal import remove
 from crossrig.locks import MachineLocks
+from crossrig.protocol.trial import Trial
 from crossrig.running.events import Events, Outcome, Started
+from crossrig.running.keeping import Keeper
 from crossrig.running.log import Log
 from crossrig.running.placement import Placement
-from crossrig.running.requests import CHECKPOINT, make_request
+from crossrig.running.requests import CHECKPOINT, make_request, ready_folders
 from crossrig.running.step import Step
 from crossrig.running.variables import secrets
 from crossrig.workspace import Workspace
@@ -40,7 +41,7 @@ class Execution:
         workspace: Workspace,
         site: Site,
         placement: Placement,
-        store: Store,
+        keeper: Keeper,
         events: Events,
         machine: MachineLocks,
         cpus: int,
@@ -49,12 +50,11 @@ class Execution:
         self._workspace = workspace
         self._site = site
         self._placement = placement
-        self._store = store
+        self._keeper = keeper
         self._events = events
         self._cpus = cpus
         self._outside = outside
         self._machine = machine
-        self.stored_any = False
 
     @contextmanager
     def resources(self, step: Step) -> Iterator[None]:
@@ -68,45 +68,68 @@ class Execution:
         """Its executor and folders are then ready."""
         executor = self._placement.prepared(step.task, _environment(step))
         request = make_request(step, _environment(step), readable, self._cpus, self._outside)
-        for folder in (self._site.root / step.task.folder, *map(self._site.locate, request.folders.values())):
-            folder.mkdir(parents=True, exist_ok=True)
+        ready_folders(self._site, step, request)
         return executor, msgspec.structs.replace(request, **changes)
 
-    def attempt(self, step: Step, readable: Sequence[Step], *, detail: str = "", **changes: Any) -> Attempt:
+    def attempt(
+        self, step: Step, readable: Sequence[Step], *, detail: str = "", again: bool = False, **changes: Any
+    ) -> Attempt:
         """Run the command once. The outputs of `readable` are in place."""
         task = step.task
         if not task.run:
             return Attempt(Exit(0), 0.0, None, self._changed(step, readable, {}))
         executor, request = self.request(step, readable, **changes)
-        see = self._workspace.index.see
+        see, hidden = self._workspace.index.see, secrets(task, self._outside)
         before = {path: see(path) for dep in readable for path in dep.outputs}
         self._events.emit(Started(task.label, detail or task.description))
         began = time.monotonic()
-        with closing(Log(self._site.root, task.label, self._events, secrets(task, self._outside))) as log:
-            exit_ = executor.execute(request, log.write)
+        with closing(Log(self._site.root, task.label, self._events, hidden, append=again)) as log:
+            if again:
+                log.write(f"--- {detail} ---\n".encode())
+            exit_ = executor.interact(request) if step.interactive else executor.execute(request, log.write)
         seconds = time.monotonic() - began
+        self._site.cancel.check()
+        if hidden and request.stdout and hidden.are_in(str(printout := self._site.root / request.stdout)):
+            printout.write_bytes(hidden.mask_bytes(printout.read_bytes()))
         if exit_.problem is None and CHECKPOINT in request.folders:
             remove(self._site.locate(request.folders[CHECKPOINT]))
         return Attempt(exit_, seconds, log.path, self._changed(step, readable, before))
 
     def execute(self, step: Step, readable: Sequence[Step]) -> tuple[Outcome, Outputs]:
-        files = OutputFiles(self._workspace.index, step.task)
-        self._placement.prepared(step.task, _environment(step))  # If this fails, the old outputs stay.
-        files.remove()
-        attempt = self.attempt(step, readable)
-        problem, outputs = attempt.exit.problem, {}
-        if problem is None:
-            outputs = files.scan()
-            problem = _fault_in(files, outputs)
-        if problem is None and step.task.cache:
-            self._keep(step, attempt, outputs)
+        task, hidden = step.task, secrets(step.task, self._outside)
+        files = OutputFiles(self._workspace.index, task)
+        self._placement.prepared(task, _environment(step))  # If this fails, the old outputs stay.
+        trial = Trial(self._site.root, task, self._events, hidden) if task.kind == "test" and task.run else None
+        most, seconds = 1 if step.interactive else task.retries + 1, 0.0
+        for number in range(1, most + 1):
+            files.remove()
+            if trial:
+                trial.begin()
+            detail = f"attempt {number} of {most}" if number > 1 else ""
+            attempt = self.attempt(step, readable, detail=detail, again=number > 1)
+            seconds += attempt.seconds
+            breach = trial.judge(exited_well=attempt.exit.problem is None) if trial else None
+            problem = ": ".join(filter(None, [attempt.exit.problem, breach])) or None
+            outputs = {} if problem else files.scan()
+            problem = problem or _fault_in(files, outputs)
+            if not problem:
+                break
+        flaky = not problem and number > 1
+        if number > 1:
+            problem = problem and f"{problem}, in the last of {number} attempts"
         outcome = step.conclude(
             "failed" if problem else "ran",
-            problem,
+            f"passed at attempt {number} of {most}" if flaky else problem and hidden.mask(problem),
             exit_code=attempt.exit.code,
-            seconds=attempt.seconds,
+            seconds=seconds,
             log=attempt.log,
+            flaky=flaky,
+            tests=trial.counts if trial else None,
+            report=trial.report if trial else None,
         )
+        # A flaky pass is not stored, or the flake would never be seen again.
+        if not problem and not flaky and task.cache and not step.interactive:
+            self._keeper.keep(step, outcome, outputs, attempt.changed, hidden)
         return outcome, outputs
 
     def _changed(self, step: Step, readable: Sequence[Step], outputs: Mapping[str, Seen | None]) -> str | None:
@@ -121,26 +144,6 @@ class Execution:
                 return changed
         differences = (OutputFiles(index, dep.task).difference(dep.outputs) for dep in readable if dep.outputs)
         return next(filter(None, differences), None)
-
-    def _keep(self, step: Step, attempt: Attempt, outputs: Outputs) -> None:
-        label, prefix = step.task.label, self._workspace.index.prefix
-        if attempt.changed:
-            self._events.warn(
-                f"{attempt.changed} changed while {label} ran, so its result is not cached. "
-                "If a task writes that file, declare it as an output or have git ignore it."
-            )
-            return
-        sources = {digest: prefix + path for path, state in outputs.items() if (digest := blob_of(state))}
-        log = hash_file(prefix + attempt.log) if attempt.log else None
-        if log:
-            sources[log] = f"{prefix}{attempt.log}"
-        entry = Entry(step.key, label, outputs, log, attempt.seconds)
-        try:
-            self._store.add(entry, sources, self._site.cancel)
-        except OSError as error:
-            self._events.warn(f"The result of {label} could not be cached: {error.strerror}.")
-        else:
-            step.entry, self.stored_any = entry, True
 
 
 def _environment(step: Step) -> Environment:

@@ -1,10 +1,13 @@
 """A task's key: the hash of everything that can change its result. It holds no absolute path."""
 
+import posixpath
 from collections.abc import Mapping
 
 from crossrig.cache.entry import SCHEMA, Outputs
 from crossrig.cache.outputs import links_elsewhere
 from crossrig.environments.environment import Environment
+from crossrig.executors.interface import CONTAINER_ROOT
+from crossrig.files.globs import within
 from crossrig.files.index import hash_text
 from crossrig.files.sources import Sources
 from crossrig.running.step import Step
@@ -24,6 +27,7 @@ def key_parts(
     task = step.task
     parts = {
         "task": f"{SCHEMA} {task.label} in {task.folder}",
+        "kind": task.kind,
         "command": repr(task.argv),
         "outputs": repr(task.outputs),
         "unkeyed variables": repr((task.unkeyed_env, task.secret_env)),
@@ -53,10 +57,21 @@ def hash_parts(parts: Mapping[str, str]) -> str:
     return hash_text("\0".join(map("\0".join, parts.items())))
 
 
+def setup_of(parts: Parts) -> str:
+    return hash_parts(
+        {name: part for name, part in parts.items() if name.startswith(("tool ", "variable ", "program "))}
+    )
+
+
 def record_outputs(step: Step, outputs: Outputs, steps: Mapping[str, Step], sources: Sources) -> None:
     """Dependents are keyed on outputs, not on how they were made, so an identical output stops a rebuild."""
     step.outputs = outputs
     targets = links_elsewhere(outputs)
+    if step.environment and step.environment.kind == "image":
+        targets = [
+            posixpath.relpath(path, CONTAINER_ROOT) if within(path, CONTAINER_ROOT) else path for path in targets
+        ]
+        targets = [path for path in targets if not path.startswith("/")]  # Those are the image's own.
     step.transparent = not outputs or bool(targets)
     step.linked = sources.behind_links(targets) if targets else {}
     parts = dict(sorted(outputs.items()))

@@ -57,8 +57,7 @@ class Placement:
         executor = self._executor(name)
         environment = self._once("resolve", name, task.image, lambda say: executor.resolve(task.image, say))
         if environment.kind == "venv" and task.placement != "host":
-            where = f'tasks for "{environment.name}" run on the host, in a venv'
-            self._events.note(f"Not in the pinned image: {where}{self._passed_over}")
+            self._events.note(f"Not in the pinned image: tasks run on the host, in a venv{self._passed_over}")
         elif environment.kind == "image" and not environment.pinned:
             self._events.note(f"Not in a pinned image: {environment.description} was built on this machine.")
         return environment

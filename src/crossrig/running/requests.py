@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from crossrig.environments.environment import Environment
-from crossrig.executors.interface import Folder, Request
+from crossrig.executors.interface import Folder, Request, Site
 from crossrig.files.index import hash_text
+from crossrig.files.memo import read_memo, write_memo
+from crossrig.files.removal import remove
+from crossrig.protocol.testing import protocol_paths, protocol_variables
 from crossrig.running.step import Step
 from crossrig.running.variables import all_variables
 
+SCRATCH = "CROSSRIG_SCRATCH"
 CHECKPOINT = "CROSSRIG_CHECKPOINT"
 
 
@@ -26,15 +30,21 @@ def make_request(
     folders = {variable: Folder("cache", f"shared/{name}") for variable, name in task.caches.items()}
     if task.scratch:
         private = hash_text(f"{task.label} {environment.kind} {environment.identity}")[:16]
-        folders["CROSSRIG_SCRATCH"] = Folder("root", f".crossrig/scratch/{private}")
+        folders[SCRATCH] = Folder("root", f".crossrig/scratch/{private}")
     if task.checkpoint:
         folders[CHECKPOINT] = Folder("root", f".crossrig/checkpoints/{step.key}")
 
+    is_test = task.kind == "test"
+    given = step.found | (protocol_variables(task) if is_test else {})
+    if step.interactive:
+        given |= {"CROSSRIG_INTERACTIVE": "1", "TERM": outside.get("TERM", "dumb")}
     return Request(
         label=task.label,
         argv=task.argv,
         folder=task.folder,
-        variables=all_variables(task, outside),
+        variables=given | all_variables(task, outside),
+        paths=protocol_paths(task) if is_test else {},
+        test=is_test,
         inputs=inputs,
         outputs=task.outputs,
         program={name: Path(path).read_bytes() for name, path in task.program.items()},
@@ -46,3 +56,18 @@ def make_request(
         timeout=task.timeout,
         placement=task.placement,
     )
+
+
+def ready_folders(site: Site, step: Step, request: Request) -> None:
+    if SCRATCH in request.folders:
+        # Build tools do not notice a new compiler, or a variable that is gone.
+        scratch = site.locate(request.folders[SCRATCH])
+        setup = scratch.with_suffix(".setup")
+        if read_memo(setup) != step.setup:
+            remove(setup)
+            remove(scratch)
+            write_memo(setup, step.setup)
+    for folder in (site.root / step.task.folder, *map(site.locate, request.folders.values())):
+        folder.mkdir(parents=True, exist_ok=True)
+    for path in request.paths.values():
+        (site.root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from crossrig.cancel import Cancel
 from crossrig.errors import CrossrigError
 from crossrig.files.removal import remove
 from crossrig.locks import open_locks
+from crossrig.protocol.testing import report_path
 from crossrig.running.log import log_path
 from crossrig.running.step import Step
 from crossrig.workspace import Workspace
@@ -30,18 +31,17 @@ class Restorer:
         self._cancel = cancel
 
     def in_place(self, step: Step, entry: Entry) -> bool:
-        return self._log_in_place(step, entry) and OutputFiles(self._index, step.task).scan() == entry.outputs
+        return not self._records_to_restore(step, entry) and OutputFiles(self._index, step.task).scan() == entry.outputs
 
     def restore(self, step: Step, entry: Entry) -> None:
         """The caller holds the task's lock alone."""
         files = OutputFiles(self._index, step.task)
         if files.scan() != entry.outputs:
             files.restore(entry, self._store)
-        if entry.log and not self._log_in_place(step, entry):
-            log = self._index.prefix + log_path(step.task.label)
-            remove(log)
-            os.makedirs(os.path.dirname(log), exist_ok=True)
-            self._store.extract(entry, entry.log, log)
+        for path, digest in self._records_to_restore(step, entry).items():
+            remove(self._index.prefix + path)
+            os.makedirs(os.path.dirname(self._index.prefix + path), exist_ok=True)
+            self._store.extract(entry, digest, self._index.prefix + path)
 
     @contextmanager
     def reading(self, deps: Sequence[Step]) -> Iterator[None]:
@@ -85,11 +85,13 @@ class Restorer:
                 f"something else changed {path}, among the outputs of {dep.task.label}, during this run"
             )
 
-    def _log_in_place(self, step: Step, entry: Entry) -> bool:
-        if entry.log is None:
-            return True
-        seen = self._index.see(log_path(step.task.label))
-        return seen is not None and seen[1] == entry.log
+    def _records_to_restore(self, step: Step, entry: Entry) -> dict[str, str]:
+        """Its log and its report, unless they are in place."""
+        records = ((log_path, entry.log), (report_path, entry.report))
+        wanted = {where(step.task.label): digest for where, digest in records if digest}
+        return {
+            path: digest for path, digest in wanted.items() if not (seen := self._index.see(path)) or seen[1] != digest
+        }
 
 
 def damage_warning(step: Step, damage: Damaged) -> str:

@@ -22,11 +22,13 @@ from crossrig.graph.linking import readable
 from crossrig.graph.selection import Selection, closure
 from crossrig.locks import MachineLocks
 from crossrig.plugins.records import Absent
+from crossrig.protocol.testing import report_path
 from crossrig.running.admission import Admission
 from crossrig.running.batch import Batch
 from crossrig.running.events import Events, Finished, Listener, Outcome, RunFinished, RunStarted
 from crossrig.running.execution import Execution
-from crossrig.running.keys import hash_parts, record_outputs
+from crossrig.running.keeping import Keeper
+from crossrig.running.keys import hash_parts, record_outputs, setup_of
 from crossrig.running.log import log_path
 from crossrig.running.placement import Placement, SetupFailed
 from crossrig.running.restoring import DependencyDamaged, Restorer, damage_warning
@@ -42,6 +44,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     executor: str = "auto"
     force: bool = False
     keep_going: bool = False
+    interactive: bool = False
     require_pinned: bool = False
     recorded: Mapping[str, Environment] = {}
     """By name, the environments of a run that is being reproduced."""
@@ -60,6 +63,8 @@ class Run:
         self.cancel = cancel or Cancel()
         self.events = Events([*listeners, *workspace.plugins.listeners()])
         self.steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
+        for label in selection.chosen if options.interactive else ():
+            self.steps[label].interactive = True
         self._selection = selection
         self._options = options
         self._cpus = options.cpus or machine.usable_cpus()
@@ -87,8 +92,9 @@ class Run:
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
         self.admission = Admission(workspace, self.steps, self._placement, self.events, self.cancel, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
+        self._keeper = Keeper(workspace.index.prefix, self._store, self.events, self.cancel)
         self.execution = Execution(
-            workspace, site, self._placement, self._store, self.events, self.machine, self._cpus, outside
+            workspace, site, self._placement, self._keeper, self.events, self.machine, self._cpus, outside
         )
 
     def perform(self, take_over: Callable[[Batch], None] | None = None) -> list[Outcome]:
@@ -109,7 +115,7 @@ class Run:
             for coordinator in dict.fromkeys(self._coordinators.values()):
                 labels = [label for label, its in self._coordinators.items() if its is coordinator]
                 coordinator(Batch(self, [self.steps[label] for label in labels]))
-            if self.execution.stored_any:
+            if self._keeper.stored_any:
                 self._enforce_limit()
         self._close_unsettled(measurements=True)
         self.workspace.index.save()
@@ -165,6 +171,8 @@ class Run:
                 self.finish(step, step.conclude("skipped", parts.reason))
             else:
                 previous, step.key = step.key, hash_parts(parts)
+                if step.task.scratch:
+                    step.setup = setup_of(parts)
                 if not (step.key == previous and step.outcome and step.outcome.status in ("ran", "failed")):
                     return self._job(step)
         return None
@@ -181,7 +189,7 @@ class Run:
         return None
 
     def _lookup(self, step: Step) -> Entry | None:
-        if not step.task.cache or (self._options.force and step.selected):
+        if not step.task.cache or step.interactive or (self._options.force and step.selected):
             return None
         try:
             entry = self._store.lookup(step.key)
@@ -232,7 +240,8 @@ class Run:
         step.entry = entry
         record_outputs(step, entry.outputs, self.steps, self.workspace.sources)
         log = log_path(step.task.label) if entry.log and step.selected else None
-        self.finish(step, step.conclude("cached", log=log))
+        report = report_path(step.task.label) if entry.report and step.selected else None
+        self.finish(step, step.conclude("cached", log=log, report=report, tests=entry.tests))
 
     @contextmanager
     def _containing_failure(self, step: Step) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """What one run knows about one task."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from crossrig.cache.entry import Entry, Outputs
 from crossrig.environments.environment import Environment
@@ -14,10 +15,15 @@ from crossrig.running.events import Outcome, Status
 class Step:
     task: Task
     selected: bool
+    interactive: bool = False
     environment: Environment | None = None
     device: Device | None = None
     resources: Resources = field(default_factory=Resources)
     forwarded: tuple[str, ...] = ()
+    found: dict[str, str] = field(default_factory=dict)
+    """Variables that say where its tools were found."""
+    setup: str = ""
+    """The hash of its tools and keyed variables. A scratch folder lasts while this does."""
     key: str = ""
     inputs: dict[str, Seen] = field(default_factory=dict)
     """The input files as they were when the key was made."""
@@ -34,16 +40,8 @@ class Step:
     """What it adds to the keys of its dependents."""
     outcome: Outcome | None = None
 
-    def conclude(
-        self,
-        status: Status,
-        reason: str | None = None,
-        *,
-        cause: str | None = None,
-        exit_code: int | None = None,
-        seconds: float = 0.0,
-        log: str | None = None,
-    ) -> Outcome:
+    def conclude(self, status: Status, reason: str | None = None, **more: Any) -> Outcome:
+        """`more` gives other fields of the outcome."""
         return Outcome(
             label=self.task.label,
             kind=self.task.kind,
@@ -52,11 +50,8 @@ class Step:
             status=status,
             selected=self.selected,
             reason=reason,
-            cause=cause,
-            exit_code=exit_code,
-            seconds=seconds,
             key=self.key or None,
             device=self.device.description if self.device else None,
             forwarded=self.forwarded,
-            log=log,
+            **more,
         )

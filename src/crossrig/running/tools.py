@@ -2,8 +2,10 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from crossrig.cancel import Cancel
@@ -20,15 +22,47 @@ _ANSWER_SECONDS = 30
 class Tool(NamedTuple):
     identity: str
     files: dict[str, Seen | None]
+    variables: Mapping[str, str] = MappingProxyType({})
 
 
 class Tools:
     def __init__(self, workspace: Workspace, cancel: Cancel) -> None:
         self._workspace = workspace
         self._cancel = cancel
-        self._answers: dict[tuple[str, ...], str] = {}
+        self._answers: dict[tuple[str, ...], tuple[int, bytes]] = {}
 
-    def identify(self, tool: str, task: Task, search_path: str) -> Tool | Absent:
+    def identify(self, tool: str, task: Task, variables: Mapping[str, str]) -> Tool | Absent:
+        """docs/tasks.md gives the forms of `tool`. `variables` are those that the task will have."""
+        if tool.startswith("python@"):
+            return self._python(tool.removeprefix("python@"))
+        search_path = variables.get("PATH", os.defpath)
+        if tool.startswith("$"):  # Such as CC="ccache clang -m32".
+            words = variables.get(tool[1:].removesuffix("?"), "").split()
+            found = [self._program(shlex.quote(word), task, search_path) for word in words]
+        elif tool.endswith("?"):
+            found = [self._program(tool[:-1], task, search_path)]
+        else:
+            return self._program(tool, task, search_path)
+        present = [one for one in found if isinstance(one, Tool)]
+        files = {path: seen for one in present for path, seen in one.files.items()}
+        return Tool(" ".join(one.identity for one in present), files)
+
+    def _python(self, request: str) -> Tool | Absent:
+        from uv import find_uv_bin
+
+        root = str(self._workspace.root)
+        command = [find_uv_bin(), "python", "find", "--system", "--no-project", "--offline", "--"]
+        code, said = self._ask(root, *command, *filter(None, [request]))
+        if code:
+            wanted = shlex.quote(request)
+            return Absent(f"needs Python {request}, which uv does not find. To get it: uv python install {wanted}")
+        path = os.path.realpath(os.fsdecode(said).splitlines()[-1])
+        seen = self._workspace.index.see(path)
+        # With a shared libpython, the executable is the same small file in many builds.
+        version = self._ask(root, path, "-VV")[1]
+        return Tool(hash_text(repr((seen and seen[1], version))), {path: seen}, {"CROSSRIG_PYTHON": path})
+
+    def _program(self, tool: str, task: Task, search_path: str) -> Tool | Absent:
         """The program's content, and what it prints if `tool` gives it arguments, as in `cc --version`."""
         try:
             name, *arguments = shlex.split(tool)
@@ -44,8 +78,12 @@ class Tools:
                 # What a link says may be an absolute path, so only what it leads to is keyed.
                 seen = index.see(path)
                 content = seen[1].partition("->")[0] if seen else ""
-                return Tool(content + self._ask(folder, path, *arguments) if arguments else content, {path: seen})
-        return Absent(f'needs "{name}", which is not {"an executable file" if "/" in name else "on PATH"}')
+                said = hash_text(repr(self._ask(folder, path, *arguments))) if arguments else ""
+                return Tool(content + said, {path: seen})
+        if "/" in name:
+            return Absent(f'needs "{name}", which is not an executable file')
+        hint = task.hints.get(name, "Install it, or give the task an image that has it.")
+        return Absent(f'needs "{name}", which is not on PATH. {hint}')
 
     def _built_for(self, task: Task, path: str) -> bool:
         """Then it is keyed with the dependency, and may not have been restored yet."""
@@ -53,7 +91,7 @@ class Tools:
         owner = self._workspace.sources.claims.owner(path[len(prefix) :]) if path.startswith(prefix) else None
         return owner is not None and owner.label in readable(task, tasks, lambda dep: not dep.outputs)
 
-    def _ask(self, folder: str, *argv: str) -> str:
+    def _ask(self, folder: str, *argv: str) -> tuple[int, bytes]:
         """In the task's folder, since a version manager's shim may answer by folder."""
         from crossrig.executors.process import Processes
 
@@ -64,5 +102,5 @@ class Tools:
                 exit_ = processes.run(argv, where, dict(os.environ), said.extend, timeout=_ANSWER_SECONDS)
             if exit_.code is None:
                 raise CrossrigError(f'its tool "{shlex.join(argv)}" {exit_.problem}')
-            self._answers[folder, *argv] = hash_text(repr((exit_.code, said)))
+            self._answers[folder, *argv] = (exit_.code, bytes(said))
         return self._answers[folder, *argv]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from crossrig.graph.task import Task
+from crossrig.running.secrets import Secrets
 
 
 def keyed_variables(task: Task, outside: Mapping[str, str]) -> dict[str, str]:
@@ -18,8 +19,8 @@ def forwarded_names(task: Task, outside: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(sorted(_forward((*task.pass_env, *task.unkeyed_env, *task.secret_env), outside)))
 
 
-def secrets(task: Task, outside: Mapping[str, str]) -> list[str]:
-    return list(_forward(task.secret_env, outside).values())
+def secrets(task: Task, outside: Mapping[str, str]) -> Secrets:
+    return Secrets(_forward(task.secret_env, outside).values())
 
 
 def _forward(names: Iterable[str], outside: Mapping[str, str]) -> dict[str, str]:

@@ -20,7 +20,9 @@ _REDRAW_SECONDS = 0.12
 
 
 class Terminal:
-    def __init__(self, stream: TextIO, report: Report, logs: Logs = "selected") -> None:
+    def __init__(self, stream: TextIO, report: Report, logs: Logs = "selected", *, lent: bool = False) -> None:
+        """With `lent`, a task will have the terminal, so nothing is drawn or said while tasks run."""
+        self._lent = lent
         self._stream = stream
         self._report = report
         self._logs = logs
@@ -82,8 +84,8 @@ class Terminal:
         return []
 
     def _start(self, event: events.Started) -> list[str]:
-        interactive = is_interactive(self._stream)
-        if self._ticker is None:
+        interactive = is_interactive(self._stream) and not self._lent
+        if self._ticker is None and not self._lent:
             if interactive:
                 from crossrig.terminal.live import LiveScreen
 
@@ -118,9 +120,9 @@ class Terminal:
         # Tasks that fail for want of one environment share its log.
         if outcome.log and not streamed and outcome.log not in self._shown_logs:
             self._shown_logs.add(outcome.log)
-            if outcome.status == "failed":
+            if outcome.status == "failed" or outcome.flaky:
                 lines += self._report.log(outcome.log, FAILURE_LINES)
-            elif self._logs == "all" or (self._logs == "selected" and outcome.selected):
+            elif self._logs == "all" or (self._logs == "selected" and outcome.selected and not outcome.tests):
                 lines += self._report.log(outcome.log, SUCCESS_LINES)
         return lines
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import msgspec
+
 from crossrig.plugins.records import Target
 from crossrig.running.events import Outcome, RunFinished, Status, Table
 from crossrig.running.log import read_excerpt
@@ -47,6 +49,11 @@ class Report:
 
     def status(self, outcome: Outcome) -> str:
         detail = format_duration(outcome.seconds) if outcome.status == "ran" else outcome.reason or ""
+        if outcome.tests:
+            counts = msgspec.structs.asdict(outcome.tests).items()
+            detail = f"{detail}  {', '.join(f'{number} {name}' for name, number in counts if number)}".strip()
+        if outcome.flaky:
+            return self.line("yellow", "FLAKY", outcome.label, f"{detail}  {outcome.reason}")
         word = "FAILED" if outcome.status == "failed" else outcome.status
         return self.line(_COLOURS[outcome.status], word, outcome.label, detail)
 
@@ -76,6 +83,8 @@ class Report:
             self.style(_COLOURS[status], f"{counts[status]} {status}") for status in _COLOURS if counts[status]
         )
         lines = ["", f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}"]
+        if flaky := [outcome.label for outcome in run.outcomes if outcome.flaky]:
+            lines.append(self.style("yellow", f"Flaky, and so not cached: {', '.join(flaky)}"))
         lines += self._what_fits([outcome for outcome in run.outcomes if outcome.status == "skipped"])
         failed = [outcome for outcome in run.outcomes if outcome.status == "failed"]
         if failed and self._options is not None:

@@ -9,21 +9,9 @@ from crossrig import PlanContext, Task
 from crossrig.errors import suggest
 from crossrig_tasks.artifact.layout import SizedModel
 from crossrig_tasks.program import program
+from crossrig_tasks.wrapping import NETWORK_SETTINGS, PROXIES
 
 _SAMPLES = Path(__file__).parent / "samples"
-_SETTINGS = (
-    "HF_*",
-    "XDG_CACHE_HOME",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "NO_PROXY",
-    "no_proxy",
-)
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
-_SECRETS = ("HF_TOKEN", *_PROXIES, *map(str.lower, _PROXIES))
-"""A proxy's address may hold a password."""
 
 
 def fetch_task(context: PlanContext, sized: SizedModel) -> Task:
@@ -42,8 +30,8 @@ def fetch_task(context: PlanContext, sized: SizedModel) -> Task:
         image="fetch",
         placement="host",
         network=True,
-        unkeyed_env=_SETTINGS,
-        secret_env=_SECRETS,
+        unkeyed_env=("HF_*", "XDG_CACHE_HOME", *NETWORK_SETTINGS),
+        secret_env=("HF_TOKEN", *PROXIES),
         origin=sized.origin,
     )
 

@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--model", required=True, type=find)
     parser.add_argument("--files", required=True, help="the folder of the model's downloads")
     parser.add_argument("--photo", type=find)
-    parser.add_argument("--shipped-photo", help="a path on PYTHONPATH")
+    parser.add_argument("--shipped-photo", help="a file of this program")
     parser.add_argument("--sentence", action="append")
     parser.add_argument("--classes", action="store_true", help="keep the class names of config.json")
     parser.add_argument("--into", required=True, type=Path)

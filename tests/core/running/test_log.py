@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from crossrig.running.events import Events
 from crossrig.running.log import Log, read_excerpt
+from crossrig.running.secrets import Secrets
 
 
 @given(
@@ -12,7 +13,9 @@ from crossrig.running.log import Log, read_excerpt
 )
 def test_a_secret_is_masked_however_the_output_is_cut(tmp_path_factory, text, secret, cuts):
     heard = []
-    log = Log(tmp_path_factory.getbasetemp(), "//:t", Events([lambda event: heard.append(event.data)]), [secret])
+    log = Log(
+        tmp_path_factory.getbasetemp(), "//:t", Events([lambda event: heard.append(event.data)]), Secrets([secret])
+    )
     for start, end in itertools.pairwise([0, *sorted(cuts), 20]):
         log.write(text[start:end].encode())
     log.close()

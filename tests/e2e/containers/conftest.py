@@ -1,6 +1,5 @@
 """A real engine and a real registry, started for these tests alone."""
 
-import os
 import re
 import time
 
@@ -11,9 +10,9 @@ import small_images
 
 
 @pytest.fixture(scope="session")
-def possible():
+def possible(lacking):
     if reason := services.unavailable():
-        (pytest.fail if os.environ.get("REQUIRE_SERVICES") else pytest.skip)(reason)
+        lacking(reason)
 
 
 @pytest.fixture(scope="session")

@@ -139,7 +139,7 @@ def test_a_task_killed_for_memory_is_told_so(rig, declare):
     declare(t=("tail /dev/zero", "memory: 32MB"), other="kill -9 $$")
     tasks = rig("run", "//...", "-k", status=1).tasks
     assert 'ran out of memory at its limit of 32 MB. Raise its "memory"' in tasks["//p:t"]["reason"]
-    assert tasks["//p:other"]["reason"] == "exited with status 137"
+    assert tasks["//p:other"]["reason"] == "exited with status 137, as after signal 9 (Killed)"
 
 
 def test_an_image_of_another_architecture_counts_as_emulated(rig, declare, publish):
@@ -266,3 +266,44 @@ def test_an_engine_that_dies_mid_task_is_named_and_nothing_is_cached(rig, declar
         doomed.start()
         assert rig("run", "//p:t").statuses == {"//p:t": "ran"}
         assert doomed.api.containers(all=True) == []
+
+
+@pytest.mark.parametrize("litter", ["ipcmk -M 4096", "touch /dev/mqueue/queue", "touch /dev/file"])
+def test_a_container_with_what_cannot_be_wiped_is_not_used_again(rig, declare, started, litter):
+    declare(first=litter, t=("", "deps: [':first']"))
+    rig("run", "//p:t")
+    assert started() == 2
+
+
+def test_a_link_into_the_workspace_is_keyed_on_what_it_leads_to(rig, declare):
+    declare(link=("ln -s $CROSSRIG_ROOT/data l", "outputs: [l]"), t=("cat l", "deps: [':link']"))
+    for content in "12":
+        rig.write({"data": content})
+        assert log(rig, rig("run", "//p:t")) == content
+
+
+def test_a_test_finds_its_data_and_the_protocols_files_and_its_host_name_resolves(rig, declare):
+    script = """
+        cat "$TEST_SRCDIR/$TEST_WORKSPACE/data" "$RUNFILES_MANIFEST_FILE" /etc/hosts
+        touch "$TEST_TMPDIR/x"
+        echo '<testsuite><testcase name="one"/></testsuite>' > "$XML_OUTPUT_FILE"
+    """
+    rig.write({"data": "found\n"})
+    declare(t=(script, "kind: test, data: [//data]"))
+    result = rig("run", "//p:t")
+    assert log(rig, result).startswith("found\n_main/data /workspace/data\n")
+    assert "127.0.0.1\tcrossrig" in log(rig, result)
+    assert result.tasks["//p:t"]["tests"]["passed"] == 1
+
+
+def test_an_interrupt_is_obeyed_though_the_engine_hangs(rig, declare, engine):
+    declare(t=STUBBORN)
+    running = rig.start("run", "//p:t")
+    rig.until((rig.root / "p/started").exists)
+    engine.process.send_signal(signal.SIGSTOP)
+    try:
+        running.process.send_signal(signal.SIGINT)
+        assert running.wait(timeout=100).status == 130
+    finally:
+        engine.process.send_signal(signal.SIGCONT)
+    rig.until(lambda: not engine.api.containers(all=True))

@@ -139,7 +139,9 @@ def test_the_image_and_the_venv_hold_the_same_python_packages(rig, engine, wheel
             "docker/one/requirements.txt": wheel("crtool", 1) + wheel("kept", 1),
             "docker/two/Dockerfile": "FROM crossrig/one\n",
             "docker/two/requirements.txt": wheel("crtool", 2),
-            "p/tasks.yaml": json.dumps({"tasks": {"t": {"run": f'crtool; python -c "{listing}"', "image": "two"}}}),
+            "p/tasks.yaml": json.dumps(
+                {"tasks": {"t": {"run": f'crtool; python -c "{listing}"', "image": "two", "env": {"PATH": "/bin"}}}}
+            ),
         }
     )
     for executor, where in (("docker", "local image two"), ("host", "host (venv two")):
@@ -153,3 +155,26 @@ def test_the_image_and_the_venv_hold_the_same_python_packages(rig, engine, wheel
 def test_requirements_need_an_image_with_python(rig, recipes):
     rig.write({"docker/top/requirements.txt": ""})
     assert "its image has no python3" in rig("run", "//p:t", status=1).stdout
+
+
+def test_a_recipe_that_is_edited_while_its_parent_builds_is_not_stored_under_its_old_hash(rig, recipes):
+    rig.write({"docker/low/Dockerfile": rig.read("docker/low/Dockerfile") + "RUN sleep 1\n", "docker/top/file": "1"})
+    running = rig.start("run", "//p:t")
+    assert "building" in running.process.stdout.readline()
+    rig.write({"docker/top/file": "2"})
+    assert "changed during this run" in running.wait().tasks["//p:t"]["reason"]
+
+
+def test_litter_and_the_umask_do_not_reach_a_recipe(rig, recipes):
+    (rig.root / "docker/low/version").chmod(0o600)
+    rig.write({"p/tasks.yaml": "tasks: {t: {run: ls -l /version, image: low}}"})
+    rig("images", "lock")
+    rig.write({"docker/low/.DS_Store": "", "docker/low/Dockerfile~": ""})
+    rig("images", "verify")
+    assert "-rw-r--r--" in rig("run", "//p:t").stdout
+
+
+def test_forcing_one_recipe_leaves_its_parents_pin(rig, recipes, registry):
+    rig("images", "push", "--registry", f"{registry}/team")
+    result = rig("images", "push", "--force", "top")
+    assert (lines(result, "pinned"), lines(result, "pushed")) == (["low"], ["top"])

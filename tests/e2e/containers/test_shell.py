@@ -41,6 +41,14 @@ def test_the_prompt_has_a_terminal_and_outlasts_ctrl_c(rig, executor):
     assert shell.returncode == 3
 
 
+def test_no_file_holds_a_secret_while_the_prompt_is_open(rig, declare):
+    declare(t=("", "secret_env: [TOKEN]"))
+    printed = rig(
+        "shell", "//p:t", "--", "sh", "-c", "cat /crossrig/stage/enter; echo $TOKEN", variables={"TOKEN": "x1"}
+    )
+    assert printed.stdout == "x1\n"
+
+
 def test_a_failed_dependency_or_several_tasks_give_no_prompt(rig, declare):
     declare(gen="exit 1", t=("", "deps: [':gen']"))
     assert "blocked   //p:t" in rig("shell", "//p:t", status=1).stderr

@@ -1,0 +1,29 @@
+/* Prints Google Benchmark's JSON: one row for each repetition. */
+#include <stdio.h>
+#include <time.h>
+
+#include "kernels.h"
+
+enum { SIZE = 128, ITERATIONS = 100, REPETITIONS = 3 };
+static float left[SIZE * SIZE], right[SIZE * SIZE], out[SIZE * SIZE];
+
+static double now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static double repetition_ns(void) {
+  double began = now_ns();
+  for (int at = 0; at < ITERATIONS; at++) kernels_matmul(left, right, out, SIZE, SIZE, SIZE);
+  return (now_ns() - began) / ITERATIONS;
+}
+
+int main(void) {
+  for (int at = 0; at < SIZE * SIZE; at++) left[at] = at % 7, right[at] = at % 5;
+  repetition_ns(); /* Warms up. */
+  printf("{\"benchmarks\": [");
+  for (int at = 0; at < REPETITIONS; at++)
+    printf("%s{\"name\": \"%d\", \"real_time\": %.1f, \"time_unit\": \"ns\"}", at ? ", " : "", SIZE, repetition_ns());
+  puts("]}");
+}

@@ -1,0 +1,1 @@
+"""Bazel's test protocol, and JUnit reports."""

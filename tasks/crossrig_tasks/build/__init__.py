@@ -1,0 +1,1 @@
+"""Native builds: CMake and Bazel."""

@@ -1,0 +1,66 @@
+"""Configure and build a CMake project, or run its tests."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossrig_tasks.programs.cmake_products import INSTALL, export, lay_out
+from crossrig_tasks.programs.cmake_tree import Tree
+from crossrig_tasks.programs.commands import accept_shard, call, without_test_protocol
+
+
+def test(folder: Path, options: Sequence[str]) -> None:
+    command = ["ctest", "--test-dir", str(folder), *options]
+    index, shards = accept_shard()
+    if shards > 1:
+        listed = json.loads(subprocess.check_output([*command, "--show-only=json-v1"]))["tests"]
+        if 0 < len(listed) <= index:
+            print(f"There are only {len(listed)} tests, so this shard has none.")
+            Path(os.environ["XML_OUTPUT_FILE"]).write_text("<testsuite/>")
+            return
+        command += ["-I", f"{index + 1},,{shards}"]
+    command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure", "--no-tests=error"]
+    call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=without_test_protocol())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["build", "test"])
+    parser.add_argument("--outputs", required=True, type=Path)
+    parser.add_argument("--install", action="store_true")
+    parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
+    for name in ("configure", "build", "test"):
+        parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
+    end = sys.argv.index("--")
+    arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
+    tree = Tree()
+    configure = [word.replace("{root}", tree.root) for word in arguments.configure]
+    if arguments.toolchain:
+        # CMake remembers the path, and the program's folder is another in each run.
+        kept = tree.folder.with_name(arguments.toolchain)
+        if not kept.exists():
+            shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
+        configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
+    if arguments.action == "build":
+        tree.build(configure, [*arguments.build, *passed])
+        export(tree, arguments.outputs)
+        if arguments.install:
+            call(["cmake", "--install", str(tree.folder), "--prefix", str(arguments.outputs.absolute() / INSTALL)])
+        return
+    folder = tree.folder.with_name("tests")
+    if product := lay_out(arguments.outputs, folder):
+        print(f"{product} holds the path of the place where it was built, so the tests are built again here.")
+        tree.build(configure, arguments.build)
+        folder = tree.folder
+    test(folder, [*arguments.test, *passed])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""A CMake build tree that is kept between runs, and yet builds what a new one would."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from crossrig_tasks.programs.commands import call, input_paths
+
+_CONFIGURING = ("CMakeLists.txt", ".cmake", "Presets.json", ".in")
+_WORTH_KEEPING = (".o", ".o.d", ".ninja_log", ".ninja_deps")
+
+
+class Tree:
+    def __init__(self) -> None:
+        self.root = os.environ["CROSSRIG_ROOT"]
+        self.folder = Path(os.environ["CROSSRIG_SCRATCH"], "build")
+        self._state = self.folder.with_name("state.json")
+
+    def build(self, configure: Sequence[str], build: Sequence[str]) -> None:
+        settings = [self.root, *configure, "--", *build]
+        inputs = {path: self._stamp_of(path) for path in input_paths()}
+        try:
+            before = json.loads(self._state.read_bytes())
+        except (FileNotFoundError, ValueError):
+            before = {}
+        self._state.unlink(missing_ok=True)  # After a kill in here, the next run starts afresh.
+        if before.get("settings") != settings:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        else:
+            self._discard_what_make_would_miss(before["inputs"], inputs)
+        if not (self.folder / "CMakeCache.txt").exists() or not before["configured"]:
+            self._save(settings, inputs, configured=False)
+            call(["cmake", *_launchers(), *_generator(configure), *configure, "-B", str(self.folder)])
+        self._save(settings, inputs, configured=True)
+        call(["cmake", "--build", str(self.folder), "--parallel", os.environ["CROSSRIG_CPUS"], *build])
+
+    def files(self) -> Iterator[Path]:
+        """Without FetchContent's downloads, which are slow to get again."""
+        for folder, folders, names in os.walk(self.folder):
+            folders[:] = [
+                name for name in folders if not (folder.endswith("_deps") and name.endswith(("-src", "-subbuild")))
+            ]
+            yield from (Path(folder, name) for name in names)
+
+    def _discard_what_make_would_miss(self, before: dict[str, list[int]], now: dict[str, list[int]]) -> None:
+        changed = [path for path in now if path in before and now[path] != before[path]]
+        reshaped = before.keys() != now.keys() or any(path.endswith(_CONFIGURING) for path in changed)
+        # An edit during the last build, or a file moved into place, is older than what was built without it.
+        oldest = min((now[path][0] for path in changed), default=None)
+        # A new header can hide one that objects were compiled with.
+        names = {os.path.basename(path) for path in before}
+        hides = any(
+            os.path.basename(path) in names and not path.endswith(_CONFIGURING) for path in now.keys() - before.keys()
+        )
+        suspect = {
+            path
+            for path in (self.files() if oldest is not None or hides else ())
+            if not path.name.startswith(".ninja") and (hides or path.lstat().st_mtime_ns >= (oldest or 0))
+        }
+        if reshaped or suspect:
+            # CMake remembers old defaults and globs, and leaves the products of targets that are gone.
+            for path in list(self.files()):
+                if path in suspect or not path.name.endswith(_WORTH_KEEPING):
+                    path.unlink()
+
+    def _stamp_of(self, path: str) -> list[int]:
+        full = os.path.join(self.root, path)
+        status = os.stat(full) if os.path.exists(full) else os.lstat(full)
+        return [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+
+    def _save(self, settings: list[str], inputs: dict[str, list[int]], *, configured: bool) -> None:
+        self._state.write_text(json.dumps({"settings": settings, "inputs": inputs, "configured": configured}))
+
+
+def _generator(configure: Sequence[str]) -> list[str]:
+    chosen = "CMAKE_GENERATOR" in os.environ or any(word.startswith(("--preset", "-G")) for word in configure)
+    return ["-GNinja"] if not chosen and shutil.which("ninja") else []
+
+
+def _launchers() -> list[str]:
+    if "CCACHE_DIR" in os.environ and shutil.which("ccache"):
+        return [f"-DCMAKE_{language}_COMPILER_LAUNCHER=ccache" for language in ("C", "CXX", "CUDA")]
+    return []

@@ -1,0 +1,33 @@
+"""Run the pytest of the first `python` on PATH, with as many workers as the task has CPUs."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from crossrig_tasks.programs.commands import accept_shard, become, without_test_protocol
+
+
+def main(arguments: list[str], *, installed: bool = False) -> None:
+    """If the package is `installed`, its folder stays off the path: the sources lack its compiled parts."""
+    workers = 1 if "CROSSRIG_INTERACTIVE" in os.environ else int(os.environ["CROSSRIG_CPUS"])
+    options = ["-n", str(workers if workers > 1 else 0), "-o", f"cache_dir={os.environ['CROSSRIG_SCRATCH']}/pytest"]
+    if "XML_OUTPUT_FILE" in os.environ:
+        options.append(f"--junitxml={os.environ['XML_OUTPUT_FILE']}")
+    index, shards = accept_shard()
+    variables = without_test_protocol() | {"PYTEST_XDIST_AUTO_NUM_WORKERS": str(workers)}
+    if shards > 1:
+        path = filter(None, [variables.get("PYTHONPATH"), os.path.join(os.environ["CROSSRIG_PROGRAM"], "plugins")])
+        variables |= {
+            "PYTHONPATH": os.pathsep.join(path),
+            "CROSSRIG_SHARD_INDEX": str(index),
+            "CROSSRIG_SHARDS": str(shards),
+        }
+        options += ["-p", "crossrig_shards"]
+    os.environ.clear()
+    os.environ.update(variables)
+    become([*(["pytest"] if installed else ["python", "-m", "pytest"]), *options, *arguments])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,161 @@
+"""The tasks behind a command that runs in its package's own venv: the lock's check, and a wheel of each project."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from crossrig import PlanContext, Task, UsageError
+from crossrig.errors import suggest
+from crossrig.files.globs import ancestors, join
+from crossrig.files.index import hash_text
+from crossrig.graph.labels import NAME, Label
+from crossrig_tasks import wrapping
+from crossrig_tasks.program import bare_program
+from crossrig_tasks.python.projects import PYPROJECT, UV_LOCK, Projects, PyProject, canonical, projects_of
+from crossrig_tasks.task_types import PythonOptions
+
+_FOLDER = "build/python"
+_INSTALLER_SETTINGS = ("UV_*", "PIP_*", "XDG_*", *wrapping.NETWORK_SETTINGS)
+_PINNED = re.compile(r"[\w.-]+(\[[^\]]*\])?\s*(===?\s*[^\s*,;]+(\s|;|$)|@.*(sha256[=:]|@[0-9a-f]{40}))")
+
+
+def on_host(task: Task) -> Task:
+    """Installing needs the user's own index, proxy and certificates."""
+    return wrapping.extend(
+        task, image=None, placement="host", network=True, unkeyed_env=_INSTALLER_SETTINGS, secret_env=wrapping.PROXIES
+    )
+
+
+def describe(task: Task, options: PythonOptions, context: PlanContext) -> Iterator[Task]:
+    """`uses: python`."""
+    if not task.run:
+        raise task.origin.error(context.root, f'{task.spoken} needs "run": the command for its venv.')
+    # Arguments after "--" are added to the list, and must reach the command as they would without this type.
+    command = ("sh", "-c", f'{task.run.rstrip()} "$@"', "sh") if isinstance(task.run, str) else task.run
+    yield from in_venv(task, options, context, [], command)
+
+
+def in_venv(
+    task: Task, options: PythonOptions, context: PlanContext, flags: list[str], command: Sequence[str]
+) -> Iterator[Task]:
+    projects = projects_of(context)
+    own = projects.at(task.folder)
+    if own is None:
+        raise task.origin.at("uses").error(context.root, f"{task.spoken} has no {join(task.folder, PYPROJECT)}.")
+    lock = wrapping.resolve(task, context, "lock", options.lock) if options.lock else projects.find_lock(task.folder)
+    if lock and not context.consult(lock):
+        raise task.origin.at("lock").error(context.root, f"{task.spoken} has no {lock}.")
+    needs = projects.needs(task.folder, _requirements(task, own, options, context), lock)
+    uv_lock = lock if lock and posixpath.basename(lock) == UV_LOCK else None
+    python = options.python or _chosen_python(task.folder, context) or (uv_lock and projects.requires_python(uv_lock))
+    python = python or (own.project.requires_python if own.project else "")
+    folders = [*([task.folder] if own.packaged else []), *needs.siblings]
+    wheels = [_wheel_task(folder, python, projects, context) for folder in folders]
+    before = list(wheels)
+    flags = [
+        *flags,
+        *(["--installed"] if own.packaged else []),
+        *(f"--wheels={wheel.folder}/wheel" for wheel in wheels),
+    ]
+    files = [join(task.folder, PYPROJECT), *filter(None, [lock])]
+
+    if lock and uv_lock:
+        before.append(_lock_task(lock, python, projects, context))
+        sync = [f"--package={own.project.name}"] if own.project else []
+        sync += [*(f"--extra={name}" for name in options.extras), *(f"--group={name}" for name in options.groups)]
+        sync += [f"--no-install-package={name}" for name, home in projects.locked(lock).items() if home is not None]
+        files += projects.vendored(lock)
+        flags += [f"--sync={flag}" for flag in sync]
+        files.append(join(posixpath.dirname(lock), PYPROJECT))
+    elif lock:
+        _require_pins(lock, context)
+        flags += [f"--requires={text}" for text in needs.outside]
+    elif unlocked := [text for text in needs.outside if canonical(text) not in ("pytest", "pytest-xdist")]:
+        problem = f'{task.spoken} needs "{unlocked[0]}", but has no lock file. Run `uv lock` beside its {PYPROJECT}.'
+        raise task.origin.at("uses").error(context.root, problem)
+
+    yield from before
+    flags += [f"--lock={lock}"] if lock else []
+    yield wrapping.extend(
+        on_host(task),
+        bare_program(context, "crossrig_tasks.programs.python_venv", *flags, "--", *command),
+        deps=tuple(needed.label for needed in before),
+        more_inputs=wrapping.existing(context, files),
+        tools=(f"python@{python}",),
+        scratch=True,
+    )
+
+
+def _requirements(task: Task, own: PyProject, options: PythonOptions, context: PlanContext) -> Iterator[str]:
+    extras = own.project.optional_dependencies if own.project else {}
+    for key, known in (("extras", extras), ("groups", own.dependency_groups)):
+        for name in getattr(options, key):
+            if name not in known:
+                problem = f'{join(task.folder, PYPROJECT)} has no "{name}" among its {key}.{suggest(name, known)}'
+                raise task.origin.at(key).error(context.root, problem)
+    yield from own.project.dependencies if own.project else ()
+    yield from (text for name in options.extras for text in extras[name])
+    defaults = own.tool.uv.default_groups
+    for name in (*(own.dependency_groups if isinstance(defaults, str) else defaults), *options.groups):
+        yield from own.group(name)
+
+
+def _chosen_python(folder: str, context: PlanContext) -> str | None:
+    for above in ancestors(folder):
+        lines = (context.read(join(above, ".python-version")) or b"").decode("utf-8-sig", "replace").splitlines()
+        if version := next((line.strip() for line in lines if line.strip() and not line.startswith("#")), None):
+            return version
+    return None
+
+
+def _require_pins(lock: str, context: PlanContext) -> None:
+    lines = [] if lock.endswith(".toml") else (context.read(lock) or b"").decode("utf-8-sig", "replace").splitlines()
+    for number, line in enumerate(map(str.strip, lines), 1):
+        is_setting = line.startswith("--") and not line.startswith(("--requirement", "--constraint", "--editable"))
+        if line and not line.startswith("#") and not is_setting and not _PINNED.match(line):
+            raise UsageError(
+                f'{lock}:{number}: "{line}" is not pinned to one version, so this is not a lock file. '
+                "Write one with `uv lock`, or with `uv pip compile --generate-hashes`."
+            )
+
+
+def _helper_task(folder: str, name: str, python: str, output: str) -> Task:
+    """Every task that needs it describes it alike, so there is one for each project and Python."""
+    spelled = python.replace(">=", "from-") or "any"
+    variant = spelled if re.fullmatch(NAME, spelled) else hash_text(python)[:6]
+    task = Task(
+        label=str(Label(folder, name, variant)),
+        folder=join(join(_FOLDER, folder).rstrip("/"), f"{name}+{variant}"),
+        outputs=(output,),
+        tools=(f"python@{python}",),
+        manual=True,
+    )
+    return on_host(task)
+
+
+def _wheel_task(folder: str, python: str, projects: Projects, context: PlanContext) -> Task:
+    settings = (projects.at(folder) or PyProject()).tool.crossrig.wheel
+    inputs = (text if text.startswith("//") else f"//{join(folder, text)}" for text in settings.inputs)
+    return wrapping.extend(
+        _helper_task(folder, "python-wheel", python, "wheel"),
+        bare_program(context, "crossrig_tasks.programs.python_wheel", folder, "wheel"),
+        description=f"build its wheel for Python {python}".rstrip(),
+        source_folders=(folder, *context.subpackages(folder)),
+        more_inputs=tuple(inputs),
+        deps=settings.deps,
+        env=settings.env,
+        tools=wrapping.COMPILERS,
+        pass_env=wrapping.COMPILER_VARIABLES,
+    )
+
+
+def _lock_task(lock: str, python: str, projects: Projects, context: PlanContext) -> Task:
+    top = posixpath.dirname(lock)
+    members = {top, *(folder for folder in projects.locked(lock).values() if folder is not None)}
+    files = [join(folder, PYPROJECT) for folder in sorted({*members, *context.subpackages(top)})]
+    return wrapping.extend(
+        _helper_task(top, "python-lock", python, "checked"),
+        bare_program(context, "crossrig_tasks.programs.python_lock", lock, "checked"),
+        description=f"check {lock}",
+        more_inputs=wrapping.existing(context, [lock, join(top, "uv.toml"), *files, *projects.vendored(lock)]),
+    )

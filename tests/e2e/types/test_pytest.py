@@ -1,0 +1,75 @@
+"""pytest for a package that has no Python project of its own."""
+
+import os
+import pty
+import subprocess
+import sys
+import xml.etree.ElementTree as ET
+
+import pytest
+
+SUITE = "".join(f"def test_{name}(): pass\n" for name in ("parse", "print", "plan"))
+
+
+def declare(rig, keys="", suite=SUITE):
+    rig.write({"p/tasks.yaml": f"tasks: {{t: {{uses: pytest, {keys}}}}}", "p/test_it.py": suite})
+
+
+def cases_run(rig):
+    return sorted(case.get("name") for case in ET.parse(rig.root / "build/results/junit.xml").iter("testcase"))
+
+
+def test_workers_follow_each_tasks_cpu_share(rig):
+    suite = (
+        "import os\ndef test_it(): assert os.environ.get('PYTEST_XDIST_WORKER_COUNT', '1') == os.environ['EXPECTED']"
+    )
+    tasks = (f"  t{cpus}: {{uses: pytest, cpus: {cpus}, env: {{EXPECTED: {cpus}}}}}\n" for cpus in (1, 2))
+    rig.write(
+        {"tasks.yaml": "tasks:\n" + "".join(tasks), "test_it.py": suite, "pytest.ini": "[pytest]\naddopts = -n auto"}
+    )
+    assert rig("run", "//...", "-j", "3").having("ran") == {"//:t1", "//:t2"}
+    assert rig("run", "//...").having("cached") == {"//:t1", "//:t2"}
+
+
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_an_empty_shard_passes_and_an_empty_suite_fails(rig, cpus):
+    declare(rig, f"shards: 4, cpus: {cpus}")
+    assert sorted(task["tests"]["passed"] for task in rig("run", "//p:t", "-j", "2").tasks.values()) == [0, 1, 1, 1]
+    assert cases_run(rig) == ["test_parse", "test_plan", "test_print"]
+    declare(rig, f"shards: 2, cpus: {cpus}", suite="")
+    assert len(rig("run", "//p:t", "-k", "-j", "2", status=1).having("failed")) == 2
+
+
+def test_arguments_filter_and_collecting_nothing_is_an_error(rig):
+    declare(rig)
+    rig("run", ":t", "--", "-k", "parse", folder="p")
+    assert cases_run(rig) == ["test_parse"]
+    assert rig("run", "//p:t").tasks["//p:t"]["tests"]["passed"] == 3
+    assert "ran no tests" in rig("run", "//p:t", "--", "-k", "nothing", status=1).tasks["//p:t"]["reason"]
+
+
+def test_configuration_above_the_package_and_tests_in_subpackages_are_inputs(rig):
+    declare(rig)
+    rig.write({"p/sub/tasks.yaml": ""})
+    for name in ("p/sub/test_more.py", "conftest.py"):
+        rig("run", "//p:t")
+        rig.write({name: "# new"})
+        assert rig("run", "//p:t").statuses == {"//p:t": "ran"}
+
+
+def test_pdb_works_when_interactive(rig):
+    declare(rig, "cpus: 2", suite="def test_it():\n    answer = 6 * 7\n    assert False")
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "crossrig", "run", "//p:t", "--interactive", "--", "--pdb"]
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    with (
+        open(ours, "r+b", buffering=0) as screen,
+        subprocess.Popen(command, cwd=rig.root, env=rig.variables, **streams) as run,
+    ):
+        os.close(theirs)
+        for expected, typed in ((b"(Pdb)", b"p answer + 100\n"), (b"142", b"q\n"), (b"1 task in", b"")):
+            seen = b""
+            while expected not in seen:
+                seen += screen.read(4096)
+            screen.write(typed)
+    assert run.returncode == 1

@@ -1,0 +1,178 @@
+"""Venvs from the user's own projects and locks."""
+
+import json
+import subprocess
+
+import pytest
+from uv import find_uv_bin
+
+from pythons import two_pythons
+
+TEMPLATE = """
+    version: 1
+    templates:
+      python:
+        packages: ["libs/*/pyproject.toml"]
+        tasks:
+          test: {uses: pytest, %s}
+"""
+
+
+def project(rig, name, dependencies=(), more="", body="VALUE = 1", check="VALUE == 1"):
+    rig.write(
+        {
+            f"libs/{name}/pyproject.toml": f"""
+                [build-system]
+                requires = ["uv_build"]
+                build-backend = "uv_build"
+                [project]
+                name = "{name}"
+                version = "1"
+                requires-python = ">=3.11"
+                dependencies = {json.dumps(dependencies)}
+                {more}
+            """,
+            f"libs/{name}/src/{name}/__init__.py": body,
+            f"libs/{name}/tests/test_it.py": f"from {name} import *\ndef test_it(): assert {check}",
+        }
+    )
+
+
+def lock(rig):
+    subprocess.run([find_uv_bin(), "lock", "--quiet"], cwd=rig.root, env=rig.variables, check=True)
+
+
+def suites(result, status):
+    return sorted(label.removeprefix("//libs/") for label in result.having(status) if ":test" in label)
+
+
+@pytest.fixture
+def workspace(rig, wheel):
+    """`top` needs `mid`, which needs `low`, which needs a package from outside."""
+    wheel("crtool", 1)
+    for name in ("UV_OFFLINE", "UV_CACHE_DIR"):
+        del rig.variables[name]
+    sources = "".join(f"{name} = {{workspace = true}}\n" for name in ("low", "mid"))
+    rig.write(
+        {
+            "registry.yaml": TEMPLATE % "",
+            "pyproject.toml": f'[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.uv.sources]\n{sources}'
+            f'crtool = {{path = "vendor/crtool-1-py3-none-any.whl"}}\n',
+            "vendor/crtool-1-py3-none-any.whl": (rig.outside / "crtool-1-py3-none-any.whl").read_bytes(),
+        }
+    )
+    project(rig, "low", ["crtool"], body="import crtool\nVALUE = 1")
+    project(rig, "mid", ["Low>=1"], body="from low import VALUE")
+    project(rig, "top", ["mid"], body="from mid import VALUE")
+    project(rig, "apart")
+    lock(rig)
+
+
+def test_breaking_a_library_reruns_its_dependents_tests_and_no_others(rig, workspace):
+    assert suites(rig("run", "//..."), "ran") == ["apart:test", "low:test", "mid:test", "top:test"]
+    assert set(rig("run", "//...").statuses.values()) == {"cached"}
+    rig.write({"libs/low/tests/test_more.py": "def test_more(): pass"})
+    assert suites(rig("run", "//..."), "ran") == ["low:test"]
+    rig.write({"libs/low/src/low/__init__.py": "VALUE = 2"})
+    result = rig("run", "//...", "-k", status=1)
+    assert (suites(result, "failed"), suites(result, "cached")) == (
+        ["low:test", "mid:test", "top:test"],
+        ["apart:test"],
+    )
+
+
+def test_a_sibling_that_is_not_declared_cannot_be_imported(rig, workspace):
+    project(rig, "apart", body="from low import VALUE")
+    assert "No module named 'low'" in rig("run", "//libs/apart:test", status=1).stdout
+
+
+def test_a_stale_lock_is_an_error_and_the_lock_is_keyed(rig, workspace):
+    rig("run", "//libs/apart:test")
+    project(rig, "mid", ["low", "crtool"])
+    result = rig("run", "//libs/apart:test", status=1)
+    assert "uv.lock is stale" in result.stdout
+    assert result.statuses["//libs/apart:test"] == "blocked"
+    lock(rig)
+    assert rig("run", "//libs/apart:test").statuses["//libs/apart:test"] == "ran"
+
+
+def test_one_template_tests_on_two_pythons_and_an_absent_one_is_named(rig, lacking):
+    versions, rig.variables["PATH"] = two_pythons()
+    if len(versions) < 2:
+        lacking("needs two versions of Python")
+    rig.write({"registry.yaml": TEMPLATE % f"env: {{WANTED: '{{python}}'}}, matrix: {{python: {[*versions, '3.99']}}}"})
+    project(rig, "low")
+    project(rig, "top", ["low"], body="import low, os, sys", check="sys.version.startswith(os.environ['WANTED'])")
+    result = rig("run", "//libs/top:test")
+    assert suites(result, "ran") == [f"top:test+{version}" for version in versions]
+    assert "uv python install 3.99" in result.tasks["//libs/top:test+3.99"]["reason"]
+
+
+def test_a_c_extension_is_built_and_rebuilt_with_files_from_elsewhere(rig, need):
+    need("cc")
+    extension = """
+        #include <Python.h>
+        #include "../../include/answer.h"
+        static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_c"};
+        PyMODINIT_FUNC PyInit__c(void) {
+          PyObject *made = PyModule_Create(&module);
+          PyModule_AddIntConstant(made, "ANSWER", ANSWER);
+          return made;
+        }
+    """
+    rig.write(
+        {
+            "registry.yaml": TEMPLATE % "",
+            "libs/fast/pyproject.toml": """
+                [build-system]
+                requires = ["setuptools>=75"]
+                build-backend = "setuptools.build_meta"
+                [project]
+                name = "fast"
+                version = "1"
+                [tool.setuptools]
+                packages = ["fast"]
+                ext-modules = [{name = "fast._c", sources = ["c.c"]}]
+                [tool.crossrig.wheel]
+                inputs = ["//include"]
+            """,
+            "libs/fast/c.c": extension,
+            "libs/fast/fast/__init__.py": "",
+            "libs/fast/tests/test_it.py": "from fast._c import ANSWER\ndef test_it(): assert ANSWER == 42",
+            "include/answer.h": "#define ANSWER 42",
+        }
+    )
+    rig.commit()
+    rig("run", "//...")
+    assert [line for line in rig.git("status", "--porcelain").splitlines() if "__pycache__" not in line] == []
+    rig.write({"include/answer.h": "#define ANSWER 43"})
+    assert "assert 43 == 42" in rig("run", "//...", status=1).stdout
+
+
+def test_any_command_runs_in_a_venv_from_a_requirements_lock(rig, wheel):
+    project(rig, "app", ["crtool>=2"])
+    rig.write({"libs/app/tasks.yaml": "tasks: {t: {uses: python, run: 'crtool && echo'}}"})
+    assert "has no lock file" in rig("run", "//...", status=2).stderr
+    rig.write({"requirements.txt": "crtool>=1\n"})
+    assert 'requirements.txt:1: "crtool>=1" is not pinned' in rig("run", "//...", status=2).stderr
+    rig.write({"requirements.txt": wheel("crtool", 1)})
+    wheel("crtool", 2)
+    assert "requirements.txt is stale" in rig("run", "//...", status=1).stdout
+    rig.write({"requirements.txt": wheel("crtool", 2)})
+    assert "| crtool is 2\n  | a  b\n" in rig("run", "//...", "--", "a  b").stdout
+
+
+@pytest.mark.parametrize(
+    ("keys", "more", "expected"),
+    [
+        ("extras: [tset]", "optional-dependencies = {test = []}", 'Did you mean "test"?'),
+        ("", "broken = [", "libs/app/pyproject.toml: "),
+        ("lock: absent.txt", "", "has no libs/app/absent.txt"),
+        ("image: base, python: '3.11'", "", "names an image"),
+        ("run: pytest", "", 'cannot have "run"'),
+    ],
+)
+def test_a_fault_in_the_project_is_named(rig, keys, more, expected):
+    rig.write({"registry.yaml": TEMPLATE % keys})
+    project(rig, "app", more=more)
+    assert expected in rig("list", status=2).stderr
