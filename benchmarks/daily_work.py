@@ -89,7 +89,7 @@ def googletest(folder: Path) -> None:
     pairs = []
     for number in range(EDITS):
         for copy in (ours, theirs):
-            with open(copy / "googletest/test/gtest_prod_test.cc", "a") as source:
+            with open(copy / "googletest/test/gtest_help_test_.cc", "a") as source:
                 source.write(f"int edit_{number} = {number};\n")
         pairs.append((crossrig(ours)[0], by_hand()))
     our, their = map(statistics.median, zip(*pairs, strict=True))

@@ -8,17 +8,20 @@ from crossrig.errors import CrossrigError, UsageError
 from crossrig.git import git_variables
 
 
-def check_out(root: Path, commit: str, destination: Path) -> Path:
-    """Returns the workspace's root in the new checkout; it need not be the top of the repository."""
+def check_out(root: Path, commit: str, destination: Path, *, all_submodules: bool = True) -> Path:
+    """Returns the workspace's root in the new checkout; it need not be the top of the repository.
+
+    Without `all_submodules`, it has only those that the user has checked out.
+    """
     try:
         top = Path(_git(root, "rev-parse", "--show-toplevel"))
     except CrossrigError as error:
         raise UsageError(f"A commit can be checked out only from a git repository.\n{error}") from None
-    _clone(top, commit, destination)
+    _clone(top, commit, destination, all_submodules)
     return destination / root.relative_to(top)
 
 
-def _clone(source: Path, commit: str, destination: Path) -> None:
+def _clone(source: Path, commit: str, destination: Path, all_submodules: bool) -> None:
     # A clone, since a linked work tree would leave state in the user's repository.
     _git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", str(source), str(destination))
     origin = _git(source, "config", "--default=", "remote.origin.url")
@@ -34,8 +37,8 @@ def _clone(source: Path, commit: str, destination: Path) -> None:
         if line.startswith("160000 "):
             details, _, path = line.partition("\t")
             if (source / path / ".git").exists():
-                _clone(source / path, details.split()[1], destination / path)
-            else:
+                _clone(source / path, details.split()[1], destination / path, all_submodules)
+            elif all_submodules:
                 _git(destination, "submodule", "update", "--quiet", "--init", "--recursive", "--", path)
     _git(destination, "config", "remote.origin.url", str(source))  # The user's own may hold a token.
     (destination / ".git/FETCH_HEAD").unlink(missing_ok=True)

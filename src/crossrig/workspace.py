@@ -1,6 +1,7 @@
 """A loaded workspace. Nothing here is global, so a program may hold several."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +16,9 @@ from crossrig.errors import UsageError
 from crossrig.files.atomic import make_ignored_folder
 from crossrig.files.globs import parse_globs
 from crossrig.files.ignore import Ignore
-from crossrig.files.index import FileIndex
+from crossrig.files.index import FileIndex, Listing
 from crossrig.files.memo import read_memo, write_memo
-from crossrig.files.packages import find_packages
+from crossrig.files.packages import find_packages, walk_folders
 from crossrig.files.sources import Sources
 from crossrig.git import Git
 from crossrig.graph.plan import Plan
@@ -56,6 +57,10 @@ class Workspace:
     @cached_property
     def sources(self) -> Sources:
         return Sources(self.index, self._ignore, self.plan.tasks, self.plan.packages)
+
+    def folders(self) -> Iterator[tuple[str, Listing]]:
+        """Those in which packages are looked for."""
+        return walk_folders(self.index, self._ignore, parse_globs("", self.plan.settings.ignore))
 
     def _circumstances(self) -> list[str]:
         """What a plan depends on besides files."""

@@ -29,6 +29,7 @@ class Entry(msgspec.Struct, frozen=True):
     seconds: float
     report: str | None = None
     tests: Counts | None = None
+    sandboxed: bool = False
 
     def blobs(self) -> Iterator[str]:
         yield from (digest for state in self.outputs.values() if (digest := blob_of(state)))

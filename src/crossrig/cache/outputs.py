@@ -37,6 +37,9 @@ class OutputFiles:
                 found[path] = EMPTY_FOLDER
         return found
 
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(path for path, _ in self._walk()))
+
     def unwritten(self, found: Outputs) -> list[str]:
         """The patterns that cover none of these outputs."""
         return [glob.text for glob in self._globs if not glob.negated and not any(map(glob.covers, found))]

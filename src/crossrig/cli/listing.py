@@ -24,6 +24,6 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.json:
         fields = ("label", "kind", "target", "image", "deps", "description")
         print(json.dumps([{field: getattr(task, field) for field in fields} for task in tasks], indent=2))
-    else:
+    elif tasks:
         print("\n".join(columns([(task.label, task.kind, task.description) for task in tasks])))
     return 0

@@ -31,7 +31,8 @@ from crossrig.plugins.records import Absent
 from crossrig.repro.differences import found_by_running, known_beforehand
 from crossrig.repro.record import Record, printable, read_record
 from crossrig.running.events import Event, RunFinished
-from crossrig.running.run import Options, Run
+from crossrig.running.options import Options
+from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style

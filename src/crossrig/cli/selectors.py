@@ -1,6 +1,7 @@
 """The arguments that choose tasks, shared by the commands that take them."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +24,7 @@ def add_selectors(parser: argparse.ArgumentParser, *, required: bool = False) ->
     )
     parser.add_argument("--kind", action="append", default=[], help=f"only this kind: {', '.join(KINDS)}")
     parser.add_argument("--target", action="append", default=[], help="only tasks for this target")
+    parser.add_argument("--affected", metavar="REF", help="only what has changed since this branch left REF")
 
 
 def open_workspace(plugins: Plugins) -> Workspace:
@@ -34,7 +36,17 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace) -> Selecti
         if kind not in KINDS:
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
     patterns = arguments.patterns or ["//..."]
-    return select(workspace, patterns, kinds=arguments.kind, targets=arguments.target, folder=folder_in(workspace))
+    ref = arguments.affected
+    filters = {"kinds": arguments.kind, "targets": arguments.target}
+    selection = select(workspace, patterns, **filters, folder=folder_in(workspace), may_be_empty=ref is not None)
+    if ref is None:
+        return selection
+    from crossrig.changes.affected import affected_by
+
+    selection = selection.narrowed(affected_by(workspace, ref, lambda text: print(f"warning: {text}", file=sys.stderr)))
+    if not selection.chosen:
+        print(f"Nothing that was selected has changed since {ref}.", file=sys.stderr)
+    return selection
 
 
 def folder_in(workspace: Workspace) -> str:

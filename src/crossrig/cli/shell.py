@@ -22,7 +22,8 @@ from crossrig.graph.selection import Selection, select
 from crossrig.plugins.loading import Plugins
 from crossrig.running.batch import Batch
 from crossrig.running.events import Event
-from crossrig.running.run import Options, Run
+from crossrig.running.options import Options
+from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style

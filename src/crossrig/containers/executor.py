@@ -1,7 +1,8 @@
 """The docker executor."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from crossrig.containers import layout, script
 from crossrig.containers.client import client_variables, docker_command
@@ -13,11 +14,13 @@ from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Announce, Exit, Output, Request, Site
 from crossrig.executors.process import Processes
+from crossrig.executors.sandbox import Sandbox
 from crossrig.executors.staging import stage
 
 
 class DockerExecutor:
     def __init__(self, site: Site) -> None:
+        self._site = site
         self._engine = require_engine()
         self._processes = Processes(site.cancel)
         self._images = Images(self._engine, site, self._processes)
@@ -41,14 +44,14 @@ class DockerExecutor:
             self._single_use.add(environment.reference)  # Its volumes are writable, and cannot be wiped from here.
 
     def execute(self, request: Request, output: Output) -> Exit:
-        with self._pool.lend(layout.shape_of(request)) as container:
+        with self._container(request) as container:
             exit_ = container.run(_command(request, container), output, request.timeout)
             container.reusable &= exit_.problem is None and container.shape.image not in self._single_use
             return exit_
 
     def interact(self, request: Request) -> Exit:
         client = docker_command("A terminal in a container")
-        with self._pool.lend(layout.shape_of(request)) as container:
+        with self._container(request) as container:
             container.reusable = False
             # Variables may be secret and command lines are not, so they are in a file, which empties itself.
             entry = container.stage / "enter"
@@ -60,6 +63,20 @@ class DockerExecutor:
     def close(self) -> None:
         self._pool.close()
         self._processes.close()
+
+    @contextmanager
+    def _container(self, request: Request) -> Iterator[Container]:
+        shape = layout.shape_of(request)
+        if not request.sandbox:
+            with self._pool.lend(shape) as container:
+                yield container
+            return
+        with self._processes.temporary_folder() as private:
+            sandbox = Sandbox(self._site, request, private)
+            with self._pool.lend(shape._replace(sandbox=private, shared=tuple(sandbox.shared))) as container:
+                container.reusable = False
+                yield container
+            sandbox.collect()
 
 
 def _command(request: Request, container: Container) -> str:

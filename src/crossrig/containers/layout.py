@@ -30,6 +30,9 @@ class Shape(NamedTuple):
     cpus: int
     resources: Resources
     caches: tuple[Folder, ...]
+    sandbox: str | None = None
+    """The folder that stands in for the workspace."""
+    shared: tuple[str, ...] = ()
 
 
 def shape_of(request: Request) -> Shape:
@@ -71,7 +74,8 @@ def furnish(engine: Engine, site: Site, shape: Shape, private: Path) -> dict[str
         + "nobody:x:65534:65534::/nonexistent:/bin/false\n"
     )
     (private / "group").write_text("".join(f"{_group_name(id_)}:x:{id_}:\n" for id_ in sorted({0, gid, *groups})))
-    mounts = [Mount(ROOT, str(site.root), "bind")]
+    mounts = [Mount(ROOT, shape.sandbox or str(site.root), "bind")]
+    mounts += [Mount(f"{ROOT}/{path}", str(site.root / path), "bind") for path in shape.shared]
     mounts += [Mount(target, str(private / name), "bind") for name, target in _WRITABLE.items()]
     mounts += [Mount(f"/etc/{name}", str(private / name), "bind", read_only=True) for name in ("passwd", "group")]
     mounts += [Mount(inside(folder), str(site.locate(folder)), "bind") for folder in shape.caches]

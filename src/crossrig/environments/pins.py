@@ -39,16 +39,16 @@ class Pins:
         self.path = root / "docker" / LOCK
 
     def published(self, recipe: Recipe, platform: str) -> str | None:
-        current = (pin for pin in self._pins(recipe) if pin.recipe == recipe.digest)
+        current = (pin for pin in self.of(recipe) if pin.recipe == recipe.digest)
         return next((pin.published[platform] for pin in current if platform in pin.published), None)
 
     def outdated(self, recipe: Recipe) -> bool:
         """Whether it has been published, but not as it is now."""
-        digests = {pin.recipe for pin in self._pins(recipe) if pin.published}
+        digests = {pin.recipe for pin in self.of(recipe) if pin.published}
         return bool(digests) and recipe.digest not in digests
 
     def repositories(self, recipe: Recipe) -> set[str]:
-        return {image.partition("@")[0] for pin in self._pins(recipe) for image in pin.published.values()}
+        return {image.partition("@")[0] for pin in self.of(recipe) for image in pin.published.values()}
 
     def read(self) -> Lock:
         return _read(self.path)
@@ -56,7 +56,7 @@ class Pins:
     def write(self, lock: Lock) -> None:
         write_json(self.path, msgspec.structs.replace(lock, images=dict(sorted(lock.images.items()))))
 
-    def _pins(self, recipe: Recipe) -> Iterator[Pin]:
+    def of(self, recipe: Recipe) -> Iterator[Pin]:
         for path in dict.fromkeys([self.path, recipe.folder.parent / LOCK]):
             if pin := _read(path).images.get(recipe.name):
                 yield pin

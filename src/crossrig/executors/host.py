@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from crossrig import machine
@@ -37,31 +37,46 @@ class HostExecutor:
         return venv_environment(self._site.recipes.get(image))
 
     def prepare(self, environment: Environment, announce: Announce) -> None:
+        if self._site.sandbox:
+            from crossrig.executors.sandbox import require_bubblewrap
+
+            require_bubblewrap()
         if environment.kind == "venv" and not self._venvs.ready(environment):
             recipe = self._site.recipes.get(environment.name)
             self._venvs.build(recipe, self._processes, announce("building its venv"), self._site.cancel)
 
     def execute(self, request: Request, output: Output) -> Exit:
         root = self._site.root
-        with self._variables(request) as variables, ExitStack() as files:
+        with self._setting(request) as (argv, variables), ExitStack() as files:
             stdout = files.enter_context(open(root / request.stdout, "wb")) if request.stdout else None
             return self._processes.run(
-                request.argv, root / request.folder, variables, output, timeout=request.timeout, stdout=stdout
+                argv, root / request.folder, variables, output, timeout=request.timeout, stdout=stdout
             )
 
     def interact(self, request: Request) -> Exit:
-        with self._variables(request) as variables:
-            return self._processes.run_in_foreground(request.argv, self._site.root / request.folder, variables)
+        with self._setting(request) as (argv, variables):
+            return self._processes.run_in_foreground(argv, self._site.root / request.folder, variables)
 
     def close(self) -> None:
         self._processes.close()
 
     @contextmanager
-    def _variables(self, request: Request) -> Iterator[dict[str, str]]:
+    def _setting(self, request: Request) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
         with self._processes.temporary_folder() as folder:
             variables = self._inherited | stage(request, folder, folder, str(self._site.root)) | request.variables
             variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
             if request.environment.kind == "venv":
                 venv = self._venvs.path(request.environment)
                 variables |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{variables.get('PATH', os.defpath)}"}
-            yield variables
+            if not request.sandbox:
+                yield request.argv, variables
+                return
+            from crossrig.executors.sandbox import Sandbox, confined
+
+            with self._processes.temporary_folder() as private:
+                sandbox = Sandbox(self._site, request, private)
+                yield (
+                    confined(sandbox, self._site, request, [folder, sys.prefix, str(self._site.cache_folder)]),
+                    variables,
+                )
+                sandbox.collect()

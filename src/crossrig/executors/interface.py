@@ -35,6 +35,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     paths: dict[str, str]
     """More variables, whose values are relative to the root."""
     test: bool
+    sandbox: bool
+    """Whether the workspace that it sees holds only its inputs."""
     inputs: dict[str, str]
     """Each file that it may read, with its state: its own inputs, and its dependencies' outputs."""
     outputs: tuple[str, ...]
@@ -68,6 +70,7 @@ class Site(msgspec.Struct, frozen=True):
     warn: Callable[[str], None]
     recorded: Mapping[str, Environment] = {}
     """By name, the environments of a run that is being reproduced."""
+    sandbox: bool = False
 
     def locate(self, folder: Folder) -> Path:
         return (self.root if folder.beneath == "root" else self.cache_folder) / folder.path

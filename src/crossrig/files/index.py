@@ -26,17 +26,17 @@ _CHUNK = 1 << 20
 class FileIndex:
     """Paths are relative to the root, or absolute. Threads may share an index."""
 
-    def __init__(self, root: Path, memo: Path) -> None:
+    def __init__(self, root: Path, memo: Path | None) -> None:
         self.prefix = os.path.join(root, "")
         self._memo = memo
         self._files: dict[str, Seen]
         self._folders: dict[str, tuple[Stamp, Listing]]
         self._ignored: dict[str, tuple[str, Listing, frozenset[str]]]
-        self._files, self._folders, self._ignored = read_memo(memo) or ({}, {}, {})
+        self._files, self._folders, self._ignored = (read_memo(memo) if memo else None) or ({}, {}, {})
         self._changed = False
 
     def save(self) -> None:
-        if self._changed:
+        if self._changed and self._memo:
             self._changed = False
             write_memo(self._memo, (self._files, self._folders, self._ignored))
 

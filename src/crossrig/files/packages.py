@@ -24,7 +24,7 @@ def find_packages(
     index: FileIndex, ignore: Ignore, skipped: Sequence[Glob], templates: Mapping[str, Sequence[str]]
 ) -> Layout:
     """Raises ValueError for a malformed pattern."""
-    folders = dict(_walk(index, ignore, skipped))
+    folders = dict(walk_folders(index, ignore, skipped))
     packages = {
         folder for folder, (files, _, links) in folders.items() if PACKAGE_FILE in files or PACKAGE_FILE in links
     }
@@ -67,7 +67,7 @@ def _match(glob: Glob, folders: Mapping[str, Listing]) -> set[str]:
     return {glob.base} if glob.base in folders else {parent} if name in lister(parent)[0] else set()
 
 
-def _walk(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> Iterator[tuple[str, Listing]]:
+def walk_folders(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> Iterator[tuple[str, Listing]]:
     """Every folder, but for ignored ones, links and other workspaces."""
     pending = [""]
     while pending:

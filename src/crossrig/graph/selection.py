@@ -23,6 +23,10 @@ class Selection(msgspec.Struct, frozen=True):
     tasks: dict[str, Task]
     """The chosen tasks and all that they depend on, dependencies first."""
 
+    def narrowed(self, labels: Collection[str]) -> "Selection":
+        chosen = self.chosen.intersection(labels)
+        return Selection(chosen, closure(self.tasks, chosen))
+
     def with_arguments(self, arguments: Sequence[str]) -> "Selection":
         """Add arguments to each chosen task's command. They are keyed with it, so part never counts as whole."""
         if not arguments:
@@ -38,8 +42,9 @@ def select(
     kinds: Collection[str] = (),
     targets: Collection[str] = (),
     folder: str = "",
+    may_be_empty: bool = False,
 ) -> Selection:
-    """`folder` is where the patterns were typed. Selecting nothing is an error."""
+    """`folder` is where the patterns were typed. A pattern that matches nothing is always an error."""
     tasks = workspace.plan.tasks
     wanted_targets = with_host(workspace, targets)
     matched = {label for text in patterns for label in _match(workspace, text, folder)}
@@ -48,7 +53,7 @@ def select(
         for label in matched
         if (not kinds or tasks[label].kind in kinds) and (not targets or tasks[label].target in wanted_targets)
     )
-    if not chosen:
+    if not chosen and not may_be_empty:
         wanted = "".join([*(f" --kind {kind}" for kind in kinds), *(f" --target {name}" for name in targets)])
         have = sorted({f"{tasks[label].kind} on {tasks[label].target}" for label in matched})
         raise UsageError(f"{' '.join(patterns)}{wanted} selects no task. Its tasks are: {', '.join(have)}.")
@@ -61,6 +66,14 @@ def closure(tasks: Mapping[str, Task], labels: Iterable[str]) -> dict[str, Task]
         if task.label in needed:
             needed.update(task.deps)
     return {label: task for label, task in tasks.items() if label in needed}
+
+
+def with_dependents(tasks: Mapping[str, Task], labels: Iterable[str]) -> set[str]:
+    reached = set(labels)
+    for label, task in tasks.items():
+        if not reached.isdisjoint(task.deps):
+            reached.add(label)
+    return reached
 
 
 def with_host(workspace: "Workspace", targets: Collection[str]) -> set[str]:

@@ -17,6 +17,7 @@ def crossrig_commands() -> list[Command]:
     return [
         Command("run", "run tasks, and what they depend on", "crossrig.cli.run"),
         Command("list", "list tasks", "crossrig.cli.listing"),
+        Command("explain", "say why a task would run", "crossrig.cli.explain"),
         Command("graph", "show what tasks depend on", "crossrig.cli.graph"),
         Command("shell", "open a prompt where a task runs", "crossrig.cli.shell"),
         Command("repro", "rerun a task from a run summary or a results file", "crossrig.cli.repro"),

@@ -67,7 +67,9 @@ class Execution:
     def request(self, step: Step, readable: Sequence[Step], **changes: Any) -> tuple[Executor, Request]:
         """Its executor and folders are then ready."""
         executor = self._placement.prepared(step.task, _environment(step))
-        request = make_request(step, _environment(step), readable, self._cpus, self._outside)
+        request = make_request(
+            step, _environment(step), readable, self._cpus, self._outside, self._workspace.index.prefix
+        )
         ready_folders(self._site, step, request)
         return executor, msgspec.structs.replace(request, **changes)
 

@@ -32,7 +32,7 @@ class Keeper:
         digests = {path: hash_file(self._prefix + path) for path in (outcome.log, outcome.report) if path}
         sources |= {digest: self._prefix + path for path, digest in digests.items()}
         log, report = digests.get(outcome.log or ""), digests.get(outcome.report or "")
-        entry = Entry(step.key, label, outputs, log, outcome.seconds, report, outcome.tests)
+        entry = Entry(step.key, label, outputs, log, outcome.seconds, report, outcome.tests, step.sandboxed)
         try:
             self._store.add(entry, sources, self._cancel)
         except OSError as error:

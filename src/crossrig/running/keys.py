@@ -13,6 +13,8 @@ from crossrig.files.sources import Sources
 from crossrig.running.step import Step
 from crossrig.running.variables import keyed_variables
 
+_MOST_DETAILS = 500
+
 Parts = dict[str, str]
 """From a readable name, such as `input src/add.c`, to what was keyed for it."""
 
@@ -28,7 +30,7 @@ def key_parts(
     parts = {
         "task": f"{SCHEMA} {task.label} in {task.folder}",
         "kind": task.kind,
-        "command": repr(task.argv),
+        "command": repr(task.run),
         "outputs": repr(task.outputs),
         "unkeyed variables": repr((task.unkeyed_env, task.secret_env)),
         "network": repr(task.network),
@@ -55,6 +57,17 @@ def key_parts(
 
 def hash_parts(parts: Mapping[str, str]) -> str:
     return hash_text("\0".join(map("\0".join, parts.items())))
+
+
+def with_details(parts: Parts, step: Step, steps: Mapping[str, Step]) -> Parts:
+    """With what is not keyed as such, but lets `explain` name an image, or a dependency's file."""
+    details = {"described": step.environment.description if step.environment else ""}
+    for label in step.task.deps:
+        dep = steps[label]
+        files = dep.outputs | {path: seen[1] for path, seen in dep.inputs.items()} if dep.transparent else dep.outputs
+        if len(files) <= _MOST_DETAILS:
+            details |= {f"from {label}\0{path}": state for path, state in files.items()}
+    return parts | details
 
 
 def setup_of(parts: Parts) -> str:

@@ -17,7 +17,7 @@ CHECKPOINT = "CROSSRIG_CHECKPOINT"
 
 
 def make_request(
-    step: Step, environment: Environment, readable: Sequence[Step], cpus: int, outside: Mapping[str, str]
+    step: Step, environment: Environment, readable: Sequence[Step], cpus: int, outside: Mapping[str, str], prefix: str
 ) -> Request:
     task = step.task
     inputs = {path: seen[1] for path, seen in step.inputs.items()}
@@ -27,9 +27,14 @@ def make_request(
             inputs |= {path: seen[1] for path, seen in dep.linked.items() if not path.startswith("/")}
             inputs |= {path: seen[1] for path, seen in dep.inputs.items()}
 
+    if step.sandboxed:
+        inputs |= {
+            path[len(prefix) :]: seen[1] for path, seen in step.watched.items() if seen and path.startswith(prefix)
+        }
+
     folders = {variable: Folder("cache", f"shared/{name}") for variable, name in task.caches.items()}
     if task.scratch:
-        private = hash_text(f"{task.label} {environment.kind} {environment.identity}")[:16]
+        private = hash_text(f"{task.label} {environment.kind} {environment.identity} {step.sandboxed}")[:16]
         folders[SCRATCH] = Folder("root", f".crossrig/scratch/{private}")
     if task.checkpoint:
         folders[CHECKPOINT] = Folder("root", f".crossrig/checkpoints/{step.key}")
@@ -45,6 +50,7 @@ def make_request(
         variables=given | all_variables(task, outside),
         paths=protocol_paths(task) if is_test else {},
         test=is_test,
+        sandbox=step.sandboxed,
         inputs=inputs,
         outputs=task.outputs,
         program={name: Path(path).read_bytes() for name, path in task.program.items()},

@@ -2,21 +2,17 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-
-import msgspec
 
 from crossrig import machine
 from crossrig.cache.entry import Entry
 from crossrig.cache.pruning import enforce_limit, size_limit
 from crossrig.cache.store import Damaged, Store
 from crossrig.cancel import Cancel
-from crossrig.environments.environment import Environment
 from crossrig.errors import Cancelled, CrossrigError, UsageError
 from crossrig.executors.interface import Site
-from crossrig.files.memo import read_memo, write_memo
 from crossrig.graph.checks import check_removal
 from crossrig.graph.linking import readable
 from crossrig.graph.selection import Selection, closure
@@ -27,27 +23,16 @@ from crossrig.running.admission import Admission
 from crossrig.running.batch import Batch
 from crossrig.running.events import Events, Finished, Listener, Outcome, RunFinished, RunStarted
 from crossrig.running.execution import Execution
+from crossrig.running.history import History
 from crossrig.running.keeping import Keeper
-from crossrig.running.keys import hash_parts, record_outputs, setup_of
+from crossrig.running.keys import hash_parts, record_outputs, setup_of, with_details
 from crossrig.running.log import log_path
+from crossrig.running.options import Options
 from crossrig.running.placement import Placement, SetupFailed
 from crossrig.running.restoring import DependencyDamaged, Restorer, damage_warning
 from crossrig.running.scheduler import Job, Scheduler
 from crossrig.running.step import Step
 from crossrig.workspace import Workspace
-
-_UNKNOWN_SECONDS = 1.0
-
-
-class Options(msgspec.Struct, frozen=True, kw_only=True):
-    cpus: int | None = None
-    executor: str = "auto"
-    force: bool = False
-    keep_going: bool = False
-    interactive: bool = False
-    require_pinned: bool = False
-    recorded: Mapping[str, Environment] = {}
-    """By name, the environments of a run that is being reproduced."""
 
 
 class Run:
@@ -62,7 +47,9 @@ class Run:
         self.workspace = workspace
         self.cancel = cancel or Cancel()
         self.events = Events([*listeners, *workspace.plugins.listeners()])
-        self.steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
+        self.steps = {
+            label: Step(task, label in selection.chosen, options.sandbox) for label, task in selection.tasks.items()
+        }
         for label in selection.chosen if options.interactive else ():
             self.steps[label].interactive = True
         self._selection = selection
@@ -76,6 +63,7 @@ class Run:
         }
         self._halted = self._repeat = self._distrustful = False
 
+        self._history = History(workspace.state)
         self._limit = size_limit()
         outside = dict(os.environ)
         site = Site(
@@ -86,6 +74,7 @@ class Run:
             self.cancel,
             self.events.warn,
             options.recorded,
+            options.sandbox,
         )
         self.machine = MachineLocks(self.cancel)
         self._store = Store(site.cache_folder)
@@ -119,6 +108,7 @@ class Run:
                 self._enforce_limit()
         self._close_unsettled(measurements=True)
         self.workspace.index.save()
+        self._history.save()
         outcomes = [step.outcome for step in self.steps.values() if step.outcome]
         seconds = time.monotonic() - began
         self.events.emit(RunFinished(outcomes, self._placement.environments, seconds, self.cancel.requested))
@@ -127,6 +117,12 @@ class Run:
     def finish(self, step: Step, outcome: Outcome) -> None:
         repeated = step.outcome is not None and step.outcome.status == outcome.status != "ran"
         step.outcome = outcome
+        if outcome.status == "ran" or (step.parts and outcome.succeeded):
+            seconds = step.entry.seconds if step.entry else outcome.seconds
+            self._history.record(
+                outcome.label, step.key, seconds, step.parts and with_details(step.parts, step, self.steps)
+            )
+        step.parts = None
         if outcome.status == "failed" and not self._options.keep_going and not self._fails_alone(step):
             self._halted = True
         if not repeated:
@@ -135,7 +131,8 @@ class Run:
     @contextmanager
     def reading(self, step: Step) -> Iterator[list[Step]]:
         """The steps whose outputs this one may read, with those outputs in place."""
-        labels = readable(step.task, self._selection.tasks, lambda dep: self.steps[dep.label].transparent)
+        tasks, task = self._selection.tasks, step.task
+        labels = readable(task, tasks, lambda dep: self.steps[dep.label].transparent) if task.run else ()
         deps = [self.steps[label] for label in sorted(labels, key=self._order.__getitem__)]
         with self._restorer.reading(deps):
             yield deps
@@ -147,10 +144,8 @@ class Run:
         """
         with self._working():
             pass  # Keying reads files, so it too waits for a measurement.
-        memo = self.workspace.state / "durations"
-        durations: dict[str, float] = read_memo(memo) or {}
         deps = {label: step.task.deps for label, step in self.steps.items()}
-        expected = {label: durations.get(label, _UNKNOWN_SECONDS) for label in deps}
+        expected = {label: self._history.seconds(label) for label in deps}
         while True:
             Scheduler(deps, expected, self._cpus, self.cancel).run(
                 self._admit, lambda: self._halted or self._repeat or self.cancel.requested
@@ -158,9 +153,6 @@ class Run:
             if not self._repeat:
                 break
             self._repeat, self._distrustful = False, True
-        outcomes = (step.outcome for step in self.steps.values() if step.outcome)
-        if timed := {outcome.label: outcome.seconds for outcome in outcomes if outcome.status == "ran"}:
-            write_memo(memo, durations | timed)
 
     def _admit(self, label: str) -> Job | None:
         step = self.steps[label]
@@ -171,6 +163,7 @@ class Run:
                 self.finish(step, step.conclude("skipped", parts.reason))
             else:
                 previous, step.key = step.key, hash_parts(parts)
+                step.parts = None if step.key == self._history.key(label) else parts
                 if step.task.scratch:
                     step.setup = setup_of(parts)
                 if not (step.key == previous and step.outcome and step.outcome.status in ("ran", "failed")):
@@ -198,7 +191,7 @@ class Run:
         except Damaged as damage:
             self.events.warn(damage_warning(step, damage))
             return None
-        return entry
+        return entry if entry and (entry.sandboxed or not self._options.sandbox) else None
 
     def _work(self, step: Step, action: Callable[[Step], None]) -> None:
         with self._containing_failure(step), self._working():

@@ -15,6 +15,7 @@ from crossrig.running.events import Outcome, Status
 class Step:
     task: Task
     selected: bool
+    sandboxed: bool = False
     interactive: bool = False
     environment: Environment | None = None
     device: Device | None = None
@@ -25,6 +26,8 @@ class Step:
     setup: str = ""
     """The hash of its tools and keyed variables. A scratch folder lasts while this does."""
     key: str = ""
+    parts: dict[str, str] | None = None
+    """What the key is made of, while that is news to the history."""
     inputs: dict[str, Seen] = field(default_factory=dict)
     """The input files as they were when the key was made."""
     watched: dict[str, Seen | None] = field(default_factory=dict)

@@ -82,12 +82,17 @@ class Report:
         tally = ", ".join(
             self.style(_COLOURS[status], f"{counts[status]} {status}") for status in _COLOURS if counts[status]
         )
-        lines = ["", f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}"]
+        lines = [
+            "",
+            f"{count(len(run.outcomes), 'task')} in {format_duration(run.seconds)}: {tally}".removesuffix(": "),
+        ]
         if flaky := [outcome.label for outcome in run.outcomes if outcome.flaky]:
             lines.append(self.style("yellow", f"Flaky, and so not cached: {', '.join(flaky)}"))
         lines += self._what_fits([outcome for outcome in run.outcomes if outcome.status == "skipped"])
         failed = [outcome for outcome in run.outcomes if outcome.status == "failed"]
         if failed and self._options is not None:
+            if "--sandbox" in self._options:
+                lines.append('Under --sandbox, a file that is not among a task\'s "inputs" or "deps" does not exist.')
             lines += ["To rerun what failed:", *(f"  {self.rerun(outcome)}" for outcome in failed)]
         if run.interrupted:
             lines.append(self.style("yellow", "Interrupted."))

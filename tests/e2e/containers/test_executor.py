@@ -307,3 +307,11 @@ def test_an_interrupt_is_obeyed_though_the_engine_hangs(rig, declare, engine):
     finally:
         engine.process.send_signal(signal.SIGCONT)
     rig.until(lambda: not engine.api.containers(all=True))
+
+
+def test_under_the_sandbox_each_task_gets_a_fresh_container_with_only_its_inputs(rig, declare, started):
+    declare(
+        first=("touch o litter", "outputs: [o]"), t=("ls /workspace /workspace/p", "deps: [':first'], scratch: true")
+    )
+    assert log(rig, rig("run", "//p:t", "--sandbox")).split() == ["/workspace:", "p", "/workspace/p:", "o", "t.sh"]
+    assert (started(), (rig.root / "p/litter").exists()) == (2, False)

@@ -178,3 +178,12 @@ def test_forcing_one_recipe_leaves_its_parents_pin(rig, recipes, registry):
     rig("images", "push", "--registry", f"{registry}/team")
     result = rig("images", "push", "--force", "top")
     assert (lines(result, "pinned"), lines(result, "pushed")) == (["low"], ["top"])
+
+
+def test_a_dry_run_builds_nothing_and_explain_names_the_image(rig, recipes, started):
+    assert "would first be built or pulled" in rig("run", "//p:t", "--dry-run").stdout
+    assert started() == 0
+    before = rig("run", "//p:t").tasks["//p:t"]["environment"]
+    recipes(2)
+    rig("images", "build")
+    assert f"its environment was {before}, and is local image top" in rig("explain", "//p:t").stdout

@@ -1,0 +1,171 @@
+"""`--affected`: the tasks whose inputs or definitions a branch has changed, and all that depends on them."""
+
+import os
+import tempfile
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from crossrig.changes.branch import Changes, Unknown, changes_since, merge_base
+from crossrig.checkouts import check_out
+from crossrig.config.origin import Origin
+from crossrig.config.registry import REGISTRY
+from crossrig.errors import CrossrigError
+from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
+from crossrig.files.packages import PACKAGE_FILE
+from crossrig.graph.selection import with_dependents
+from crossrig.graph.task import Task
+from crossrig.workspace import Workspace
+
+_MOST_LINKS_IN_A_ROW = 8
+
+
+def affected_by(workspace: Workspace, ref: str, warn: Callable[[str], None]) -> set[str]:
+    tasks = workspace.plan.tasks
+    try:
+        base = merge_base(workspace.root, ref)
+        changes = _through_links(workspace, changes_since(workspace.root, base))
+        reach = _Reach(workspace, changes)
+        direct = {label for label, task in tasks.items() if reach.touches(task)}
+        if _may_redefine(workspace, changes):
+            direct.update(_redefined(workspace, base))
+    except Unknown as reason:
+        warn(f"Everything counts as affected: {reason}")
+        return set(tasks)
+    return with_dependents(tasks, direct)
+
+
+class _Reach:
+    """Asks patterns rather than the disk, since a deleted file is a change too."""
+
+    def __init__(self, workspace: Workspace, changes: Changes) -> None:
+        self._workspace = workspace
+        self._files = sorted(changes.files)
+        self._folders = changes.folders
+        self._packages = frozenset(workspace.plan.packages)
+
+    def touches(self, task: Task) -> bool:
+        own, more = (parse_globs(task.folder, texts or ()) for texts in (task.inputs, task.more_inputs))
+        by_default = task.inputs is None or (bool(own) and own[0].negated)
+        return (
+            (by_default and self._in_default_inputs(task, task.folder, own))
+            or any(self._in_default_inputs(task, folder, []) for folder in task.source_folders)
+            or any(self._matches(globs) for globs in (own, more))
+            or any(any(self._beneath(path)) for path in self._programs(task))
+        )
+
+    def _in_default_inputs(self, task: Task, folder: str, patterns: list[Glob]) -> bool:
+        everything = [Glob("", folder, (), False), *patterns]
+        for path in self._beneath(folder):
+            package = next((above for above in ancestors(path) if above in self._packages), "")
+            owner = self._workspace.sources.claims.owner(path)
+            hidden = owner and (owner.label == task.label or not owner.overwrite_tracked)
+            if len(package) <= len(folder) and not hidden and covered(everything, path):
+                return True
+        return False
+
+    def _matches(self, globs: list[Glob]) -> bool:
+        return any(
+            covered(globs, path) or any(within(path, folder) for folder in self._folders)
+            for glob in globs
+            if not glob.negated
+            for path in self._beneath(glob.base)
+        )
+
+    def _beneath(self, path: str) -> Iterator[str]:
+        """The changed paths at or beneath this one."""
+        files = self._files
+        for at in range(bisect_left(files, path), len(files)):
+            if not files[at].startswith(path):
+                break
+            if within(files[at], path):
+                yield files[at]
+        for folder in self._folders:
+            if within(folder, path) or within(path, folder):
+                yield max(folder, path, key=len)
+
+    def _programs(self, task: Task) -> Iterator[str]:
+        """Those of its tools and its plugin's files that may be in the workspace."""
+        folder, names = self._workspace.index.prefix + task.folder, [tool.split()[0].rstrip("?") for tool in task.tools]
+        search = task.env.get("PATH", "").split(os.pathsep)
+        tools = (
+            os.path.join(folder, entry, name)
+            for name in names
+            for entry in ([""] if "/" in name else filter(None, search))
+        )
+        return _relative(self._workspace, map(os.path.normpath, [*task.program.values(), *tools]))
+
+
+def _relative(workspace: Workspace, paths: Iterable[str]) -> Iterator[str]:
+    prefix = workspace.index.prefix
+    return (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
+
+
+def _through_links(workspace: Workspace, changes: Changes) -> Changes:
+    """A change to what a link leads to is a change under the link's name too."""
+    leads = {}
+    for folder, (_, _, links) in workspace.folders():
+        for link in (join(folder, name) for name in links):
+            absolute = workspace.index.prefix + link
+            step = os.path.normpath(os.path.join(os.path.dirname(absolute), os.readlink(absolute)))
+            leads[link] = set(_relative(workspace, [step, os.path.realpath(absolute)]))
+    files, folders = set(changes.files), set(changes.folders)
+    # A link that now leads elsewhere changes all that was reached through it.
+    folders.update(link for link in leads if link in files and os.path.isdir(workspace.index.prefix + link))
+    for _ in range(_MOST_LINKS_IN_A_ROW):
+        before = len(files), len(folders)
+        for link, target in ((link, target) for link, targets in leads.items() for target in targets):
+            if not within(link, target):
+                files |= {link + path[len(target) :] for path in files if within(path, target)}
+                folders |= {
+                    link + path[len(target) :] for path in folders if within(path, target) or within(target, path)
+                }
+        if before == (len(files), len(folders)):
+            break
+    return Changes(files, folders, changes.reshaped)
+
+
+def _may_redefine(workspace: Workspace, changes: Changes) -> bool:
+    consulted = workspace.plan.consulted
+    if code := changes.files.intersection(_relative(workspace, (path for path in consulted if path.endswith(".py")))):
+        raise Unknown(f"{min(code)} has changed, and it has a hand in describing tasks.")
+    recipes = ["docker", *_relative(workspace, (str(folder.parent) for folder in workspace.recipes.folders.values()))]
+    return (
+        bool(changes.folders)
+        or (changes.reshaped and bool(workspace.plan.template_patterns))
+        or any(
+            path in consulted or path.rpartition("/")[2] == PACKAGE_FILE or any(within(path, top) for top in recipes)
+            for path in changes.files
+        )
+    )
+
+
+def _redefined(workspace: Workspace, base: str) -> list[str]:
+    """The tasks that the base does not have, or describes otherwise."""
+    with tempfile.TemporaryDirectory(prefix="crossrig-") as folder:
+        try:
+            root = check_out(workspace.root, base, Path(folder), all_submodules=False)
+            if not (root / REGISTRY).is_file():
+                raise Unknown(f"the base, {base[:12]}, has no {REGISTRY}.")
+            old = Workspace(root, workspace.plugins)
+            images = {task.image for task in workspace.plan.tasks.values() if task.image}
+            renewed = {image for image in images if _image(old, image) != _image(workspace, image)}
+        except CrossrigError as error:
+            raise Unknown(f"the tasks of the base, {base[:12]}, cannot be read. {error}") from None
+    return [
+        label
+        for label, task in workspace.plan.tasks.items()
+        if label not in old.plan.tasks or task.image in renewed or _essence(task) != _essence(old.plan.tasks[label])
+    ]
+
+
+def _image(workspace: Workspace, name: str) -> object:
+    if name not in workspace.recipes.folders:
+        return None
+    return [(part.digest, list(workspace.pins.of(part))) for part in workspace.recipes.get(name).lineage]
+
+
+def _essence(task: Task) -> Task:
+    return msgspec.structs.replace(task, origin=Origin(), description="")

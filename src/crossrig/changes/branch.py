@@ -1,0 +1,80 @@
+"""The files that differ between a branch's starting point and the work tree."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from crossrig.errors import UsageError
+from crossrig.git import git_variables
+
+_SUBMODULE = "160000"
+_FETCH = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+
+
+class Unknown(Exception):
+    """There is nothing to compare with, so everything counts as affected. The message says why."""
+
+
+class Changes(NamedTuple):
+    files: set[str]
+    folders: set[str]
+    """Anything in these may have changed: they are repositories of their own that cannot be looked into."""
+    reshaped: bool
+    """Whether a file has come or gone."""
+
+
+def merge_base(root: Path, ref: str) -> str:
+    if _git(root, "rev-parse", "--git-dir") is None:
+        raise UsageError("--affected needs git, and a workspace that is in a git repository.")
+    if re.fullmatch("0{40}|0{64}", ref):
+        raise Unknown("the base is all zeros, as on a branch's first push.")
+    commit = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    if commit is None:
+        raise UsageError(f'--affected: this repository has no commit "{ref}". Check the name, or fetch it.\n{_FETCH}')
+    base = _git(root, "merge-base", commit.strip(), "HEAD")
+    if base is None:
+        raise Unknown(f"{ref} and HEAD have no common ancestor here. {_FETCH}")
+    return base.strip()
+
+
+def changes_since(root: Path, base: str) -> Changes:
+    """Committed, staged, unstaged and untracked. A renamed file counts under both of its names."""
+    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=none")
+    diff, untracked = _git(root, "diff", *options, base, "--"), _git(root, "ls-files", "-z", "-o", "--exclude-standard")
+    if diff is None or untracked is None:
+        raise Unknown(f"git cannot compare the work tree with {base[:12]}.")
+    new = untracked.split("\0")[:-1]
+    files = {path for path in new if not path.endswith("/")}
+    folders = {path[:-1] for path in new if path.endswith("/")}
+    reshaped = bool(new)
+    fields = diff.split("\0")
+    for details, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, _, status = details[1:].split()
+        reshaped |= status != "M"
+        if _SUBMODULE not in (old_mode, new_mode):
+            files.add(path)
+        elif inner := _inside_submodule(root / path, old_id if old_mode == new_mode else None):
+            files |= {f"{path}/{name}" for name in inner.files}
+            folders |= {f"{path}/{name}" for name in inner.folders}
+            reshaped |= inner.reshaped
+        else:
+            folders.add(path)
+    return Changes(files, folders, reshaped or bool(folders))
+
+
+def _inside_submodule(folder: Path, old_commit: str | None) -> Changes | None:
+    try:
+        return changes_since(folder, old_commit) if old_commit and (folder / ".git").exists() else None
+    except Unknown:
+        return None
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    try:
+        command = ["git", "--no-optional-locks", *arguments]
+        done = subprocess.run(command, cwd=folder, env=git_variables(), stdin=subprocess.DEVNULL, capture_output=True)
+    except FileNotFoundError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout)

@@ -1,0 +1,98 @@
+"""A stand-in for the workspace that holds only what one request may read."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossrig.cache.outputs import OutputFiles
+from crossrig.errors import UsageError
+from crossrig.executors.interface import Request, Site
+from crossrig.files.globs import join
+from crossrig.files.index import FileIndex
+from crossrig.graph.task import Task
+
+_MOST_LINKS = 40
+
+
+class Sandbox:
+    """Inputs are copies, since a hard link would change the original's stamp, and let the task write to it."""
+
+    def __init__(self, site: Site, request: Request, folder: str) -> None:
+        self.root = Path(folder)
+        self._real = f"{site.root}/"
+        self._request = request
+        self._made = {""}
+        for path in request.inputs:
+            self._place(path)
+        kept = [found.path for found in request.folders.values() if found.beneath == "root"]
+        kept += map(os.path.dirname, filter(None, [*request.paths.values(), request.stdout]))
+        self.shared = sorted(set(kept))
+        """The folders of the real workspace that it must be given too: scratch and the like."""
+        for path in (request.folder, *self.shared):
+            (self.root / path).mkdir(parents=True, exist_ok=True)
+
+    def collect(self) -> None:
+        """Move the outputs into the workspace. Whatever else the task wrote is lost."""
+        task = Task(label=self._request.label, folder=self._request.folder, outputs=self._request.outputs)
+        for path in OutputFiles(FileIndex(self.root, None), task).paths():
+            os.makedirs(os.path.dirname(self._real + path), exist_ok=True)
+            if (self.root / path).is_dir() and not (self.root / path).is_symlink():
+                os.makedirs(self._real + path, exist_ok=True)
+            else:
+                shutil.move(self.root / path, self._real + path)
+
+    def _place(self, path: str) -> None:
+        """Links on the way stay links, and what they lead to in the workspace comes too."""
+        here, names, links = "", path.split("/"), 0
+        while names and links < _MOST_LINKS:
+            name = names.pop(0)
+            if name == ".." and not here:
+                return
+            if name in ("", ".", ".."):
+                here = here.rpartition("/")[0] if name == ".." else here
+                continue
+            step = join(here, name)
+            copy = self.root / step
+            if step in self._made:
+                here = step
+            elif os.path.islink(self._real + step):
+                target, links = os.readlink(self._real + step), links + 1
+                if not copy.is_symlink():
+                    copy.symlink_to(target)
+                if target.startswith("/") and not target.startswith(self._real):
+                    return
+                here = "" if target.startswith("/") else here
+                names = [*target.removeprefix(self._real).split("/"), *names]
+            elif os.path.isdir(self._real + step):
+                copy.mkdir()
+                self._made.add(here := step)
+            else:
+                if not names and not copy.exists() and os.path.isfile(self._real + step):
+                    shutil.copy2(self._real + step, copy)
+                return
+
+
+def require_bubblewrap() -> None:
+    if sys.platform != "linux":
+        raise UsageError("--sandbox needs Linux for tasks that run on the host.")
+    if not shutil.which("bwrap"):
+        raise UsageError("--sandbox needs bubblewrap, which is not on PATH. To get it: apt install bubblewrap")
+    tried = subprocess.run(["bwrap", "--dev-bind", "/", "/", "--unshare-net", "true"], capture_output=True, text=True)
+    if tried.returncode:
+        raise UsageError(f"--sandbox needs user namespaces, which this machine does not allow: {tried.stderr.strip()}")
+
+
+def confined(sandbox: Sandbox, site: Site, request: Request, needed: Sequence[str]) -> list[str]:
+    """The request's command under bubblewrap. `needed` are the runner's folders, which may lie in the workspace."""
+    root = str(site.root)
+    command = [shutil.which("bwrap") or "bwrap", "--dev-bind", "/", "/", "--bind", str(sandbox.root), root]
+    for folder in (
+        *(f"{root}/{path}" for path in sandbox.shared),
+        *(path for path in needed if path.startswith(root + "/")),
+    ):
+        command += ["--bind", folder, folder]
+    command += [] if request.network else ["--unshare-net"]
+    return [*command, "--chdir", f"{root}/{request.folder}", "--", *request.argv]

@@ -1,0 +1,19 @@
+"""How a run is asked to behave."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from crossrig.environments.environment import Environment
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    cpus: int | None = None
+    executor: str = "auto"
+    force: bool = False
+    keep_going: bool = False
+    interactive: bool = False
+    sandbox: bool = False
+    require_pinned: bool = False
+    recorded: Mapping[str, Environment] = {}
+    """By name, the environments of a run that is being reproduced."""
