@@ -1,3 +1,21 @@
-from crossrig.cli.main import main
+"""The `crossrig` command. `crossrig.cli.main.main` is the same, for a program that goes on afterwards."""
 
-raise SystemExit(main())
+import atexit
+import gc
+import os
+import sys
+
+
+def command() -> None:
+    # A run makes many objects that live to its end and hardly any cycles, so collecting is a tenth of a cached run.
+    gc.set_threshold(200_000, 50, 50)
+    from crossrig.cli.main import main
+
+    status = main()
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(status)  # Freeing them one by one is another tenth.
+
+
+if __name__ == "__main__":
+    command()

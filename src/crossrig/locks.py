@@ -5,6 +5,7 @@ and no lock files pile up. The kernel grants such locks to a whole process, so t
 """
 
 import fcntl
+import functools
 import hashlib
 import os
 import threading
@@ -67,6 +68,7 @@ class Locks:
                 fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, offset)
 
 
+@functools.lru_cache(256)
 def _offset(name: str) -> int:
     return int.from_bytes(hashlib.sha256(os.fsencode(name)).digest()[:7])
 

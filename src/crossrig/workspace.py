@@ -74,10 +74,9 @@ class Workspace:
             plan = msgspec.msgpack.decode(encoded, type=Plan)
         except msgspec.DecodeError:
             return None
-        for path, state in plan.consulted.items():
-            seen = self.index.see(path)
-            if (seen[1] if seen else None) != state:
-                return None
+        seen = self.index.see_all(plan.consulted)
+        if any((seen[path][1] if path in seen else None) != state for path, state in plan.consulted.items()):
+            return None
         layout = find_packages(self.index, self._ignore, parse_globs("", plan.settings.ignore), plan.template_patterns)
         return plan if layout == plan.layout else None
 

@@ -61,7 +61,7 @@ class OutputFiles:
 
     def restore(self, entry: Entry, store: Store) -> None:
         self.remove()
-        made = set()
+        made = {self._folder} if os.path.isdir(self._index.prefix + self._folder) else set()
         # Links last, so that no file is written through one.
         for path, state in sorted(entry.outputs.items(), key=lambda item: item[1].startswith(LINK)):
             absolute, parent = self._index.prefix + path, path.rpartition("/")[0]

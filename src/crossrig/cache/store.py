@@ -16,6 +16,8 @@ from crossrig.cancel import Cancel
 from crossrig.files.index import hash_file
 from crossrig.locks import open_locks
 
+_SMALL = 1 << 16
+
 
 class Damaged(Exception):
     """An entry or one of its blobs is not what was stored. The entry has been removed."""
@@ -39,10 +41,17 @@ class Store:
         """The entry, which now counts as just used."""
         path = self.entry_path(key)
         try:
-            with open(path, "rb", buffering=0) as stream:
-                data = stream.readall()
+            descriptor = os.open(path, os.O_RDONLY)
         except FileNotFoundError:
             return None
+        try:
+            data = os.read(descriptor, _SMALL)
+            if len(data) == _SMALL:
+                data += b"".join(iter(lambda: os.read(descriptor, 1 << 20), b""))
+            with suppress(OSError):
+                os.utime(descriptor)
+        finally:
+            os.close(descriptor)
         try:
             entry = decode_entry(data)
         except ValueError:
@@ -50,8 +59,6 @@ class Store:
         if entry is None or entry.key != key:
             _discard(path)
             raise Damaged("its entry is garbled")
-        with suppress(OSError):
-            os.utime(path)
         return entry
 
     def add(self, entry: Entry, sources: Mapping[str, str], cancel: Cancel) -> None:
@@ -64,14 +71,18 @@ class Store:
                     missing[digest] = size
             data = encode_entry(entry)
             # Counted first: after a kill, too high a count costs one scan, and too low a count is never found.
-            self.folder.mkdir(exist_ok=True)
-            with open(self.ledger, "ab", buffering=0) as ledger:
-                ledger.write(b"%d\n" % (len(data) + sum(missing.values())))
-            for digest in missing:
+            _write(str(self.ledger), b"%d\n" % (len(data) + sum(missing.values())), os.O_APPEND)
+            for digest, size in missing.items():
                 with self._placing(self.blob_path(digest)) as temporary:
-                    shutil.copyfile(sources[digest], temporary)
-            with self._placing(self.entry_path(entry.key)) as temporary, open(temporary, "wb") as stream:
-                stream.write(data)
+                    _write(temporary, _read(sources[digest]) if size < _SMALL else b"")
+                    if size >= _SMALL:
+                        shutil.copyfile(sources[digest], temporary)
+            with self._placing(self.entry_path(entry.key)) as temporary:
+                _write(temporary, data)
+
+    def is_small(self, entry: Entry) -> bool:
+        """Whether restoring it takes less time than handing it to another thread."""
+        return len(entry.outputs) < 8 and all((_size(self.blob_path(digest)) or 0) < _SMALL for digest in entry.blobs())
 
     def extract(self, entry: Entry, digest: str, destination: str, *, executable: bool = False) -> None:
         """Copy a blob to a path that does not exist yet."""
@@ -81,12 +92,16 @@ class Store:
         except FileNotFoundError:
             pass
         else:
-            with open(source, "rb", buffering=0) as blob:
-                mode = 0o777 if executable else 0o666
-                with open(os.open(destination, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as copy:
-                    while chunk := blob.read(1 << 20):
+            try:
+                copy = os.open(destination, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666)
+                try:
+                    while chunk := os.read(source, 4 * _SMALL):
                         check.update(chunk)
-                        copy.write(chunk)
+                        _write_all(copy, chunk)
+                finally:
+                    os.close(copy)
+            finally:
+                os.close(source)
             if check.hexdigest() == digest:
                 return
             os.unlink(destination)
@@ -111,9 +126,6 @@ class Store:
     @contextmanager
     def _placing(self, path: str) -> Iterator[str]:
         """A name to write to, which then becomes `path`. Pruning removes those that a kill leaves."""
-        folder = path.rpartition("/")[0]
-        if not os.path.isdir(folder):
-            os.makedirs(folder, exist_ok=True)
         temporary = f"{path}.{os.getpid()}-{threading.get_ident()}.tmp"
         try:
             yield temporary
@@ -121,6 +133,32 @@ class Store:
         except BaseException:
             _discard(temporary)
             raise
+
+
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, _SMALL)
+    finally:
+        os.close(descriptor)
+
+
+def _write(path: str, data: bytes, flag: int = os.O_TRUNC) -> None:
+    """With bare descriptors: a file object costs several more system calls, each of which gives up the GIL."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flag, 0o666)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flag, 0o666)
+    try:
+        _write_all(descriptor, data)
+    finally:
+        os.close(descriptor)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 def _size(path: str) -> int | None:

@@ -18,8 +18,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv), load_plugins())
-        sys.stdout.flush()
+        try:
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv), load_plugins())
+        finally:
+            sys.stdout.flush()
     except CrossrigError as error:
         print(error, file=sys.stderr)
         return error.exit_status

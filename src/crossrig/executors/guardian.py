@@ -1,18 +1,24 @@
 """Ending every process that a run started, even if the runner is killed outright.
 
-Run as a script, this outlives the runner: it reads `+group` and `-group` lines from a pipe, and when the pipe
-closes it kills what is left and removes the run's temporary folder. It imports only the standard library.
+Run as a script, this outlives the runner: it sleeps until its standard input closes, kills the process groups
+that are still listed in the run's temporary folder, and removes that.
+It imports only the standard library.
 """
 
 import os
 import signal
 import sys
 import time
-from collections.abc import Set
+from collections.abc import Callable, Set
 from contextlib import suppress
 
 MARK = "CROSSRIG_PROCESS"
 """Each command's processes inherit this variable, which finds those that have left its process group."""
+
+
+GROUPS = "groups"
+"""A file of 4-byte group ids, with 0 in the free places. The runner maps it, so that a change costs no system call."""
+_FEW = 48
 
 
 def signal_group(group: int, number: int) -> bool:
@@ -29,13 +35,31 @@ def list_processes() -> set[str]:
     return set(os.listdir("/proc")) if sys.platform == "linux" else set()
 
 
-def kill_marked(mark: str, strangers: Set[str] = frozenset(), sessions: Set[int] = frozenset()) -> None:
+def started_since(process: int) -> set[str]:
+    """Ids that include all that have started since this one, if it is too recent for them to have wrapped around."""
+    with suppress(OSError, ValueError):
+        if 0 <= (last := int(_read("sys", "kernel/ns_last_pid"))) - process < _FEW:
+            return {str(number) for number in range(process + 1, last + 1) if _exists(number)}
+    return list_processes()
+
+
+def _exists(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True
+
+
+def kill_marked(
+    mark: str, candidates: Callable[[], Set[str]] = list_processes, sessions: Set[int] = frozenset()
+) -> None:
     """Kill the processes whose mark starts with this or that are in these sessions, and wait until they are gone."""
     wanted = f"{MARK}={mark}".encode()
     deadline = time.monotonic() + 5
     while time.monotonic() < deadline:
         found = False
-        for name in filter(str.isdigit, list_processes() - strangers):
+        for name in filter(str.isdigit, candidates()):
             with suppress(OSError, ValueError):
                 state, _, _, session = _read(name, "stat").rpartition(b") ")[2].split()[:4]
                 if state != b"Z" and (int(session) in sessions or wanted in _read(name, "environ")):
@@ -47,19 +71,23 @@ def kill_marked(mark: str, strangers: Set[str] = frozenset(), sessions: Set[int]
 
 
 def _read(process: str, part: str) -> bytes:
-    with open(f"/proc/{process}/{part}", "rb", buffering=0) as stream:
-        return stream.readall()
+    descriptor = os.open(f"/proc/{process}/{part}", os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 1 << 16), b""))
+    finally:
+        os.close(descriptor)
 
 
 def _guard(mark: str, folder: str) -> None:
-    groups: set[int] = set()
-    for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for group in groups:
-        signal_group(group, signal.SIGKILL)
+    sys.stdin.buffer.read()
     if os.path.exists(folder):
         import shutil
 
+        groups: set[int] = set()
+        with suppress(FileNotFoundError), open(f"{folder}/{GROUPS}", "rb") as listed:
+            groups = set(memoryview(listed.read()).cast("i")) - {0}
+        for group in groups:
+            signal_group(group, signal.SIGKILL)
         kill_marked(mark, sessions=groups)
         shutil.rmtree(folder, ignore_errors=True)
 

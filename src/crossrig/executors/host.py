@@ -11,7 +11,7 @@ from crossrig.environments.venvs import Venvs, venv_environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Announce, Exit, Output, Request, Site
 from crossrig.executors.process import Processes
-from crossrig.executors.staging import stage
+from crossrig.executors.staging import is_reusable, stage
 
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
 
@@ -62,7 +62,7 @@ class HostExecutor:
 
     @contextmanager
     def _setting(self, request: Request) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
-        with self._processes.temporary_folder() as folder:
+        with self._processes.temporary_folder(is_reusable) as folder:
             variables = self._inherited | stage(request, folder, folder, str(self._site.root)) | request.variables
             variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
             if request.environment.kind == "venv":

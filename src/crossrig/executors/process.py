@@ -1,6 +1,7 @@
 """Running one command on this machine, and leaving none of its processes behind."""
 
 import itertools
+import mmap
 import os
 import select
 import signal
@@ -9,8 +10,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +26,8 @@ GRACE_SECONDS = 2.0
 """How long a command has between SIGTERM and SIGKILL."""
 _CRASHES = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGKILL, signal.SIGSEGV)
 _POLL_MILLISECONDS = 50
+_RECENT_SECONDS = 0.1
+_MOST_AT_ONCE = 1024
 
 
 class Processes:
@@ -34,18 +38,25 @@ class Processes:
         self._starting = threading.Lock()
         self._guardian: subprocess.Popen[bytes] | None = None
         self._temporary = ""
-        self._strangers: set[str] = set()
+        self._spare: list[str] = []
+        self._groups = memoryview(b"").cast("i")
 
     @contextmanager
-    def temporary_folder(self) -> Iterator[str]:
+    def temporary_folder(self, reusable: Callable[[str], bool] | None = None) -> Iterator[str]:
+        """With `reusable`, it may be one that an earlier caller had, and that this has passed."""
         self._start()
-        folder = f"{self._temporary}/{next(self._numbers)}"
-        os.mkdir(folder)
+        with self._starting:
+            folder = self._spare.pop() if reusable and self._spare else ""
+        if not folder:
+            os.mkdir(folder := f"{self._temporary}/{next(self._numbers)}")
         try:
             yield folder
         finally:
-            with suppress(OSError):  # The guardian tries again in another way.
-                remove(folder)
+            if reusable and reusable(folder):
+                self._spare.append(folder)
+            else:
+                with suppress(OSError):  # The guardian tries again in another way.
+                    remove(folder)
 
     def run(
         self,
@@ -78,14 +89,18 @@ class Processes:
                 return Exit(None, f'could not start "{argv[0]}": {error.strerror}')
             finally:
                 os.close(writer)
+            began, place = time.monotonic(), None
             try:
-                self._tell(f"+{process.pid}")
+                place = self._list_group(process.pid)
                 in_time = self._attend(process, reader, output, timeout)
             finally:
                 guardian.signal_group(process.pid, signal.SIGKILL)
                 process.wait()
-                guardian.kill_marked(mark, self._strangers, {process.pid})
-                self._tell(f"-{process.pid}")
+                recent = time.monotonic() < began + _RECENT_SECONDS
+                suspects = partial(guardian.started_since, process.pid) if recent else guardian.list_processes
+                guardian.kill_marked(mark, suspects, {process.pid})
+                if place is not None:
+                    self._groups[place] = 0
             _drain(reader, output)
         self._cancel.check()
         return describe_exit(process.returncode) if in_time else timed_out(timeout or 0)
@@ -104,13 +119,15 @@ class Processes:
         finally:
             process.kill()
             process.wait()
-            guardian.kill_marked(mark, self._strangers)
+            guardian.kill_marked(mark)
         return describe_exit(process.returncode)
 
     def close(self) -> None:
         if self._guardian:
             with suppress(OSError):
                 remove(self._temporary)
+            if not os.path.exists(self._temporary):
+                self._guardian.kill()  # It has nothing to do, and may still be starting.
             self._guardian.communicate()
             self._guardian = None
 
@@ -146,8 +163,10 @@ class Processes:
     def _start(self) -> None:
         with self._starting:
             if self._guardian is None:
-                self._strangers = guardian.list_processes()
                 self._temporary = tempfile.mkdtemp(prefix="crossrig-")
+                with open(f"{self._temporary}/{guardian.GROUPS}", "w+b", buffering=0) as listed:
+                    listed.write(bytes(4 * _MOST_AT_ONCE))
+                    self._groups = memoryview(mmap.mmap(listed.fileno(), 0)).cast("i")
                 self._guardian = subprocess.Popen(
                     [sys.executable, "-I", "-S", guardian.__file__, self._mark, self._temporary],
                     # Unmarked, so that it is not killed with this runner when an outer runner ends that.
@@ -158,12 +177,13 @@ class Processes:
                     stderr=subprocess.DEVNULL,
                     start_new_session=True,
                 )
-                self._strangers.add(str(self._guardian.pid))
 
-    def _tell(self, line: str) -> None:
-        if self._guardian and self._guardian.stdin:
-            with suppress(BrokenPipeError):
-                self._guardian.stdin.write(f"{line}\n".encode())
+    def _list_group(self, group: int) -> int | None:
+        with self._starting:
+            place = next((at for at, listed in enumerate(self._groups) if not listed), None)
+            if place is not None:
+                self._groups[place] = group
+            return place
 
 
 def describe_exit(code: int) -> Exit:

@@ -1,20 +1,25 @@
 """What an executor lays out for one request: runfiles, the task's program and a temporary folder."""
 
 import os
+from contextlib import suppress
 
 from crossrig.executors.interface import Request
 
 
 def stage(request: Request, stage_here: str, stage_there: str, root_there: str) -> dict[str, str]:
-    """Fill an empty folder, and return the variables that lead to it.
+    """Fill a folder that is empty, or that `is_reusable`, and return the variables that lead to it.
 
     The "there" paths are the folder and the workspace as the command will see them.
     """
-    os.mkdir(f"{stage_here}/tmp")
-    with open(f"{stage_here}/MANIFEST", "wb") as manifest:
-        lines = (_manifest_line(f"_main/{path}", f"{root_there}/{path}") for path in request.inputs)
-        # bazel-runfiles reads the manifest as strict UTF-8, so one odd name must not spoil it for the rest.
-        manifest.write("".join(lines).encode(errors="backslashreplace"))
+    with suppress(FileExistsError):
+        os.mkdir(f"{stage_here}/tmp")
+    lines = (_manifest_line(f"_main/{path}", f"{root_there}/{path}") for path in request.inputs)
+    # bazel-runfiles reads the manifest as strict UTF-8, so one odd name must not spoil it for the rest.
+    text = "".join(lines).encode(errors="backslashreplace")
+    # Emptying it first would make ext4 write it to disk when it is closed.
+    with open(os.open(f"{stage_here}/MANIFEST", os.O_WRONLY | os.O_CREAT, 0o666), "wb") as manifest:
+        manifest.write(text)
+        manifest.truncate()
     variables = {
         "CROSSRIG_ROOT": root_there,
         "CROSSRIG_CPUS": str(request.cpus),
@@ -37,6 +42,14 @@ def stage(request: Request, stage_here: str, stage_there: str, root_there: str) 
             copy.write(source)
         variables["CROSSRIG_PROGRAM"] = f"{stage_there}/program"
     return variables
+
+
+def is_reusable(folder: str) -> bool:
+    """Whether a stage is as good as new. Most tasks leave it so, and folders are slow to make and remove."""
+    try:
+        return sorted(os.listdir(folder)) == ["MANIFEST", "tmp"] and not os.listdir(f"{folder}/tmp")
+    except OSError:
+        return False
 
 
 def _manifest_line(link: str, target: str) -> str:

@@ -1,6 +1,6 @@
 """Which task owns which output paths."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs
 from crossrig.graph.task import Task
@@ -9,12 +9,17 @@ from crossrig.graph.task import Task
 class Claims:
     def __init__(self) -> None:
         self._by_base: dict[str, list[tuple[Glob, Sequence[Glob], Task]]] = {}
+        self._children: dict[str, set[str]] = {}
+        """By folder, the names in it that are the base of some claim."""
+        self._beneath: dict[str, bool] = {}
 
     def add(self, task: Task) -> None:
         globs = parse_globs(task.folder, task.outputs)
         for glob in globs:
             if not glob.negated:
                 self._by_base.setdefault(glob.base, []).append((glob, globs, task))
+                folder, _, name = glob.base.rpartition("/")
+                self._children.setdefault(folder, set()).add(name)
 
     def owner(self, path: str) -> Task | None:
         for base in ancestors(path):
@@ -27,14 +32,19 @@ class Claims:
         self, folder: str, names: Sequence[str], hidden: Callable[[Task], bool], *, folders: bool
     ) -> Sequence[str]:
         """The names in a folder, but for the outputs of the tasks that are `hidden`."""
-        bases = self._by_base
-        if any(base in bases for base in ancestors(folder)):
-            suspects: Sequence[str] = names
+        if self._is_beneath_a_base(folder):
+            suspects: Iterable[str] = names
+        elif folder in self._children:
+            suspects = self._children[folder].intersection(names)
         else:
-            prefix = join(folder, "")
-            suspects = [name for name in names if prefix + name in bases]
+            return names
         claimed = {name for name in suspects if self._hides(join(folder, name), hidden, folders)}
         return [name for name in names if name not in claimed] if claimed else names
+
+    def _is_beneath_a_base(self, folder: str) -> bool:
+        if folder not in self._beneath:
+            self._beneath[folder] = not self._by_base.keys().isdisjoint(ancestors(folder))
+        return self._beneath[folder]
 
     def _hides(self, path: str, hidden: Callable[[Task], bool], is_folder: bool) -> bool:
         owner = self.owner(path)

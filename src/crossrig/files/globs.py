@@ -74,6 +74,7 @@ class Glob(NamedTuple):
         return _overlap(outer.rest, (*between, *inner.rest), not outer.rest, not inner.rest)
 
 
+@functools.cache
 def parse_glob(folder: str, text: str) -> Glob:
     """`text` is relative to `folder`, or to the root if it starts with `//`. Raises ValueError with the fault."""
     pattern = text.removeprefix("!")

@@ -4,9 +4,8 @@ Rules from outside the workspace, such as a user's global ones, do not count: th
 different keys for the same commit.
 """
 
-import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from crossrig.files.globs import ancestors, join
@@ -18,7 +17,8 @@ NEVER = frozenset({".git", ".crossrig", "__pycache__"})
 
 
 class _Rule(NamedTuple):
-    match: Callable[[str], bool]
+    match: Callable[[str], object]
+    anchored: bool
     negated: bool
     folders_only: bool
 
@@ -38,14 +38,11 @@ class Ignore:
         names = self._index.recall_ignored(folder, rules, listing)
         if names is None:
             files, folders, links = listing
-            names = frozenset(
-                [name for name in files + links if self._matches(folder, name)]
-                + [name for name in folders if self._matches(folder, name, is_folder=True)]
-            )
+            names = frozenset(self._matching(folder, files + links, False) + self._matching(folder, folders, True))
             self._index.remember_ignored(folder, rules, listing, names)
         return names
 
-    def tracked(self, folder: str, names: frozenset[str]) -> list[str]:
+    def tracked(self, folder: str, names: Iterable[str]) -> list[str]:
         """The files that git tracks although these names are ignored."""
         return [path for name in names for path in self._git.tracked(join(folder, name))]
 
@@ -58,29 +55,39 @@ class Ignore:
             self._rules[folder] = rules
         return self._rules[folder]
 
-    def _matches(self, folder: str, name: str, *, is_folder: bool = False) -> bool:
+    def _matching(self, folder: str, names: Sequence[str], are_folders: bool) -> list[str]:
         """As in git, the nearest file's last rule that matches this very name decides."""
-        path = join(folder, name)
+        ignored: list[str] = []
         for owner in ancestors(folder):
             if owner not in self._read:
-                file = self._index.prefix + join(owner, ".gitignore")
-                self._read[owner] = _read_rules(file) if os.path.isfile(file) else []
+                has_rules = self._rules[owner] != (self._rules[owner.rpartition("/")[0]] if owner else "")
+                self._read[owner] = _read_rules(self._index.prefix + join(owner, ".gitignore")) if has_rules else []
+            prefix = join(folder[len(owner) :].lstrip("/"), "")
             for rule in reversed(self._read[owner]):
-                if (is_folder or not rule.folders_only) and rule.match(path[len(owner) :].lstrip("/")):
-                    return not rule.negated
-        return False
+                if are_folders or not rule.folders_only:
+                    within = prefix if rule.anchored else ""
+                    if decided := [name for name in names if rule.match(within + name)]:
+                        ignored += [] if rule.negated else decided
+                        names = list(set(names).difference(decided))
+        return ignored
 
 
 def _read_rules(path: str) -> list[_Rule]:
-    from wcmatch import glob
-
     rules = []
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as lines:
         for line in lines:
             text = re.sub(r"(?<!\\) +$", "", line.rstrip("\n"))
             pattern = text.removeprefix("!").removesuffix("/")
             if pattern and not text.startswith("#"):
-                pattern = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
-                matcher = glob.compile(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
-                rules.append(_Rule(matcher.match, text.startswith("!"), text.endswith("/")))
+                match = _matcher(pattern.removeprefix("/"))
+                rules.append(_Rule(match, "/" in pattern, text.startswith("!"), text.endswith("/")))
     return rules
+
+
+def _matcher(pattern: str) -> Callable[[str], object]:
+    if not re.search(r"[\\\[?]|\*\*", pattern):  # Nearly all rules, and wcmatch is slow to import.
+        return re.compile("[^/]*".join(map(re.escape, pattern.split("*")))).fullmatch
+    from wcmatch import glob
+
+    (regex,), _ = glob.translate(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
+    return re.compile(regex).match

@@ -9,6 +9,7 @@ import hashlib
 import os
 import stat
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from crossrig.files.memo import read_memo, write_memo
@@ -57,13 +58,29 @@ class FileIndex:
             return None
         return stamp, state + link
 
+    def see_all(self, paths: Iterable[str]) -> dict[str, Seen]:
+        """`see` for each that exists. Most of a cached run is spent here, so the usual case is spelled out."""
+        found, known, lstat, prefix = {}, self._files.get, os.lstat, self.prefix
+        for path in paths:
+            if seen := known(path):
+                try:
+                    now = lstat(path if path[0] == "/" else prefix + path)
+                    if seen[0] == (now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino):
+                        found[path] = seen
+                        continue
+                except OSError:
+                    pass
+            if seen := self.see(path):
+                found[path] = seen
+        return found
+
     def see_regular(self, path: str, status: os.stat_result) -> Seen:
         stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
         known = self._files.get(path)
         if known is not None and known[0] == stamp:
             return known
         settled = _settled(status)
-        digest = hash_file(path if path[0] == "/" else self.prefix + path)
+        digest = hash_file(path if path[0] == "/" else self.prefix + path, status.st_size)
         seen = (stamp, digest + "x" if status.st_mode & stat.S_IXUSR else digest)
         if settled:
             self._files[path] = seen
@@ -96,12 +113,17 @@ class FileIndex:
         self._changed = True
 
 
-def hash_file(path: str | Path) -> str:
+def hash_file(path: str | Path, size: int = -1) -> str:
+    """With the size that it is expected to have, a small file takes one read."""
     digest = hashlib.sha256()
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        while chunk := os.read(descriptor, _CHUNK):
+        small = 0 < size < _CHUNK
+        while chunk := os.read(descriptor, size + 1 if small else _CHUNK):
             digest.update(chunk)
+            if small and len(chunk) == size:
+                break
+            small = False
     finally:
         os.close(descriptor)
     return digest.hexdigest()

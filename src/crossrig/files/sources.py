@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crossrig.files.claims import Claims
 from crossrig.files.globs import Glob, ancestors, join, parse_globs, within
 from crossrig.files.ignore import NEVER, Ignore
-from crossrig.files.index import FileIndex, Seen
+from crossrig.files.index import FileIndex, Listing, Seen
 from crossrig.graph.labels import parse_label
 from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
@@ -56,27 +56,29 @@ class Sources:
         return self._see(paths)
 
     def _see(self, paths: Iterable[str]) -> dict[str, Seen]:
-        see = self._index.see
-        return {path: seen for path in sorted(paths) if (seen := see(path))}
+        return self._index.see_all(sorted(paths))
 
-    def _default(self, task: Task, top: str) -> Iterator[str]:
+    def _default(self, task: Task, top: str) -> list[str]:
         def hidden(owner: Task) -> bool:
             return owner.label == task.label or not owner.overwrite_tracked  # Outputs kept in git are others' sources.
 
+        found: list[str] = []
         pending = [top]
         while pending:
             folder = pending.pop()
-            ignored = self._ignore.names(folder, self._index.listing(folder))
-            files, folders = self._list(hidden, folder)
+            listing = self._index.listing(folder)
+            ignored = self._ignore.names(folder, listing)
+            files, folders = self._sources_in(hidden, folder, listing)
             prefix = join(folder, "")
-            yield from (prefix + name for name in files if name not in ignored)
+            found += [prefix + name for name in files if name not in ignored]
             pending += [
                 path for name in folders if name not in ignored and (path := prefix + name) not in self._packages
             ]
-            for path in self._ignore.tracked(folder, ignored):
+            for path in self._ignore.tracked(folder, ignored.intersection((*files, *folders))) if ignored else ():
                 package = next((above for above in ancestors(path) if above in self._packages), top)
                 if len(package) <= len(top) and not self._claimed(hidden, path):
-                    yield path
+                    found.append(path)
+        return found
 
     def _declared(self, task: Task, patterns: Sequence[str], warnings: list[str]) -> set[str]:
         globs = parse_globs(task.folder, patterns)
@@ -124,7 +126,7 @@ class Sources:
         def lister(folder: str) -> tuple[Sequence[str], Sequence[str]]:
             if any(exclusion.covers(folder) for exclusion in exclusions):
                 return (), ()
-            return self._list(hidden, folder)
+            return self._sources_in(hidden, folder, self._index.listing(folder))
 
         pending = []
         if glob.rest:
@@ -147,9 +149,9 @@ class Sources:
         folder, _, name = path.rpartition("/")
         return not self.claims.unclaimed(folder, [name], hidden, folders=False)
 
-    def _list(self, hidden: Hidden, folder: str) -> tuple[Sequence[str], Sequence[str]]:
+    def _sources_in(self, hidden: Hidden, folder: str, listing: Listing) -> tuple[Sequence[str], Sequence[str]]:
         """A folder's sources. A link is a file, and also a folder if it leads to one that is not above it."""
-        files, folders, links = self._index.listing(folder)
+        files, folders, links = listing
         if links:
             files += links
             folders += tuple(name for name in links if self._leads_onward(folder, name))

@@ -11,6 +11,7 @@ import pluggy
 
 from crossrig.errors import UsageError
 from crossrig.plugins import builtin, hooks
+from crossrig.plugins.entry_points import find_entry_points, load_entry_point
 
 if TYPE_CHECKING:
     from crossrig.graph.context import PlanContext
@@ -20,14 +21,12 @@ if TYPE_CHECKING:
 
 
 def load_plugins() -> Plugins:
-    from importlib.metadata import entry_points
-
     found = {}
-    for point in sorted(entry_points(group="crossrig"), key=lambda point: point.name):
+    for name, value in find_entry_points("crossrig").items():
         try:
-            found[point.name] = point.load()
+            found[name] = load_entry_point(value)
         except Exception as error:
-            raise UsageError(f'The plugin "{point.name}" ({point.value}) failed to load: {error!r}') from error
+            raise UsageError(f'The plugin "{name}" ({value}) failed to load: {error!r}') from error
     return Plugins(found)
 
 

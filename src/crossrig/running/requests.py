@@ -1,5 +1,6 @@
 """From a step to the request that an executor takes."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def ready_folders(site: Site, step: Step, request: Request) -> None:
             remove(scratch)
             write_memo(setup, step.setup)
     for folder in (site.root / step.task.folder, *map(site.locate, request.folders.values())):
-        folder.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(folder):
+            folder.mkdir(parents=True, exist_ok=True)
     for path in request.paths.values():
         (site.root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -33,15 +33,27 @@ class Restorer:
     def in_place(self, step: Step, entry: Entry) -> bool:
         return not self._records_to_restore(step, entry) and OutputFiles(self._index, step.task).scan() == entry.outputs
 
+    def restore_if_quick(self, step: Step, entry: Entry) -> bool:
+        if not self._store.is_small(entry) or not self.locks.acquire(step.task.label):
+            return False
+        try:
+            self.restore(step, entry)
+        finally:
+            self.locks.release(step.task.label)
+        return True
+
     def restore(self, step: Step, entry: Entry) -> None:
         """The caller holds the task's lock alone."""
-        files = OutputFiles(self._index, step.task)
-        if files.scan() != entry.outputs:
-            files.restore(entry, self._store)
-        for path, digest in self._records_to_restore(step, entry).items():
-            remove(self._index.prefix + path)
-            os.makedirs(os.path.dirname(self._index.prefix + path), exist_ok=True)
-            self._store.extract(entry, digest, self._index.prefix + path)
+        files, records = OutputFiles(self._index, step.task), self._records_to_restore(step, entry)
+        try:
+            if not records or files.scan() != entry.outputs:
+                files.restore(entry, self._store)
+            for path, digest in records.items():
+                remove(self._index.prefix + path)
+                os.makedirs(os.path.dirname(self._index.prefix + path), exist_ok=True)
+                self._store.extract(entry, digest, self._index.prefix + path)
+        except Damaged as damage:
+            raise DependencyDamaged(damage_warning(step, damage)) from None
 
     @contextmanager
     def reading(self, deps: Sequence[Step]) -> Iterator[None]:

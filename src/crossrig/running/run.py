@@ -176,7 +176,11 @@ class Run:
         entry = self._lookup(step)
         if entry is None:
             return Job(partial(self._work, step, self._execute), step.task.cpus, frozenset(step.task.exclusive))
-        if step.selected and not self._restorer.in_place(step, entry):
+        if (
+            step.selected
+            and not self._restorer.in_place(step, entry)
+            and not self._restorer.restore_if_quick(step, entry)
+        ):
             return Job(partial(self._work, step, partial(self._restore, entry)))
         self._hit(step, entry)
         return None
@@ -205,10 +209,8 @@ class Run:
 
     def _restore(self, entry: Entry, step: Step) -> None:
         with self._restorer.locks.hold(step.task.label, self.cancel, waiting=partial(self._say_waiting, step)):
-            try:
+            if not self._restorer.in_place(step, entry):  # Another run may have restored it meanwhile.
                 self._restorer.restore(step, entry)
-            except Damaged as damage:
-                raise DependencyDamaged(damage_warning(step, damage)) from None
         self._hit(step, entry)
 
     def _execute(self, step: Step) -> None:

@@ -1,14 +1,11 @@
 """Running jobs in dependency order, within a number of CPUs, longest remaining chain first."""
 
 import heapq
-import queue
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from crossrig.cancel import Cancel
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
 
 
 class Job(NamedTuple):
@@ -18,6 +15,9 @@ class Job(NamedTuple):
 
 
 class Scheduler:
+    """A thread that ends a job admits what that has made ready, and takes the next itself: waking another costs more
+    than a small task does."""
+
     def __init__(
         self, deps: Mapping[str, Sequence[str]], seconds: Mapping[str, float], cpus: int, cancel: Cancel
     ) -> None:
@@ -34,64 +34,81 @@ class Scheduler:
                 self._dependents[dep].append(name)
         self._ready = [name for name in reversed(list(deps)) if not deps[name]]
         self._queued: list[tuple[float, str, Job]] = []
-        self._running: dict[Future[None], tuple[str, Job]] = {}
+        self._running = 0
         self._held: set[str] = set()
-        self._done: queue.SimpleQueue[Future[None]] = queue.SimpleQueue()
-        self._pool: ThreadPoolExecutor | None = None
+        self._turn = threading.Condition()
+        self._threads: list[threading.Thread] = []
+        self._idle = 0
+        self._failure: BaseException | None = None
 
     def run(self, admit: Callable[[str], Job | None], halted: Callable[[], bool]) -> None:
-        """`admit` is called on this thread once a name's dependencies are done, and returns the work that is left.
+        """`admit` is called, one at a time, once a name's dependencies are done. It returns the work that is left.
 
         Once `halted` is true nothing more starts, and this returns when the running jobs have.
         """
-        try:
-            while True:
-                while self._ready and not halted():
-                    name = self._ready.pop()
-                    if job := admit(name):
-                        heapq.heappush(self._queued, (-self._chain[name], name, job))
-                    else:
-                        self._release_dependents(name)
-                if not halted():
-                    self._start_what_fits()
-                if not self._running:
-                    return
-                self._collect(self._done.get())
-        except BaseException:
-            self._cancel.request()
-            raise
-        finally:
-            if self._pool:
-                self._pool.shutdown()
+        self._serve(admit, lambda: self._failure is not None or halted())
+        for thread in self._threads:
+            thread.join()
+        if self._failure:
+            raise self._failure
 
-    def _start_what_fits(self) -> None:
-        passed_over = []
-        while self._queued and self._free:
-            _, name, job = self._queued[0]
-            if job.exclusive & self._held:
-                passed_over.append(heapq.heappop(self._queued))
-            elif min(job.cpus, self._cpus) <= self._free:
-                heapq.heappop(self._queued)
-                self._start(name, job)
-            else:
-                break  # Smaller jobs do not overtake it, or they could keep it waiting for ever.
+    def _serve(self, admit: Callable[[str], Job | None], halted: Callable[[], bool]) -> None:
+        with self._turn:
+            try:
+                while taken := self._next(admit, halted):
+                    if self._queued and self._free:
+                        self._call_for_help(admit, halted)
+                    self._work(*taken)
+            except BaseException as failure:
+                self._failure = self._failure or failure
+                self._cancel.request()
+            self._turn.notify_all()
+
+    def _next(self, admit: Callable[[str], Job | None], halted: Callable[[], bool]) -> tuple[str, Job] | None:
+        while True:
+            while self._ready and not halted():
+                name = self._ready.pop()
+                if job := admit(name):
+                    heapq.heappush(self._queued, (-self._chain[name], name, job))
+                else:
+                    self._release_dependents(name)
+            if not halted() and (taken := self._take_what_fits()):
+                return taken
+            if not self._running:
+                return None
+            self._idle += 1
+            self._turn.wait()
+            self._idle -= 1
+
+    def _take_what_fits(self) -> tuple[str, Job] | None:
+        passed_over, taken = [], None
+        while self._queued and self._queued[0][2].exclusive & self._held:
+            passed_over.append(heapq.heappop(self._queued))
+        # Smaller jobs do not overtake one that does not fit, or they could keep it waiting for ever.
+        if self._queued and min(self._queued[0][2].cpus, self._cpus) <= self._free:
+            _, name, job = heapq.heappop(self._queued)
+            self._free -= min(job.cpus, self._cpus)
+            self._held |= job.exclusive
+            taken = name, job
         for item in passed_over:
             heapq.heappush(self._queued, item)
+        return taken
 
-    def _start(self, name: str, job: Job) -> None:
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
+    def _call_for_help(self, admit: Callable[[str], Job | None], halted: Callable[[], bool]) -> None:
+        if self._idle:
+            self._turn.notify()
+        elif len(self._threads) + 1 < self._cpus:
+            self._threads.append(threading.Thread(target=self._serve, args=(admit, halted)))
+            self._threads[-1].start()
 
-            self._pool = ThreadPoolExecutor(self._cpus)
-        self._free -= min(job.cpus, self._cpus)
-        self._held |= job.exclusive
-        future = self._pool.submit(job.work)
-        self._running[future] = (name, job)
-        future.add_done_callback(self._done.put)
-
-    def _collect(self, future: "Future[None]") -> None:
-        name, job = self._running.pop(future)
-        future.result()
+    def _work(self, name: str, job: Job) -> None:
+        self._running += 1
+        self._turn.release()
+        try:
+            job.work()
+        finally:
+            self._turn.acquire()
+            self._running -= 1
         self._free += min(job.cpus, self._cpus)
         self._held -= job.exclusive
         self._release_dependents(name)

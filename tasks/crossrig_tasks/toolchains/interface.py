@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Sequence
-from importlib.metadata import EntryPoints, entry_points
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from crossrig import PlanContext, Task
 from crossrig.errors import suggest
+from crossrig.plugins.entry_points import find_entry_points, load_entry_point
 from crossrig_tasks.artifact.layout import Module, Product
 from crossrig_tasks.program import Program
 from crossrig_tasks.registry import Measuring
@@ -36,11 +36,10 @@ class Toolchain(Protocol):
 
 def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
     name, known = module.config.toolchain, _installed()
-    if name not in known.names:
-        problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, known.names)}'
+    if name not in known:
+        problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, known)}'
         raise module.origin.at("toolchain").error(context.root, problem)
-    toolchain: Toolchain = known[name].load()()
-    return toolchain
+    return cast(type[Toolchain], load_entry_point(known[name]))()
 
 
 def sampling_arguments(measuring: Measuring) -> list[str]:
@@ -48,5 +47,5 @@ def sampling_arguments(measuring: Measuring) -> list[str]:
 
 
 @functools.cache
-def _installed() -> EntryPoints:
-    return entry_points(group="crossrig.toolchains")
+def _installed() -> dict[str, str]:
+    return find_entry_points("crossrig.toolchains")
