@@ -140,6 +140,12 @@ def _read_task(
     keys = record_fields(options)
     # An axis with the name of one of the type's keys, such as `python`, sets that key.
     implied = {axis: Node(value, node.line) for axis, value in values.items() if axis in keys}
+    for axis, given in converter.mapping(node, owner).items():
+        if axis in implied and values[axis] not in str(given.value):
+            problem = (
+                f'{owner}.{axis} would make the variant "{values[axis]}" use "{given.value}". Change "matrix" instead.'
+            )
+            raise converter.error(given.line, problem)
     node = overlay(Node(implied, node.line, key_lines=dict.fromkeys(implied, node.line)), node)
     spec = converter.record(node, TaskSpec, owner, beside=[*keys, "matrix"])
     return spec, converter.record(node, options, owner, beside=record_fields(TaskSpec))

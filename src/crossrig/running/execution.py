@@ -108,7 +108,12 @@ class Execution:
             if trial:
                 trial.begin()
             detail = f"attempt {number} of {most}" if number > 1 else ""
-            attempt = self.attempt(step, readable, detail=detail, again=number > 1)
+            try:
+                attempt = self.attempt(step, readable, detail=detail, again=number > 1)
+            except BaseException:
+                if trial:
+                    trial.begin()  # What it wrote has not been masked.
+                raise
             seconds += attempt.seconds
             breach = trial.judge(exited_well=attempt.exit.problem is None) if trial else None
             problem = ": ".join(filter(None, [attempt.exit.problem, breach])) or None

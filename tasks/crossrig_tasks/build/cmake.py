@@ -30,13 +30,12 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
     target = options_for(context, task.target)
     outputs = wrapping.output_folder(task, context) or _default_outputs(task)
     task, arguments = _configured(task, source, options, target, context)
-    arguments = [f"--outputs={outputs}", *arguments]
+    arguments = [f"--outputs={outputs}", *(["--install"] if options.install else []), *arguments]
     build, test = wrapping.build_and_test(msgspec.structs.replace(task, outputs=(outputs,)), context)
 
-    install = ["--install"] if options.install else []
     yield wrapping.extend(
         build,
-        bare_program(context, "crossrig_tasks.programs.cmake_run", "build", *install, *arguments, "--"),
+        bare_program(context, "crossrig_tasks.programs.cmake_run", "build", *arguments, "--"),
         description=build.description or "build with CMake",
         on_device=build.on_device and not target.toolchain_file,
     )
@@ -71,7 +70,7 @@ def _configured(
         define["CMAKE_CROSSCOMPILING_EMULATOR"] = ";".join(target.emulator)
     if options.build_type:
         define["CMAKE_BUILD_TYPE"] = options.build_type
-        arguments += ["--build=--config", f"--build={options.build_type}"]
+        arguments.append(f"--config={options.build_type}")
     configure = ["-S", join("{root}", source), *([f"--preset={options.preset}"] if options.preset else [])]
     configure += [f"-D{name}={value}" for name, value in (define | options.define).items()]
     arguments += [f"--configure={word}" for word in configure]
@@ -95,8 +94,9 @@ def _configured(
 
 
 def _default_outputs(task: Task) -> str:
+    """Outputs are removed before a task runs, so this is a name that nobody has files under."""
     label = parse_label(task.label)
-    return "/".join(filter(None, ["out", "-".join(filter(None, [label.target, label.variant])).replace(",", "-")]))
+    return "crossrig-out/" + "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
 
 
 def _label_flags(target: TargetOptions, options: CMakeOptions) -> Iterator[str]:

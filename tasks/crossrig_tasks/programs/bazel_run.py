@@ -55,6 +55,8 @@ def main() -> None:
     log = Path(os.environ["TMPDIR"], "events.json")
     # No server, which would be ended with the task anyway, and nothing written among the sources.
     command = ["bazel", "--batch", f"--output_user_root={os.environ['BAZEL_OUTPUT_ROOT']}", *arguments.startup]
+    # Its log, which stays in the cache folder, would hold every variable's value.
+    command.append(f"--host_jvm_args=-Djava.util.logging.config.file={os.devnull}")
     command += [arguments.action, "--experimental_convenience_symlinks=ignore", f"--build_event_json_file={log}"]
     command += [f"--jobs={os.environ['CROSSRIG_CPUS']}", "--curses=no"]
     command += ["--test_output=errors"] if arguments.action == "test" else []

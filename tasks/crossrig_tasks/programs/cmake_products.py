@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import mmap
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from crossrig_tasks.programs.cmake_tree import Tree
+from crossrig_tasks.programs.commands import input_paths
 
 ORIGIN, INSTALL = ".built-in.json", "install"
-_MACHINERY = {"CMakeFiles", "Testing", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
+_MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
 _MACHINERY |= {".ninja_log", ".ninja_deps", "compile_commands.json", "install_manifest.txt", ".git"}
 _RELOCATED = (".cmake", ".tcl")
 
@@ -27,28 +29,41 @@ def export(tree: Tree, outputs: Path) -> None:
     (outputs / ORIGIN).write_text(json.dumps({"root": tree.root, "tree": str(tree.folder)}))
 
 
-def lay_out(outputs: Path, folder: Path) -> str | None:
-    """Make a tree to test in. Returns instead the name of a product that would reach for files which are not these."""
+def lay_out(outputs: Path, folder: Path, *, installed: bool) -> str | None:
+    """Make a tree to test in. Returns instead why the outputs alone would not do."""
     origin, root = json.loads((outputs / ORIGIN).read_bytes()), os.environ["CROSSRIG_ROOT"]
     shutil.rmtree(folder, ignore_errors=True)
-    ours = (outputs / ORIGIN, outputs / INSTALL)
+    ours = [outputs / name for name in ([ORIGIN, INSTALL] if installed else [ORIGIN])]
     files = [(path, copy) for path, copy in _mirror(outputs, folder) if not any(map(path.is_relative_to, ours))]
     twins = ((path, Path(origin["tree"], path.relative_to(outputs))) for path, _ in files)
     if origin["root"] != root:
         gone = origin["root"] + "/"
     else:  # The tree is still this build's if it holds these very files.
         gone = None if all(twin.exists() and twin.samefile(path) for path, twin in twins) else origin["tree"]
+    inputs = set(input_paths())
     for path, copy in files:
         if path.name.endswith(_RELOCATED):
             parts = path.read_bytes().split(os.fsencode(origin["tree"]))
             moved = (part.replace(os.fsencode(origin["root"]), os.fsencode(root)) for part in parts)
             copy.write_bytes(os.fsencode(folder).join(moved))
+            if path.name == "CTestTestfile.cmake" and (reason := _beyond_outputs(copy, folder, inputs)):
+                return reason
         elif gone and path.suffix not in (".a", ".pc") and _holds(path, gone):
-            return str(path.relative_to(outputs))
+            return f"{path.relative_to(outputs)} holds the path of the place where it was built"
         elif os.access(path, os.X_OK) or path.suffix == ".a":
             copy.symlink_to(path.absolute())
         else:
             shutil.copy(path, copy)  # Tests may write to these.
+    return None
+
+
+def _beyond_outputs(tests: Path, folder: Path, inputs: Collection[str]) -> str | None:
+    root, text = os.environ["CROSSRIG_ROOT"] + "/", os.fsdecode(tests.read_bytes())
+    if re.search(r'"--build"|"(make|ninja)"|/(g?make|ninja)"', text):
+        return "A test builds in the tree"
+    for program in re.findall(r'^\s*add_test\(\S+ "([^"]+)"', text, re.MULTILINE):
+        if program.startswith(root) and not program.startswith(f"{folder}/") and program[len(root) :] not in inputs:
+            return f"{program[len(root) :]} is built outside the tree"
     return None
 
 

@@ -34,13 +34,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["build", "test"])
     parser.add_argument("--outputs", required=True, type=Path)
+    parser.add_argument("--config")
     parser.add_argument("--install", action="store_true")
     parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
     for name in ("configure", "build", "test"):
         parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
     end = sys.argv.index("--")
     arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
-    tree = Tree()
+    tree, config = Tree(), ["--config", arguments.config] if arguments.config else []
     configure = [word.replace("{root}", tree.root) for word in arguments.configure]
     if arguments.toolchain:
         # CMake remembers the path, and the program's folder is another in each run.
@@ -49,15 +50,19 @@ def main() -> None:
             shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
         configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
     if arguments.action == "build":
-        tree.build(configure, [*arguments.build, *passed])
+        tree.build(configure, [*config, *arguments.build, *passed])
         export(tree, arguments.outputs)
+        if arguments.outputs.parts[0] == "crossrig-out":
+            (arguments.outputs / ".gitignore").write_text("*\n")
         if arguments.install:
-            call(["cmake", "--install", str(tree.folder), "--prefix", str(arguments.outputs.absolute() / INSTALL)])
+            if (prefix := arguments.outputs.absolute() / INSTALL).exists():
+                sys.exit(f'The build tree has its own "{INSTALL}", which is where "install: true" would install.')
+            call(["cmake", "--install", str(tree.folder), *config, "--prefix", str(prefix)])
         return
     folder = tree.folder.with_name("tests")
-    if product := lay_out(arguments.outputs, folder):
-        print(f"{product} holds the path of the place where it was built, so the tests are built again here.")
-        tree.build(configure, arguments.build)
+    if reason := lay_out(arguments.outputs, folder, installed=arguments.install):
+        print(f"{reason}, so the tests are built again here.")
+        tree.build(configure, [*config, *arguments.build])
         folder = tree.folder
     test(folder, [*arguments.test, *passed])
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from crossrig_tasks.programs.commands import call, input_paths
 
-_CONFIGURING = ("CMakeLists.txt", ".cmake", "Presets.json", ".in")
+_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".m", ".mm", ".S", ".s", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc")
+"""The compiler reports which of these it has read. Any other file may have been read or copied while configuring."""
+_READERS = {"file", "execute_process", "try_compile", "try_run", "add_custom_command", "add_custom_target"}
 _WORTH_KEEPING = (".o", ".o.d", ".ninja_log", ".ninja_deps")
 
 
@@ -31,12 +34,36 @@ class Tree:
         if before.get("settings") != settings:
             shutil.rmtree(self.folder, ignore_errors=True)
         else:
-            self._discard_what_make_would_miss(before["inputs"], inputs)
-        if not (self.folder / "CMakeCache.txt").exists() or not before["configured"]:
-            self._save(settings, inputs, configured=False)
-            call(["cmake", *_launchers(), *_generator(configure), *configure, "-B", str(self.folder)])
-        self._save(settings, inputs, configured=True)
+            self._discard_what_make_would_miss(before["inputs"], inputs, set(before["named"] or ()))
+        named = before.get("named") if (self.folder / "CMakeCache.txt").exists() else None
+        if named is None:
+            self._save(settings, inputs, None)
+            named = self._configure(configure, inputs.keys())
+        self._save(settings, inputs, named)
         call(["cmake", "--build", str(self.folder), "--parallel", os.environ["CROSSRIG_CPUS"], *build])
+
+    def _configure(self, arguments: Sequence[str], inputs: Collection[str]) -> list[str]:
+        """Returns the names of the files and folders that the project's own commands may have read."""
+        trace = Path(os.environ["TMPDIR"], "trace.json")
+        tracing = ["--trace-expand", "--trace-format=json-v1", f"--trace-redirect={trace}"]
+        call(["cmake", *_launchers(), *_generator(arguments), *arguments, "-B", str(self.folder)], unsaid=tracing)
+        named: set[str] = set()
+        scripts = set()
+        with open(trace, encoding="utf-8", errors="replace") as lines:
+            for step in map(json.loads, lines):
+                script = os.path.relpath(step.get("file", "/"), self.root)
+                if not script.startswith(("../", ".crossrig/")) and script.strip("./"):
+                    scripts.add(script)
+                    if step["cmd"].lower() in _READERS and not "".join(step["args"][:1]).startswith("GLOB"):
+                        named.update(
+                            os.path.basename(word.rstrip("/")) for text in step["args"] for word in text.split(";")
+                        )
+        if undeclared := sorted(scripts.difference(inputs)):
+            sys.exit(
+                f"CMake read {undeclared[0]}, which is not an input, so a change there would go unnoticed.\n"
+                f'Declare it, as with: data: ["//{os.path.dirname(undeclared[0]) or undeclared[0]}"]'
+            )
+        return sorted(named - set(os.getcwd().split("/")))
 
     def files(self) -> Iterator[Path]:
         """Without FetchContent's downloads, which are slow to get again."""
@@ -46,16 +73,18 @@ class Tree:
             ]
             yield from (Path(folder, name) for name in names)
 
-    def _discard_what_make_would_miss(self, before: dict[str, list[int]], now: dict[str, list[int]]) -> None:
+    def _discard_what_make_would_miss(
+        self, before: dict[str, list[int]], now: dict[str, list[int]], named: set[str]
+    ) -> None:
         changed = [path for path in now if path in before and now[path] != before[path]]
-        reshaped = before.keys() != now.keys() or any(path.endswith(_CONFIGURING) for path in changed)
+        reshaped = before.keys() != now.keys() or any(
+            not path.endswith(_SOURCES) or named.intersection(path.split("/")) for path in changed
+        )
         # An edit during the last build, or a file moved into place, is older than what was built without it.
         oldest = min((now[path][0] for path in changed), default=None)
         # A new header can hide one that objects were compiled with.
         names = {os.path.basename(path) for path in before}
-        hides = any(
-            os.path.basename(path) in names and not path.endswith(_CONFIGURING) for path in now.keys() - before.keys()
-        )
+        hides = any(os.path.basename(path) in names and path.endswith(_SOURCES) for path in now.keys() - before.keys())
         suspect = {
             path
             for path in (self.files() if oldest is not None or hides else ())
@@ -72,8 +101,8 @@ class Tree:
         status = os.stat(full) if os.path.exists(full) else os.lstat(full)
         return [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
 
-    def _save(self, settings: list[str], inputs: dict[str, list[int]], *, configured: bool) -> None:
-        self._state.write_text(json.dumps({"settings": settings, "inputs": inputs, "configured": configured}))
+    def _save(self, settings: list[str], inputs: dict[str, list[int]], named: list[str] | None) -> None:
+        self._state.write_text(json.dumps({"settings": settings, "inputs": inputs, "named": named}))
 
 
 def _generator(configure: Sequence[str]) -> list[str]:

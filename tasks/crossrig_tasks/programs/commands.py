@@ -14,19 +14,21 @@ _ESCAPES = {"\\s": " ", "\\n": "\n", "\\b": "\\"}
 _PROTOCOL = re.compile(r"XML_OUTPUT_FILE|TEST_PREMATURE_EXIT_FILE|G?TEST_(TOTAL_SHARDS|SHARD_\w+)")
 
 
-def call(command: Sequence[str], *, variables: Mapping[str, str] | None = None, failure: str = "") -> None:
-    """If it fails, so does this program."""
-    status = attempt(command, variables)
+def call(
+    command: Sequence[str], *, variables: Mapping[str, str] | None = None, failure: str = "", unsaid: Sequence[str] = ()
+) -> None:
+    """If it fails, so does this program. `unsaid` are more arguments, left out of the log."""
+    status = attempt(command, variables, unsaid)
     if status:
         if failure:
             print(failure, file=sys.stderr)
         sys.exit(status)
 
 
-def attempt(command: Sequence[str], variables: Mapping[str, str] | None = None) -> int:
+def attempt(command: Sequence[str], variables: Mapping[str, str] | None = None, unsaid: Sequence[str] = ()) -> int:
     print("$", shlex.join([os.path.basename(command[0]), *command[1:]]), flush=True)
     try:
-        status = subprocess.run(command, env=variables).returncode
+        status = subprocess.run([*command, *unsaid], env=variables).returncode
     except FileNotFoundError:
         _missing(command[0])
     return status if status >= 0 else 128 - status

@@ -21,8 +21,8 @@ def main() -> None:
     ]
     call([*command, "--", *passed], variables=os.environ | {"CROSSRIG_WRAPS_NOX": "1"})
     results = [found["result"] for found in json.loads((folder / "nox.json").read_bytes())["sessions"]]
-    if "success" not in results:
-        sys.exit(f'nox skipped the session "{session}", so it has not passed.')
+    if set(results) != {"success"}:
+        sys.exit(f'nox skipped all or part of the session "{session}", so it has not passed.')
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from crossrig_tasks.programs import pytest_run
 from crossrig_tasks.programs.commands import become, input_paths
 
 ROOT = Path(os.environ.get("CROSSRIG_ROOT", ""))
+_LOCAL = re.compile(r"^(-e\s+)?(\.|file:).*", re.MULTILINE)
+"""A lock's lines for the workspace's own projects, which come as wheels instead."""
 
 
 def uv(venv: Path, *arguments: str, failure: str) -> None:
@@ -31,7 +33,13 @@ def install_lock(venv: Path, arguments: argparse.Namespace) -> None:
     failure = f"uv could not install what {lock} lists."
     if lock and Path(lock).name == "uv.lock":
         command = ["sync", "--frozen", "--python", python, "--project", str((ROOT / lock).parent)]
+        command += [f"--no-install-package={name}" for name in arguments.leave_out]
         uv(venv, *command, *arguments.sync, failure=failure)
+        if arguments.sync_root:
+            uv(venv, *command, "--inexact", *arguments.sync_root, failure=failure)
+    elif lock and not lock.endswith(".toml") and _LOCAL.search(text := (ROOT / lock).read_text("utf-8-sig")):
+        (venv / "outside.txt").write_text(_LOCAL.sub("", text))
+        uv(venv, "pip", "install", "--no-deps", "-r", str(venv / "outside.txt"), failure=failure)
     elif lock:
         uv(venv, "pip", "install", "--no-deps", "-r", str(ROOT / lock), failure=failure)
 
@@ -90,8 +98,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lock")
     parser.add_argument("--pytest", action="store_true")
-    parser.add_argument("--installed", action="store_true", help="the project itself is among the wheels")
-    for name in ("sync", "wheels", "requires"):
+    parser.add_argument("--installed", action="store_true", help="the first of the wheels is the project's own")
+    parser.add_argument("--choose-import-mode", action="store_true")
+    for name in ("sync", "sync-root", "leave-out", "wheels", "requires"):
         parser.add_argument(f"--{name}", action="append", default=[])
     end = sys.argv.index("--")
     arguments, command = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
@@ -99,6 +108,9 @@ def main() -> None:
     prepare(venv, arguments)
     os.environ.update(VIRTUAL_ENV=str(venv), PATH=f"{venv}/bin{os.pathsep}{os.environ['PATH']}")
     if arguments.pytest:
+        compiled = arguments.installed and not any(Path(ROOT, arguments.wheels[0]).glob("*-none-any.whl"))
+        if compiled and arguments.choose_import_mode:
+            command.insert(0, "--import-mode=append")  # Or the sources, which lack the extension, could come first.
         pytest_run.main(command, installed=arguments.installed)
     become(command)
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +15,7 @@ from crossrig.files.globs import ancestors, join, within
 
 PYPROJECT = "pyproject.toml"
 UV_LOCK = "uv.lock"
+_OTHER_LOCKS = ("pylock.toml", "requirements.lock", "requirements.txt")
 T = TypeVar("T")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?")
 
@@ -28,6 +30,7 @@ class _Project(msgspec.Struct, rename="kebab"):
 class _Uv(msgspec.Struct, rename="kebab"):
     package: bool | None = None
     sources: dict[str, dict[str, Any] | list[dict[str, Any]]] = {}
+    workspace: dict[str, list[str]] = {}
     dev_dependencies: list[str] = []
     default_groups: tuple[str, ...] | str = ("dev",)
 
@@ -55,7 +58,15 @@ class PyProject(msgspec.Struct, rename="kebab"):
 
     @property
     def packaged(self) -> bool:
-        return bool(self.project and (self.build_system if self.tool.uv.package is None else self.tool.uv.package))
+        return bool(self.build_system if self.tool.uv.package is None else self.tool.uv.package)
+
+    @property
+    def default_groups(self) -> list[str]:
+        defaults, known = (
+            self.tool.uv.default_groups,
+            [*self.dependency_groups, *(["dev"] if self.tool.uv.dev_dependencies else [])],
+        )
+        return [name for name in known if isinstance(defaults, str) or name in defaults]
 
     def group(self, name: str, seen: tuple[str, ...] = ()) -> Iterator[str]:
         yield from self.tool.uv.dev_dependencies if name == "dev" else ()
@@ -108,13 +119,25 @@ class Projects:
     def requires_python(self, lock: str) -> str:
         return (self._toml(lock, _UvLock) or _UvLock()).requires_python
 
-    def find_lock(self, folder: str) -> str | None:
-        """The nearest uv.lock, or else the nearest other kind."""
-        for names in ((UV_LOCK,), ("pylock.toml", "requirements.lock", "requirements.txt")):
-            for path in (join(above, name) for above in ancestors(folder) for name in names):
-                if self._context.consult(path):
-                    return path
-        return None
+    def find_lock(self, folder: str, *, needed: bool) -> str | None:
+        """The nearest uv.lock that has this project, or else the nearest other kind: one above it only if `needed`."""
+        for above in ancestors(folder):
+            lock = join(above, UV_LOCK)
+            if self._context.consult(lock) and (
+                above == folder or folder in self.locked(lock).values() or self._lists(above, folder)
+            ):
+                return lock
+        others = (join(above, name) for above in (ancestors(folder) if needed else [folder]) for name in _OTHER_LOCKS)
+        return next(filter(self._context.consult, others), None)
+
+    def _lists(self, top: str, folder: str) -> bool:
+        """Whether it is a member of that uv workspace, though perhaps too new to be in the lock."""
+        workspace = (self.at(top) or PyProject()).tool.uv.workspace
+        matches = {
+            key: any(fnmatch(folder, join(top, text)) for text in workspace.get(key, ()))
+            for key in ("members", "exclude")
+        }
+        return matches["members"] and not matches["exclude"]
 
     def needs(self, folder: str, requirements: Iterable[str], lock: str | None) -> Needs:
         locked = self.locked(lock) if lock and posixpath.basename(lock) == UV_LOCK else {}

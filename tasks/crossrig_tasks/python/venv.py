@@ -11,7 +11,7 @@ from crossrig.files.index import hash_text
 from crossrig.graph.labels import NAME, Label
 from crossrig_tasks import wrapping
 from crossrig_tasks.program import bare_program
-from crossrig_tasks.python.projects import PYPROJECT, UV_LOCK, Projects, PyProject, canonical, projects_of
+from crossrig_tasks.python.projects import PYPROJECT, UV_LOCK, Needs, Projects, PyProject, canonical, projects_of
 from crossrig_tasks.task_types import PythonOptions
 
 _FOLDER = "build/python"
@@ -31,7 +31,7 @@ def describe(task: Task, options: PythonOptions, context: PlanContext) -> Iterat
     if not task.run:
         raise task.origin.error(context.root, f'{task.spoken} needs "run": the command for its venv.')
     # Arguments after "--" are added to the list, and must reach the command as they would without this type.
-    command = ("sh", "-c", f'{task.run.rstrip()} "$@"', "sh") if isinstance(task.run, str) else task.run
+    command = ("sh", "-c", 'eval "$0${1+ \\"\\$@\\"}"', task.run.rstrip()) if isinstance(task.run, str) else task.run
     yield from in_venv(task, options, context, [], command)
 
 
@@ -42,10 +42,7 @@ def in_venv(
     own = projects.at(task.folder)
     if own is None:
         raise task.origin.at("uses").error(context.root, f"{task.spoken} has no {join(task.folder, PYPROJECT)}.")
-    lock = wrapping.resolve(task, context, "lock", options.lock) if options.lock else projects.find_lock(task.folder)
-    if lock and not context.consult(lock):
-        raise task.origin.at("lock").error(context.root, f"{task.spoken} has no {lock}.")
-    needs = projects.needs(task.folder, _requirements(task, own, options, context), lock)
+    lock, needs = _lock_and_needs(task, own, options, context)
     uv_lock = lock if lock and posixpath.basename(lock) == UV_LOCK else None
     python = options.python or _chosen_python(task.folder, context) or (uv_lock and projects.requires_python(uv_lock))
     python = python or (own.project.requires_python if own.project else "")
@@ -61,16 +58,12 @@ def in_venv(
 
     if lock and uv_lock:
         before.append(_lock_task(lock, python, projects, context))
-        sync = [f"--package={own.project.name}"] if own.project else []
-        sync += [*(f"--extra={name}" for name in options.extras), *(f"--group={name}" for name in options.groups)]
-        sync += [f"--no-install-package={name}" for name, home in projects.locked(lock).items() if home is not None]
-        files += projects.vendored(lock)
-        flags += [f"--sync={flag}" for flag in sync]
-        files.append(join(posixpath.dirname(lock), PYPROJECT))
+        flags += _sync_flags(task.folder, own, lock, options, projects)
+        files += [join(posixpath.dirname(lock), PYPROJECT), *projects.vendored(lock)]
     elif lock:
         _require_pins(lock, context)
         flags += [f"--requires={text}" for text in needs.outside]
-    elif unlocked := [text for text in needs.outside if canonical(text) not in ("pytest", "pytest-xdist")]:
+    elif unlocked := _needing_a_lock(needs):
         problem = f'{task.spoken} needs "{unlocked[0]}", but has no lock file. Run `uv lock` beside its {PYPROJECT}.'
         raise task.origin.at("uses").error(context.root, problem)
 
@@ -86,18 +79,44 @@ def in_venv(
     )
 
 
-def _requirements(task: Task, own: PyProject, options: PythonOptions, context: PlanContext) -> Iterator[str]:
+def _lock_and_needs(
+    task: Task, own: PyProject, options: PythonOptions, context: PlanContext
+) -> tuple[str | None, Needs]:
+    projects = projects_of(context)
     extras = own.project.optional_dependencies if own.project else {}
-    for key, known in (("extras", extras), ("groups", own.dependency_groups)):
+    wanted = [
+        *(own.project.dependencies if own.project else ()),
+        *(text for name in options.extras for text in extras.get(name, ())),
+    ]
+    wanted += [text for name in (*own.default_groups, *options.groups) for text in own.group(name)]
+    if options.lock:
+        lock: str | None = wrapping.resolve(task, context, "lock", options.lock)
+    else:
+        lock = projects.find_lock(task.folder, needed=bool(_needing_a_lock(projects.needs(task.folder, wanted, None))))
+    if lock and not context.consult(lock):
+        raise task.origin.at("lock").error(context.root, f"{task.spoken} has no {lock}.")
+    top = projects.at(posixpath.dirname(lock)) if lock and lock.endswith(UV_LOCK) else None
+    for key, known in (("extras", [*extras]), ("groups", [*own.dependency_groups, *(top or own).dependency_groups])):
         for name in getattr(options, key):
             if name not in known:
                 problem = f'{join(task.folder, PYPROJECT)} has no "{name}" among its {key}.{suggest(name, known)}'
                 raise task.origin.at(key).error(context.root, problem)
-    yield from own.project.dependencies if own.project else ()
-    yield from (text for name in options.extras for text in extras[name])
-    defaults = own.tool.uv.default_groups
-    for name in (*(own.dependency_groups if isinstance(defaults, str) else defaults), *options.groups):
-        yield from own.group(name)
+    return lock, projects.needs(task.folder, wanted, lock)
+
+
+def _needing_a_lock(needs: Needs) -> list[str]:
+    return [text for text in needs.outside if canonical(text) not in ("pytest", "pytest-xdist")]
+
+
+def _sync_flags(folder: str, own: PyProject, lock: str, options: PythonOptions, projects: Projects) -> Iterator[str]:
+    yield from [f"--sync=--package={own.project.name}"] if own.project else []
+    yield from (f"--sync=--extra={name}" for name in options.extras)
+    yield from (f"--sync=--group={name}" for name in options.groups if name in own.dependency_groups)
+    yield from (f"--leave-out={name}" for name, home in projects.locked(lock).items() if home is not None)
+    top = projects.at(posixpath.dirname(lock))
+    if top and posixpath.dirname(lock) != folder:  # Teams list their test tools once, at the top.
+        shared = [*top.default_groups, *(name for name in options.groups if name in top.dependency_groups)]
+        yield from (f"--sync-root=--only-group={name}" for name in shared)
 
 
 def _chosen_python(folder: str, context: PlanContext) -> str | None:
@@ -112,7 +131,7 @@ def _require_pins(lock: str, context: PlanContext) -> None:
     lines = [] if lock.endswith(".toml") else (context.read(lock) or b"").decode("utf-8-sig", "replace").splitlines()
     for number, line in enumerate(map(str.strip, lines), 1):
         is_setting = line.startswith("--") and not line.startswith(("--requirement", "--constraint", "--editable"))
-        if line and not line.startswith("#") and not is_setting and not _PINNED.match(line):
+        if line and not re.match(r"#|(-e\s+)?(\.|file:)", line) and not is_setting and not _PINNED.match(line):
             raise UsageError(
                 f'{lock}:{number}: "{line}" is not pinned to one version, so this is not a lock file. '
                 "Write one with `uv lock`, or with `uv pip compile --generate-hashes`."

@@ -35,6 +35,9 @@ def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterat
         program=_SHARDS,
         description=task.description or "run pytest",
         scratch=True,
+        env={"CROSSRIG_FORGETFUL": "1"}
+        if task.secret_env
+        else {},  # pytest's cache would keep one that is in a test's id.
     )
     pyproject = projects_of(context).at(task.folder)
     named_image = task.image not in (None, getattr(context.targets.get(task.target), "image", None))
@@ -44,9 +47,14 @@ def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterat
             f'"{asked[0]}" is for the package\'s own venv, but {task.spoken} names an image, which has its own Python.'
         )
         raise task.origin.at(asked[0]).error(context.root, problem)
-    if asked or (pyproject and (pyproject.project or pyproject.dependency_groups) and not named_image):
+    if asked or (
+        pyproject and (pyproject.project or pyproject.build_system or pyproject.dependency_groups) and not named_image
+    ):
         task = wrapping.extend(task, program={"pytest-requirements.txt": str(RECIPES / IMAGE / "requirements.txt")})
-        yield from in_venv(task, options, context, ["--pytest"], options.args)
+        chosen = any(b"import-mode" in (context.read(path) or b"") for path in above)
+        yield from in_venv(
+            task, options, context, ["--pytest", *([] if chosen else ["--choose-import-mode"])], options.args
+        )
     else:
         command = bare_program(context, "crossrig_tasks.programs.pytest_run", *options.args)
         yield wrapping.extend(task, command, image=task.image or IMAGE)

@@ -87,6 +87,10 @@ def test_a_package_overrides_keys_or_drops_the_task(rig):
             "tasks.yaml:4: each item of tasks.t.matrix.a",
         ),
         ({"tasks.yaml": "tasks:\n  t: {run: x, outputs: [o], matrix: {a: [b, c]}}"}, "tasks.yaml:2: the output"),
+        (
+            {"tasks.yaml": "tasks:\n  t: {uses: pytest, python: 3.12, matrix: {python: [3.11]}}"},
+            "tasks.yaml:2: tasks.t.python",
+        ),
         ({"tasks.yaml": "tasks:\n  t:\n    run: x\n    shards: 2"}, 'tasks.yaml:4: "shards" is for tests'),
     ],
 )

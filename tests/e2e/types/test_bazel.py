@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from crossrig import machine
@@ -27,6 +29,7 @@ STAND_IN = "".join(
 @pytest.fixture
 def project(rig, need):
     need("bazel")
+    keys = "outputs: [out], secret_env: [TOKEN]"
     flags = "['--override_repository=remote_coverage_tools=<outside>/coverage']"
     rig.write(
         {
@@ -36,13 +39,14 @@ def project(rig, need):
             "check.bzl": RULE,
             "BUILD": BUILD,
             "word": "hello",
-            "tasks.yaml": f"tasks: {{b: {{uses: bazel, targets: [{NATIVE}], outputs: [out], flags: {flags}}}}}",
+            "tasks.yaml": f"tasks: {{b: {{uses: bazel, targets: [{NATIVE}], {keys}, flags: {flags}}}}}",
         }
     )
 
 
 def test_it_builds_and_tests_with_the_targets_tag_filters(rig, project):
-    result = rig("run", "//...")
+    result = rig("run", "//...", variables={"TOKEN": "hunter2"})
+    assert subprocess.run(["grep", "-rl", "hunter2", rig.root.parent], capture_output=True).stdout == b""
     assert result.tasks[f"//:b-test@{NATIVE}"]["tests"] == {"passed": 1, "failed": 0, "skipped": 0}
     assert rig.read("out/upper.txt") == "HELLO"
     assert set(rig("run", "//...").statuses.values()) == {"cached"}

@@ -47,7 +47,7 @@ def set_value(rig, value):
     rig.write({"p/lib/value.c": f"int value(void) {{ return {value}; }}"})
 
 
-def printed(rig, folder="out"):
+def printed(rig, folder="crossrig-out/c"):
     return subprocess.run([rig.root / "p" / folder / "main"], capture_output=True, text=True).stdout
 
 
@@ -103,7 +103,7 @@ def test_the_kept_tree_builds_what_a_new_one_would(rig, generator):
     rig.write({"p/main.c": "#ifndef LOUD\n#define LOUD 0\n#endif\n" + MAIN})
     assert build() == "1 1", "a new default"
     rig.write({"p/CMakeLists.txt": LISTS})
-    assert (build(), (rig.root / "p/out/extra").exists()) == ("1 0", False), "a target that is gone"
+    assert (build(), (rig.root / "p/crossrig-out/c/extra").exists()) == ("1 0", False), "a target that is gone"
     set_value(rig, 2)
     os.utime(rig.root / "p/lib/value.c", (1e9, 1e9))
     assert build() == "2 0", "an edit with an old date"
@@ -157,8 +157,8 @@ def test_a_preset_a_matrix_and_installing(rig):
     rig.write({"p/CMakePresets.json": json.dumps({"version": 3, "configurePresets": presets})})
     declare(rig, "matrix: {preset: [ON, OFF]}, install: true, test: false")
     assert rig("run", "//...").having("ran") == {"//p:c+ON", "//p:c+OFF"}
-    assert (printed(rig, "out/ON"), printed(rig, "out/OFF")) == ("1 1", "1 0")
-    assert list(rig.root.glob("p/out/ON/install/lib*/libvalue.*"))
+    assert (printed(rig, "crossrig-out/c-ON"), printed(rig, "crossrig-out/c-OFF")) == ("1 1", "1 0")
+    assert list(rig.root.glob("p/crossrig-out/c-ON/install/lib*/libvalue.*"))
     assert not (rig.root / "p/elsewhere").exists()
 
 
@@ -169,7 +169,7 @@ def test_the_targets_toolchain_file_and_emulator_are_used(rig, need):
     rig.write({"registry.yaml": f"version: 1\ntarget_options: {{arm64: {options}}}", "arm.cmake": toolchain})
     declare(rig, "targets: [arm64]")
     assert rig("run", "//...", "--no-skip").tasks["//p:c-test@arm64"]["tests"]["passed"] == 1
-    assert (rig.root / "p/out/arm64/main").read_bytes()[18] == 183
+    assert (rig.root / "p/crossrig-out/c-arm64/main").read_bytes()[18] == 183
     rig.write({"arm.cmake": toolchain + "set(CMAKE_C_FLAGS_INIT -Dmain=absent)\n"})
     rig("run", "//...", status=1)
 
@@ -187,3 +187,65 @@ def test_the_examples_build_test_and_measure_and_a_broken_kernel_fails_both_suit
     assert f"//examples/pykernels:test@{NATIVE}" in rig("run", "//examples/...", "--target", NATIVE).having("cached")
     rig.write({source: rig.read(source).replace("+= left", "-= left")})
     assert len(rig("run", "//examples/...", "--target", NATIVE, "-k", status=1).having("failed")) == 2
+
+
+def more(rig, lines):
+    rig.write({"p/CMakeLists.txt": LISTS + "".join(f"    {line}\n" for line in lines)})
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("data/x.txt", ["file(COPY data DESTINATION .)", "add_test(NAME t COMMAND grep good data/x.txt)"]),
+        ("version.h", ["file(STRINGS version.h V)", "add_test(NAME t COMMAND test ${V} = good)"]),
+        (
+            "data/x.c",
+            [
+                "add_custom_command(TARGET main POST_BUILD COMMAND cp -r ${CMAKE_SOURCE_DIR}/data .)",
+                "add_test(NAME t COMMAND grep good data/x.c)",
+            ],
+        ),
+    ],
+)
+def test_what_cmake_reads_or_copies_without_tracking_is_not_stale(rig, name, lines):
+    more(rig, lines)
+    for content, status in (("good", 0), ("bad", 1)):
+        rig.write({f"p/{name}": content})
+        rig("run", "//...", status=status)
+
+
+def test_tests_in_folders_of_any_name_run_and_a_users_out_folder_is_left_alone(rig):
+    more(rig, ["add_subdirectory(Testing)", "add_subdirectory(install)"])
+    rig.write({f"p/{name}/CMakeLists.txt": f"add_test(NAME {name} COMMAND true)" for name in ("Testing", "install")})
+    rig.write({"p/out/notes": "mine"})
+    assert rig("run", "//...").tasks["//p:c-test"]["tests"]["passed"] == 5
+    assert rig.read("p/out/notes") == "mine"
+
+
+def test_a_test_that_builds_has_a_whole_tree(rig):
+    build = "${CMAKE_COMMAND} --build ${CMAKE_BINARY_DIR} --target bad"
+    lines = ["add_library(bad EXCLUDE_FROM_ALL lib/value.c)", f"add_test(NAME n COMMAND {build})"]
+    more(rig, [*lines, "set_tests_properties(n PROPERTIES WILL_FAIL ON)"])
+    assert rig("run", "//...", status=1).tasks["//p:c-test"]["tests"]["failed"] == 1
+
+
+def test_programs_that_are_built_among_the_sources_are_built_again_for_the_tests(rig):
+    more(rig, ["set_target_properties(main PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)"])
+    rig.write({".gitignore": "bin"})
+    rig("run", "//p:c")
+    shutil.rmtree(rig.root / "p/bin")
+    assert rig("run", "//p:c-test").statuses == {"//p:c": "cached", "//p:c-test": "ran"}
+
+
+def test_a_sibling_folder_must_be_declared(rig):
+    more(rig, ["add_subdirectory(../base base)"])
+    rig.write({"base/CMakeLists.txt": "set(A 1)"})
+    for _ in range(2):
+        assert 'data: ["//base"]' in rig("run", "//p:c", status=1).stdout
+    declare(rig, 'data: ["//base"]')
+    rig("run", "//p:c")
+
+
+def test_a_multi_config_generator_builds_tests_and_installs_the_build_type(rig):
+    declare(rig, "env: {CMAKE_GENERATOR: Ninja Multi-Config}, build_type: Debug, install: true")
+    assert rig("run", "//...").tasks["//p:c-test"]["tests"]["passed"] == 3

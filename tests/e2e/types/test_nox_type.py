@@ -15,8 +15,10 @@ NOXFILE = """
         pathlib.Path("site.txt").write_text(" ".join([pathlib.Path("page").read_text(), *session.posargs]))
 
     @nox.session(venv_backend="none")
-    def shy(session):
-        session.skip("not today")
+    @nox.parametrize("day", [1, 2])
+    def shy(session, day):
+        if day == 2:
+            session.skip("not today")
 """
 
 

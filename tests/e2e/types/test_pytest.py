@@ -73,3 +73,18 @@ def test_pdb_works_when_interactive(rig):
                 seen += screen.read(4096)
             screen.write(typed)
     assert run.returncode == 1
+
+
+def test_an_edit_that_bytecode_would_hide_is_seen(rig):
+    declare(rig, suite="import helper\ndef test_it(): assert helper.X == 1")
+    for value, status in ((1, 0), (2, 1)):
+        rig.write({"p/helper.py": f"X = {value}"})
+        os.utime(rig.root / "p/helper.py", (1e9, 1e9))
+        rig("run", "//p:t", status=status)
+
+
+def test_a_secret_in_a_tests_id_is_kept_nowhere(rig):
+    suite = "import os, pytest\n@pytest.mark.parametrize('x', [os.environ['TOKEN']])\ndef test_it(x): assert not x"
+    declare(rig, "secret_env: [TOKEN]", suite)
+    rig("run", "//p:t", variables={"TOKEN": "hunter2"}, status=1)
+    assert [path for path in rig.root.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []

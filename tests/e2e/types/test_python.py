@@ -138,6 +138,7 @@ def test_a_c_extension_is_built_and_rebuilt_with_files_from_elsewhere(rig, need)
             """,
             "libs/fast/c.c": extension,
             "libs/fast/fast/__init__.py": "",
+            "libs/fast/tests/__init__.py": "",
             "libs/fast/tests/test_it.py": "from fast._c import ANSWER\ndef test_it(): assert ANSWER == 42",
             "include/answer.h": "#define ANSWER 42",
         }
@@ -176,3 +177,39 @@ def test_a_fault_in_the_project_is_named(rig, keys, more, expected):
     rig.write({"registry.yaml": TEMPLATE % keys})
     project(rig, "app", more=more)
     assert expected in rig("list", status=2).stderr
+
+
+def test_the_dev_group_of_a_uv_workspaces_top_is_installed(rig, workspace):
+    rig.write({"pyproject.toml": rig.read("pyproject.toml") + '[dependency-groups]\ndev = ["crtool"]\n'})
+    project(rig, "apart", check="__import__('crtool')")
+    lock(rig)
+    rig("run", "//libs/apart:test")
+
+
+def test_unrelated_locks_above_are_not_adopted_and_a_lock_may_name_a_sibling(rig, wheel):
+    loop = 'for name in low crtool; do\n  python -c "import $name"\ndone'
+    project(rig, "low")
+    project(rig, "app", ["low", "crtool"])
+    rig.write(
+        {
+            "requirements.txt": "sphinx\n",
+            "uv.lock": "version = 1\n",
+            "libs/app/requirements.txt": f"-e ../low\n{wheel('crtool', 1)}",
+        }
+    )
+    for name, run in (("app", loop), ("low", "true")):
+        rig.write({f"libs/{name}/tasks.yaml": json.dumps({"tasks": {"t": {"uses": "python", "run": run}}})})
+    assert len(rig("run", "//...:t").having("ran")) == 4
+
+
+def test_a_project_described_by_setup_cfg_is_installed(rig):
+    rig.write(
+        {
+            "registry.yaml": TEMPLATE % "",
+            "libs/old/pyproject.toml": '[build-system]\nrequires = ["setuptools"]\n',
+            "libs/old/setup.cfg": "[metadata]\nname = old\nversion = 1\n",
+            "libs/old/src/old/__init__.py": "",
+            "libs/old/tests/test_it.py": "def test_it(): import old",
+        }
+    )
+    rig("run", "//...")
