@@ -1,12 +1,15 @@
 """The main job on the real models, from a fresh clone and empty caches. It takes about ten minutes.
 
-./bootstrap python benchmarks/main_job.py
+./bootstrap python benchmarks/main_job.py [--short]
+
+With --short it stops after the first two runs.
 """
 
 import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -99,5 +102,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         fresh = Clone(Path(temporary))
         for demonstration in (first_and_second, changed_flag, against_the_tool, wrong_weights):
-            demonstration(fresh)
-            print(flush=True)
+            if demonstration is first_and_second or "--short" not in sys.argv:
+                demonstration(fresh)
+                print(flush=True)
