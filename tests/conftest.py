@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+import signal
 import sys
 import zipfile
 from pathlib import Path
@@ -16,6 +17,8 @@ settings.load_profile("seeded")
 def private_surroundings(tmp_path_factory):
     """No test may find a real Docker engine, or the user's cache. Keeping bytecode makes each crossrig start faster."""
     folder = tmp_path_factory.mktemp("surroundings")
+    # Under `&` in a script, SIGINT is ignored, and all that the tests start would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
         patch.setenv("DOCKER_CONFIG", str(folder / "docker"))

@@ -130,3 +130,26 @@ def test_a_base_whose_tasks_cannot_be_read_affects_everything(rig):
     base = rig.commit()
     rig.write(FILES)
     assert affected(rig, base) == ALL
+
+
+@pytest.mark.parametrize(
+    ("task", "link", "change"),
+    [
+        ("inputs: [], tools: ['$CC'], env: {CC: ../data/f}", None, {"w/data/f": "2"}),
+        ("inputs: ['inc/*']", ("w/p/inc", "../data"), {"w/p/inc": None}),
+        ("inputs: ['//skipped']", ("w/skipped/f", "../data/f"), {"w/data/f": "2"}),
+        ("inputs: [f]", ("w/p/f", "../../README"), {"README": "2"}),
+        ("inputs: [], outputs: [made]", ("w/p/made", "../data/f"), {"w/data/f": "2"}),
+        ("kind: build", None, {"w/p/sub/tasks.yaml": ""}),
+    ],
+)
+def test_an_indirect_change_counts(rig, task, link, change):
+    rig.write({"w/registry.yaml": "version: 1\nignore: [skipped]", "w/.gitignore": "made", "w/skipped/other": ""})
+    rig.write({"w/p/tasks.yaml": f"tasks: {{t: {{run: x, {task}}}}}", "w/data/f": "1", "w/p/sub/f": ""})
+    if link:
+        (rig.root / link[0]).symlink_to(link[1])
+    base = rig.commit()
+    assert affected(rig, base, folder="w") == ""
+    for name, content in change.items():
+        (rig.root / name).unlink() if content is None else rig.write({name: content})
+    assert affected(rig, base, folder="w") == "p:t"

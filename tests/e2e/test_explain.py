@@ -1,6 +1,7 @@
 """`explain`, `--dry-run` and `--trace`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -23,7 +24,7 @@ def explain(rig, *arguments, **options):
 
 
 def test_it_names_each_file_and_variable_that_differs_and_no_value(rig):
-    assert explain(rig)["t"] == ("would run", "it has not yet succeeded in this workspace")
+    assert explain(rig)["gen"] == ("would run", "it has not yet succeeded in this workspace")
     rig("run", ":t")
     assert explain(rig) == {"t": ("cached",)}
     rig.write({"src/c": "", "lib.py": "edited"})
@@ -96,3 +97,14 @@ def test_a_trace_has_each_task_on_a_free_lane_and_the_critical_path(rig):
     spans = {event["name"][3:]: event for event in events if event["tid"]}
     assert spans["slow"]["tid"] != spans["quick"]["tid"]
     assert spans["top"]["ts"] >= spans["slow"]["ts"] + spans["slow"]["dur"]
+
+
+def test_it_promises_nothing_that_a_dependency_or_a_lost_file_could_overturn(rig):
+    rig.write({"tasks.yaml": TASKS.replace("outputs: [o]", "outputs: [o], cache: false")})
+    rig("run", ":t")
+    rig.write({"src/a": "edited"})
+    assert explain(rig)["t"][:2] == ("may run", "the input src/a has changed")
+    rig.write({"tasks.yaml": TASKS})
+    rig("run", ":t")
+    shutil.rmtree(rig.cache / "v1/blobs")
+    assert explain(rig)["gen"][0] == "may run"

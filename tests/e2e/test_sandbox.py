@@ -113,10 +113,12 @@ def test_it_needs_no_privileges(rig):
             os.setgroups([]), os.setgid(4321), os.setuid(4321)
         sys.exit(main(["run", ":t", "--sandbox"]))
     """
+    task = "{run: 'ls; id -u; mkdir o; touch o/f; chmod 555 o', inputs: [a], outputs: [o]}"
     with tempfile.TemporaryDirectory() as reachable:
         own = Rig(Path(reachable))
-        own.write({"tasks.yaml": "tasks: {first: {run: ':'}, t: {run: 'ls; id -u', inputs: [a]}}", "a": "", "b": ""})
+        own.write({"tasks.yaml": f"tasks: {{first: {{run: ':'}}, t: {task}}}", "a": "", "b": ""})
         done = subprocess.run(
             [sys.executable, "-c", runner], cwd=own.root, env=own.variables, capture_output=True, text=True
         )
+    assert done.returncode == 0, done.stdout
     assert f"  | a\n  | {os.getuid() or 4321}\n" in done.stdout, done.stderr

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from crossrig.changes.branch import Changes, Unknown, changes_since, merge_base
+from crossrig.changes.branch import Changes, Unknown, changes_since, merge_base, tracked_links
+from crossrig.changes.tools import program_paths
 from crossrig.checkouts import check_out
 from crossrig.config.origin import Origin
 from crossrig.config.registry import REGISTRY
@@ -26,8 +27,9 @@ def affected_by(workspace: Workspace, ref: str, warn: Callable[[str], None]) -> 
     tasks = workspace.plan.tasks
     try:
         base = merge_base(workspace.root, ref)
-        changes = _through_links(workspace, changes_since(workspace.root, base))
-        reach = _Reach(workspace, changes)
+        plain = changes_since(workspace.root, base)
+        changes = _through_links(workspace, plain)
+        reach = _Reach(workspace, changes, (changes.files | changes.folders) - plain.files - plain.folders)
         direct = {label for label, task in tasks.items() if reach.touches(task)}
         if _may_redefine(workspace, changes):
             direct.update(_redefined(workspace, base))
@@ -40,8 +42,10 @@ def affected_by(workspace: Workspace, ref: str, warn: Callable[[str], None]) -> 
 class _Reach:
     """Asks patterns rather than the disk, since a deleted file is a change too."""
 
-    def __init__(self, workspace: Workspace, changes: Changes) -> None:
+    def __init__(self, workspace: Workspace, changes: Changes, relinked: set[str]) -> None:
+        """`relinked` are the paths that count as changed only for what they lead to. An output may be one."""
         self._workspace = workspace
+        self._relinked = relinked
         self._files = sorted(changes.files)
         self._folders = changes.folders
         self._packages = frozenset(workspace.plan.packages)
@@ -53,7 +57,12 @@ class _Reach:
             (by_default and self._in_default_inputs(task, task.folder, own))
             or any(self._in_default_inputs(task, folder, []) for folder in task.source_folders)
             or any(self._matches(globs) for globs in (own, more))
-            or any(any(self._beneath(path)) for path in self._programs(task))
+            or any(any(self._beneath(path)) for path in program_paths(self._workspace, task))
+            or any(
+                path in self._relinked
+                for glob in parse_globs(task.folder, task.outputs)
+                for path in self._beneath(glob.base)
+            )
         )
 
     def _in_default_inputs(self, task: Task, folder: str, patterns: list[Glob]) -> bool:
@@ -86,17 +95,6 @@ class _Reach:
             if within(folder, path) or within(path, folder):
                 yield max(folder, path, key=len)
 
-    def _programs(self, task: Task) -> Iterator[str]:
-        """Those of its tools and its plugin's files that may be in the workspace."""
-        folder, names = self._workspace.index.prefix + task.folder, [tool.split()[0].rstrip("?") for tool in task.tools]
-        search = task.env.get("PATH", "").split(os.pathsep)
-        tools = (
-            os.path.join(folder, entry, name)
-            for name in names
-            for entry in ([""] if "/" in name else filter(None, search))
-        )
-        return _relative(self._workspace, map(os.path.normpath, [*task.program.values(), *tools]))
-
 
 def _relative(workspace: Workspace, paths: Iterable[str]) -> Iterator[str]:
     prefix = workspace.index.prefix
@@ -106,11 +104,11 @@ def _relative(workspace: Workspace, paths: Iterable[str]) -> Iterator[str]:
 def _through_links(workspace: Workspace, changes: Changes) -> Changes:
     """A change to what a link leads to is a change under the link's name too."""
     leads = {}
-    for folder, (_, _, links) in workspace.folders():
-        for link in (join(folder, name) for name in links):
-            absolute = workspace.index.prefix + link
-            step = os.path.normpath(os.path.join(os.path.dirname(absolute), os.readlink(absolute)))
-            leads[link] = set(_relative(workspace, [step, os.path.realpath(absolute)]))
+    walked = (join(folder, name) for folder, (_, _, names) in workspace.folders() for name in names)
+    for link in {*walked, *tracked_links(workspace.root)}:
+        if os.path.islink(absolute := workspace.index.prefix + link):
+            step = os.path.join(os.path.dirname(absolute), os.readlink(absolute))
+            leads[link] = {os.path.relpath(path, workspace.root) for path in (step, os.path.realpath(absolute))} - {"."}
     files, folders = set(changes.files), set(changes.folders)
     # A link that now leads elsewhere changes all that was reached through it.
     folders.update(link for link in leads if link in files and os.path.isdir(workspace.index.prefix + link))
@@ -124,7 +122,8 @@ def _through_links(workspace: Workspace, changes: Changes) -> Changes:
                 }
         if before == (len(files), len(folders)):
             break
-    return Changes(files, folders, changes.reshaped)
+    inside = ({path for path in paths if not within(path, "..")} for paths in (files, folders))
+    return Changes(next(inside), next(inside), changes.reshaped)
 
 
 def _may_redefine(workspace: Workspace, changes: Changes) -> bool:
@@ -152,12 +151,18 @@ def _redefined(workspace: Workspace, base: str) -> list[str]:
             old = Workspace(root, workspace.plugins)
             images = {task.image for task in workspace.plan.tasks.values() if task.image}
             renewed = {image for image in images if _image(old, image) != _image(workspace, image)}
+            # A folder that has become a package is no longer among the default inputs of the one above it.
+            split = [name for name in {*workspace.plan.packages} - {*old.plan.packages} if (root / name).is_dir()]
+            shrunk = {next((up for up in ancestors(name) if up in old.plan.packages), None) for name in split}
         except CrossrigError as error:
             raise Unknown(f"the tasks of the base, {base[:12]}, cannot be read. {error}") from None
     return [
         label
         for label, task in workspace.plan.tasks.items()
-        if label not in old.plan.tasks or task.image in renewed or _essence(task) != _essence(old.plan.tasks[label])
+        if label not in old.plan.tasks
+        or (task.folder in shrunk and (task.inputs is None or "".join(task.inputs).startswith("!")))
+        or task.image in renewed
+        or _essence(task) != _essence(old.plan.tasks[label])
     ]
 
 

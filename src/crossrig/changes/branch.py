@@ -1,6 +1,7 @@
 """The files that differ between a branch's starting point and the work tree."""
 
 import os
+import posixpath
 import re
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from crossrig.errors import UsageError
 from crossrig.git import git_variables
 
-_SUBMODULE = "160000"
+_SUBMODULE, _LINK = "160000", "120000"
 _FETCH = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
 
 
@@ -20,7 +21,7 @@ class Unknown(Exception):
 class Changes(NamedTuple):
     files: set[str]
     folders: set[str]
-    """Anything in these may have changed: they are repositories of their own that cannot be looked into."""
+    """Anything in these may have changed: they were links, or are repositories that cannot be looked into."""
     reshaped: bool
     """Whether a file has come or gone."""
 
@@ -40,8 +41,21 @@ def merge_base(root: Path, ref: str) -> str:
 
 
 def changes_since(root: Path, base: str) -> Changes:
+    """Paths are relative to `root`, and start with `..` elsewhere in its repository."""
+    prefix = (_git(root, "rev-parse", "--show-prefix") or "").removesuffix("\n")
+    found = _changes(root.parents[prefix.count("/") - 1] if prefix else root, base)
+    files, folders = ({posixpath.relpath(f"/{path}", f"/{prefix}") for path in paths} for paths in found[:2])
+    return Changes(files, folders, found.reshaped)
+
+
+def tracked_links(root: Path) -> list[str]:
+    lines = (_git(root, "ls-files", "-z", "--stage") or "").split("\0")
+    return [line.partition("\t")[2] for line in lines if line.startswith(_LINK)]
+
+
+def _changes(root: Path, base: str) -> Changes:
     """Committed, staged, unstaged and untracked. A renamed file counts under both of its names."""
-    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=none")
+    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
     diff, untracked = _git(root, "diff", *options, base, "--"), _git(root, "ls-files", "-z", "-o", "--exclude-standard")
     if diff is None or untracked is None:
         raise Unknown(f"git cannot compare the work tree with {base[:12]}.")
@@ -54,7 +68,7 @@ def changes_since(root: Path, base: str) -> Changes:
         old_mode, new_mode, old_id, _, status = details[1:].split()
         reshaped |= status != "M"
         if _SUBMODULE not in (old_mode, new_mode):
-            files.add(path)
+            (folders if old_mode == _LINK else files).add(path)
         elif inner := _inside_submodule(root / path, old_id if old_mode == new_mode else None):
             files |= {f"{path}/{name}" for name in inner.files}
             folders |= {f"{path}/{name}" for name in inner.folders}
@@ -66,7 +80,7 @@ def changes_since(root: Path, base: str) -> Changes:
 
 def _inside_submodule(folder: Path, old_commit: str | None) -> Changes | None:
     try:
-        return changes_since(folder, old_commit) if old_commit and (folder / ".git").exists() else None
+        return _changes(folder, old_commit) if old_commit and (folder / ".git").exists() else None
     except Unknown:
         return None
 

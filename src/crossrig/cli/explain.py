@@ -45,7 +45,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         print(json.dumps(rows, indent=2))
         return 0
     style = Style(sys.stdout)
-    for label, (verdict, reasons, _) in shown.items():
+    for label, (verdict, reasons) in shown.items():
         print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}")
         for reason in reasons[:_MOST_REASONS]:
             print(f"  {reason}")
@@ -56,7 +56,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
 def dry_run(workspace: Workspace, selection: Selection, options: Options) -> int:
     style, predictions = Style(sys.stdout), _predict(workspace, selection, options)
-    for label, (verdict, reasons, _) in predictions.items():
+    for label, (verdict, reasons) in predictions.items():
         more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
         why = f"  {style('dim', reasons[0] + more)}" if reasons else ""
         print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}{why}")

@@ -11,12 +11,13 @@ import sys
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import get_args
 
 from crossrig.cancel import Cancel
 from crossrig.cli import reports
 from crossrig.cli.main import INTERRUPTED
-from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
+from crossrig.cli.selectors import add_selectors, argument, folder_in, selection_of
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.fields import parse_count
 from crossrig.errors import UsageError
@@ -28,7 +29,7 @@ from crossrig.running.run import Run
 from crossrig.terminal.listener import Logs, Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
-from crossrig.workspace import Workspace
+from crossrig.workspace import Workspace, find_root
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    workspace, selection = _load(arguments, plugins)
+    root = find_root(Path.cwd())
+    workspace, selection = _load(arguments, plugins, root, "/".join(Path.cwd().relative_to(root).parts))
     if arguments.dry_run:
         from crossrig.cli.explain import dry_run
 
@@ -62,8 +64,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         if arguments.watch:
             from crossrig.changes.watching import Watcher
 
-            watcher = Watcher(workspace.root, partial(_load, arguments, plugins), cancel, partial(print, flush=True))
-            watcher.run(partial(_perform, arguments, cancel))
+            # --affected chooses only the first run. After that, any change to a selected task counts.
+            patterns = argparse.Namespace(**vars(arguments) | {"affected": None})
+            load = partial(_load, patterns, plugins, workspace.root, folder_in(workspace))
+            watcher = Watcher(workspace.root, load, cancel, partial(print, flush=True))
+            watcher.run(partial(_perform, arguments, cancel), selection.chosen)
         outcomes = _perform(arguments, cancel, workspace, selection)
     if arguments.no_skip and any(outcome.status == "skipped" for outcome in outcomes):
         print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
@@ -76,9 +81,9 @@ def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -
     return int(any(outcome.status == "failed" or (no_skip and outcome.status == "skipped") for outcome in outcomes))
 
 
-def _load(arguments: argparse.Namespace, plugins: Plugins) -> tuple[Workspace, Selection]:
-    workspace = open_workspace(plugins)
-    selection = selection_of(arguments, workspace).with_arguments(arguments.passed)
+def _load(arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str) -> tuple[Workspace, Selection]:
+    workspace = Workspace(root, plugins)
+    selection = selection_of(arguments, workspace, folder).with_arguments(arguments.passed)
     if arguments.interactive and len(selection.chosen) > 1:
         raise UsageError(f"--interactive is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")
     return workspace, selection

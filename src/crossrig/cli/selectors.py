@@ -31,14 +31,20 @@ def open_workspace(plugins: Plugins) -> Workspace:
     return Workspace(find_root(Path.cwd()), plugins)
 
 
-def selection_of(arguments: argparse.Namespace, workspace: Workspace) -> Selection:
+def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: str | None = None) -> Selection:
     for kind in arguments.kind:
         if kind not in KINDS:
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
     patterns = arguments.patterns or ["//..."]
     ref = arguments.affected
     filters = {"kinds": arguments.kind, "targets": arguments.target}
-    selection = select(workspace, patterns, **filters, folder=folder_in(workspace), may_be_empty=ref is not None)
+    selection = select(
+        workspace,
+        patterns,
+        **filters,
+        folder=folder_in(workspace) if folder is None else folder,
+        may_be_empty=ref is not None,
+    )
     if ref is None:
         return selection
     from crossrig.changes.affected import affected_by

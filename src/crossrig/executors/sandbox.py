@@ -37,7 +37,10 @@ class Sandbox:
     def collect(self) -> None:
         """Move the outputs into the workspace. Whatever else the task wrote is lost."""
         task = Task(label=self._request.label, folder=self._request.folder, outputs=self._request.outputs)
-        for path in OutputFiles(FileIndex(self.root, None), task).paths():
+        paths = OutputFiles(FileIndex(self.root, None), task).paths()
+        for folder in {(self.root / path).parent for path in paths}:
+            folder.chmod(0o700)  # Nothing can be moved out of one that the task made read-only.
+        for path in paths:
             os.makedirs(os.path.dirname(self._real + path), exist_ok=True)
             if (self.root / path).is_dir() and not (self.root / path).is_symlink():
                 os.makedirs(self._real + path, exist_ok=True)

@@ -34,8 +34,6 @@ _SUBJECTS = {
 class Prediction(NamedTuple):
     verdict: Verdict
     reasons: Sequence[str]
-    after: Sequence[str] = ()
-    """The dependencies whose outputs are not known yet."""
 
 
 class _NeedsSetup(Exception):
@@ -78,7 +76,7 @@ class Forecast:
         try:
             parts = self._admission.examine(step)
         except _NeedsSetup:
-            return Prediction("may run", [f'its image, "{task.image}", would first be built or pulled'], unknown)
+            return Prediction("may run", [f'its image, "{task.image}", would first be built or pulled'])
         except UsageError:
             raise
         except (CrossrigError, OSError) as error:
@@ -92,9 +90,17 @@ class Forecast:
         reasons = list(self._differences(step, parts, unknown))
         if not unknown and not task.run:
             record_outputs(step, {}, self._steps, self._workspace.sources)
-        if always or reasons or not unknown:
-            return Prediction("would run", [*always, *reasons] or ["its result is no longer in the cache"], unknown)
-        return Prediction("may run", [f"it runs if the outputs of {dep} change" for dep in unknown], unknown)
+        if always:
+            return Prediction("would run", [*always, *reasons])
+        # Until a dependency has run or been restored, the key is not known, and it may be one that is cached.
+        if unknown or any(self._will_be_restored(step, dep) for dep in task.deps):
+            return Prediction("may run", [*reasons, *(f"it runs if the outputs of {dep} change" for dep in unknown)])
+        return Prediction("would run", reasons or ["its result is no longer in the cache"])
+
+    def _will_be_restored(self, step: Step, dep: str) -> bool:
+        """Whether an input is a dependency's tracked output, and is not as that dependency left it."""
+        outputs = self._steps[dep].outputs
+        return any(path in outputs and outputs[path] != seen[1] for path, seen in step.inputs.items())
 
     def _always(self, step: Step) -> list[str]:
         if step.task.uses and self._workspace.plugins.task_types[step.task.uses].coordinator:
@@ -113,6 +119,8 @@ class Forecast:
         if self._options.sandbox and not entry.sandboxed:
             return Prediction("would run", ["its cached result was made without --sandbox"])
         record_outputs(step, entry.outputs, self._steps, self._workspace.sources)
+        if not all(os.path.exists(self._store.blob_path(digest)) for digest in entry.blobs()):
+            return Prediction("may run", ["the cache has lost some of its files, so it runs if they are needed"])
         return Prediction("cached", [])
 
     def _differences(self, step: Step, parts: Parts, unknown: Sequence[str]) -> Iterator[str]:

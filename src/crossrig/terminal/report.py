@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -62,7 +63,7 @@ class Report:
         if not tail and all(len(line) <= _WIDEST for line in head):
             return list(map(self.quote, head))
         cut = [line if len(line) <= _WIDEST else line[:_WIDEST] + "..." for line in head + tail]
-        where = self.style("dim", f"  ... the whole log is in {os.path.relpath(self._root / path)}")
+        where = self.style("dim", f"  ... the whole log is in {near(self._root / path)}")
         return [*map(self.quote, cut[: len(head)]), where, *map(self.quote, cut[len(head) :])]
 
     def quote(self, line: str) -> str:
@@ -103,3 +104,10 @@ class Report:
         foreign = {target.name for target in self._targets.values() if target.architecture and not target.native}
         kinds = sorted({outcome.kind for outcome in skipped if outcome.selected and outcome.target in foreign})
         return [f"The command that fits this machine: nox -s {kind}-{native}" for kind in kinds if native]
+
+
+def near(path: Path) -> str:
+    """Relative to the current folder, which may have been removed during a long watch."""
+    with suppress(FileNotFoundError):
+        return os.path.relpath(path)
+    return str(path)
