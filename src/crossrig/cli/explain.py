@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
-    selection = select(workspace, [arguments.label], folder=folder_in(workspace)).with_arguments(arguments.passed)
+    selection = select(workspace, [arguments.label], folder=folder_in(workspace.root)).with_arguments(arguments.passed)
     predictions = _predict(workspace, selection, Options(executor=arguments.executor, sandbox=arguments.sandbox))
     shown = {
         label: found

@@ -20,6 +20,7 @@ from pathlib import Path
 from crossrig import machine
 from crossrig.checkouts import check_out
 from crossrig.cli.run import exit_status
+from crossrig.cli.selectors import folder_in
 from crossrig.cli.shell import open_shell
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.registry import REGISTRY
@@ -62,7 +63,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         if not (there / REGISTRY).is_file():
             raise UsageError(f"The commit {record.commit[:12]} has no {REGISTRY} where this workspace has its own.")
         workspace = Workspace(there, plugins)
-        selection = _selection(workspace, record, arguments.label, "/".join(Path.cwd().relative_to(root).parts))
+        selection = _selection(workspace, record, arguments.label, folder_in(root))
         options = Options(
             executor=arguments.executor or _executor(workspace, selection, record),
             force=True,

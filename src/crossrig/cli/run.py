@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     root = find_root(Path.cwd())
-    workspace, selection = _load(arguments, plugins, root, "/".join(Path.cwd().relative_to(root).parts))
+    workspace, selection = _load(arguments, plugins, root, folder_in(root))
     if arguments.dry_run:
         from crossrig.cli.explain import dry_run
 
@@ -66,7 +66,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
             # --affected chooses only the first run. After that, any change to a selected task counts.
             patterns = argparse.Namespace(**vars(arguments) | {"affected": None})
-            load = partial(_load, patterns, plugins, workspace.root, folder_in(workspace))
+            load = partial(_load, patterns, plugins, workspace.root, folder_in(workspace.root))
             watcher = Watcher(workspace.root, load, cancel, partial(print, flush=True))
             watcher.run(partial(_perform, arguments, cancel), selection.chosen)
         outcomes = _perform(arguments, cancel, workspace, selection)

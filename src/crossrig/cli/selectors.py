@@ -42,7 +42,7 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: st
         workspace,
         patterns,
         **filters,
-        folder=folder_in(workspace) if folder is None else folder,
+        folder=folder_in(workspace.root) if folder is None else folder,
         may_be_empty=ref is not None,
     )
     if ref is None:
@@ -55,8 +55,8 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: st
     return selection
 
 
-def folder_in(workspace: Workspace) -> str:
-    return "/".join(Path.cwd().relative_to(workspace.root).parts)
+def folder_in(root: Path) -> str:
+    return "/".join(Path.cwd().relative_to(root).parts)
 
 
 def argument(parse: Callable[[str], T]) -> Callable[[str], T]:

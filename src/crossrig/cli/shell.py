@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
-    selection = select(workspace, [arguments.label], folder=folder_in(workspace))
+    selection = select(workspace, [arguments.label], folder=folder_in(workspace.root))
     options = Options(executor=arguments.executor, require_pinned=arguments.require_pinned)
     return open_shell(workspace, selection, options, arguments.passed)
 
