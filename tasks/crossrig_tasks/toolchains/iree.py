@@ -4,16 +4,17 @@ import re
 
 from crossrig import PlanContext, Task
 from crossrig_tasks.artifact.layout import IMAGE, ROOT, Module, Product
-from crossrig_tasks.program import Program, program
-from crossrig_tasks.registry import Measuring
-from crossrig_tasks.toolchains.interface import Compiled, sampling_arguments
+from crossrig_tasks.program import program
+from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.runner import Runner
 
 _CPU_BACKEND = ("--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu")
 _CHOOSES_CPU = re.compile(r"--?iree-llvmcpu-target-cpu(-features)?(=|$)")
 
 
-class Iree:
+class Iree(Runner):
     image = IMAGE
+    runner = ("crossrig_tasks.programs.iree_run", "--driver=local-task")
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:
         mlir, vmfb = module.sized.product("mlir", "model.mlir"), module.product("module", "module.vmfb")
@@ -40,17 +41,6 @@ class Iree:
             origin=module.origin,
         )
         return Compiled(vmfb, [*tasks, compiling])
-
-    def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
-        return _runner(context, module, compiled, f"--outputs={folder}")
-
-    def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
-        return _runner(context, module, compiled, *sampling_arguments(measuring))
-
-
-def _runner(context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
-    files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")
-    return program(context, "crossrig_tasks.programs.iree_run", "--driver=local-task", *files, *arguments)
 
 
 def _import_task(context: PlanContext, module: Module, mlir: Product) -> Task:

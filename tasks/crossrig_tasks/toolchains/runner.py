@@ -1,0 +1,22 @@
+"""Running and sampling a module, for toolchains that do both with one program."""
+
+from crossrig import PlanContext
+from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.program import Program, program
+from crossrig_tasks.registry import Measuring
+from crossrig_tasks.toolchains.interface import sampling_arguments
+
+
+class Runner:
+    runner: tuple[str, ...]
+    """The program's Python module, then the arguments that it always gets."""
+
+    def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
+        return self._program(context, module, compiled, f"--outputs={folder}")
+
+    def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
+        return self._program(context, module, compiled, *sampling_arguments(measuring))
+
+    def _program(self, context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
+        files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")
+        return program(context, *self.runner, *files, *arguments)
