@@ -1,13 +1,18 @@
 """Named locks that hold across threads and processes, and that a dead holder gives up.
 
 Each name is one byte of one file, locked with `fcntl`. So a run may hold thousands of locks on one descriptor,
-and no lock files pile up. The kernel grants such locks to a whole process, so threads are counted here.
+and no lock files pile up. The kernel does not tell threads apart, so they are counted here.
+
+On Linux a lock belongs to the open file, which a run shares with its guardian. So a killed run's locks last until
+its tasks are gone too, and the next run never writes an output beside them.
 """
 
 import fcntl
 import functools
 import hashlib
 import os
+import struct
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +26,7 @@ Waiting = Callable[[], object]
 
 class Locks:
     def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self._holders: dict[int, int] = {}
         self._mutex = threading.Lock()
 
@@ -51,8 +56,7 @@ class Locks:
                 return False
             if not holders:
                 try:
-                    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-                    fcntl.lockf(self._descriptor, mode | fcntl.LOCK_NB, 1, offset)
+                    _set(self.descriptor, fcntl.F_RDLCK if shared else fcntl.F_WRLCK, offset)
                 except (BlockingIOError, PermissionError):
                     return False
             self._holders[offset] = holders + 1 if shared else _EXCLUSIVE
@@ -65,7 +69,15 @@ class Locks:
                 self._holders[offset] -= 1
             else:
                 del self._holders[offset]
-                fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, offset)
+                _set(self.descriptor, fcntl.F_UNLCK, offset)
+
+
+def _set(descriptor: int, state: int, offset: int) -> None:
+    if sys.platform == "linux":
+        fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", state, os.SEEK_SET, offset, 1, 0))
+    else:
+        modes = {fcntl.F_RDLCK: fcntl.LOCK_SH | fcntl.LOCK_NB, fcntl.F_WRLCK: fcntl.LOCK_EX | fcntl.LOCK_NB}
+        fcntl.lockf(descriptor, modes.get(state, fcntl.LOCK_UN), 1, offset)
 
 
 @functools.lru_cache(256)
@@ -73,7 +85,7 @@ def _offset(name: str) -> int:
     return int.from_bytes(hashlib.sha256(os.fsencode(name)).digest()[:7])
 
 
-# Closing any descriptor of a file drops all of the process's locks on it, so each file is opened once.
+# Each file is opened once: on macOS, closing any of its descriptors drops all of the process's locks on it.
 _opened: dict[tuple[int, int], Locks] = {}
 _opening = threading.Lock()
 
@@ -91,6 +103,11 @@ def open_locks(path: Path) -> Locks:
         if identity not in _opened:
             _opened[identity] = Locks(os.open(path, os.O_RDWR | os.O_NOFOLLOW))
         return _opened[identity]
+
+
+def lock_descriptors() -> list[int]:
+    with _opening:
+        return [locks.descriptor for locks in _opened.values()]
 
 
 class MachineLocks:

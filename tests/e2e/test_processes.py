@@ -1,8 +1,10 @@
 """Failures, timeouts and interruptions."""
 
 import json
+import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,32 @@ def test_killing_the_runner_ends_its_tasks_and_blocks_nobody(rig, alive):
     running.process.kill()
     rig.until(lambda: not alive(rig.outside / "child"))
     assert is_not_cached(rig)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's open file locks")
+def test_the_next_run_does_not_start_a_task_while_a_killed_runs_copy_lives(rig, alive):
+    stubborn(rig)
+    doomed = rig.start("run", ":t")
+    rig.until((rig.outside / "started").exists)
+    children = [
+        int(pid)
+        for path in Path(f"/proc/{doomed.process.pid}/task").glob("*/children")
+        for pid in path.read_text().split()
+    ]
+    (guardian,) = (pid for pid in children if b"guardian" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    (rig.outside / "child").rename(rig.outside / "orphan")
+    os.kill(guardian, signal.SIGSTOP)  # As slow as a busy machine could make it.
+    try:
+        doomed.process.kill()
+        doomed.process.wait()
+        (rig.outside / "finish").touch()
+        second = rig.start("run", ":t")
+        assert "waits for another run" in second.process.stdout.readline()
+        assert alive(rig.outside / "orphan")
+    finally:
+        os.kill(guardian, signal.SIGCONT)
+    assert second.wait().statuses == {"//:t": "ran"}
+    assert not alive(rig.outside / "orphan")
 
 
 def test_a_task_that_times_out_fails_though_it_exits_0(rig, alive):

@@ -41,6 +41,8 @@ class Container:
             try:
                 with engine.asking("start a container"):
                     self._start(made, site, labels)
+                    with suppress(NotFound):  # It has stopped already, and the greeting will say why.
+                        made.enter_context(processes.awaiting(engine.api.inspect_container(self.id)["State"]["Pid"]))
             except CrossrigError as error:
                 remedy = next((f"\n{text}" for sign, text in _REMEDIES.items() if sign in str(error)), "")
                 raise CrossrigError(f"{error}{remedy}") from None

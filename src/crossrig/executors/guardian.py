@@ -1,7 +1,7 @@
 """Ending every process that a run started, even if the runner is killed outright.
 
 Run as a script, this outlives the runner: it sleeps until its standard input closes, kills the process groups
-that are still listed in the run's temporary folder, and removes that.
+that are still listed in the run's temporary folder, and removes that. It holds the run's locks until then.
 It imports only the standard library.
 """
 
@@ -17,8 +17,12 @@ MARK = "CROSSRIG_PROCESS"
 
 
 GROUPS = "groups"
-"""A file of 4-byte group ids, with 0 in the free places. The runner maps it, so that a change costs no system call."""
+"""A file of 4-byte group ids, with 0 in the free places. The runner maps it, so that a change costs no system call.
+
+A negative number is a process that is only waited for: a container's first, whose id may mean another process here.
+"""
 _FEW = 48
+_PATIENCE_SECONDS = 5
 
 
 def signal_group(group: int, number: int) -> bool:
@@ -56,7 +60,7 @@ def kill_marked(
 ) -> None:
     """Kill the processes whose mark starts with this or that are in these sessions, and wait until they are gone."""
     wanted = f"{MARK}={mark}".encode()
-    deadline = time.monotonic() + 5
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         found = False
         for name in filter(str.isdigit, candidates()):
@@ -83,12 +87,16 @@ def _guard(mark: str, folder: str) -> None:
     if os.path.exists(folder):
         import shutil
 
-        groups: set[int] = set()
+        ids: set[int] = set()
         with suppress(FileNotFoundError), open(f"{folder}/{GROUPS}", "rb") as listed:
-            groups = set(memoryview(listed.read()).cast("i")) - {0}
+            ids = set(memoryview(listed.read()).cast("i"))
+        groups = {number for number in ids if number > 0}
         for group in groups:
             signal_group(group, signal.SIGKILL)
         kill_marked(mark, sessions=groups)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline and any(_exists(-number) for number in ids if number < 0):
+            time.sleep(0.01)
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -20,6 +20,7 @@ from crossrig.cancel import Cancel
 from crossrig.executors import guardian
 from crossrig.executors.interface import Exit, Output
 from crossrig.files.removal import remove
+from crossrig.locks import lock_descriptors
 from crossrig.units import format_duration
 
 GRACE_SECONDS = 2.0
@@ -122,6 +123,17 @@ class Processes:
             guardian.kill_marked(mark)
         return describe_exit(process.returncode)
 
+    @contextmanager
+    def awaiting(self, process: int) -> Iterator[None]:
+        """For one that ends by itself when the runner is killed. The run's locks then last until it has."""
+        self._start()
+        place = self._list_group(-process)
+        try:
+            yield
+        finally:
+            if place is not None:
+                self._groups[place] = 0
+
     def close(self) -> None:
         if self._guardian:
             with suppress(OSError):
@@ -172,6 +184,7 @@ class Processes:
                     # Unmarked, so that it is not killed with this runner when an outer runner ends that.
                     env={name: value for name, value in os.environ.items() if name != guardian.MARK},
                     bufsize=0,
+                    pass_fds=lock_descriptors(),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
