@@ -1,11 +1,13 @@
 """What a plugin needs to describe work. docs/plugins.md has an example of each hook."""
 
-from crossrig.config.origin import Origin
-from crossrig.errors import CrossrigError, UsageError
-from crossrig.graph.context import PlanContext
-from crossrig.graph.task import Kind, Resources, Task
-from crossrig.plugins.hooks import hookimpl
-from crossrig.plugins.records import Absent, Command, Device, ExecutorType, Section, Target, TaskType
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from crossrig.config.origin import Origin
+    from crossrig.errors import CrossrigError, UsageError
+    from crossrig.graph.context import PlanContext
+    from crossrig.graph.task import Kind, Resources, Task
+    from crossrig.plugins.hooks import hookimpl
+    from crossrig.plugins.records import Absent, Command, Device, ExecutorType, Section, Target, TaskType
 
 __all__ = [
     "Absent",
@@ -24,3 +26,13 @@ __all__ = [
     "UsageError",
     "hookimpl",
 ]
+_HOMES = ("errors", "config.origin", "graph.task", "graph.context", "plugins.hooks", "plugins.records")
+
+
+def __getattr__(name: str) -> object:
+    """Imported when first used, so that the command can start its lookahead before these are."""
+    for home in _HOMES if name in __all__ else ():
+        module = __import__(f"crossrig.{home}", fromlist=["__name__"])
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'crossrig' has no attribute {name!r}")

@@ -1,11 +1,10 @@
 """A commit, checked out in a folder of its own. The user's repository is only read."""
 
 import os
-import subprocess
 from pathlib import Path
 
 from crossrig.errors import CrossrigError, UsageError
-from crossrig.git import git_variables
+from crossrig.git import call_git
 
 
 def check_out(root: Path, commit: str, destination: Path, *, all_submodules: bool = True) -> Path:
@@ -55,7 +54,7 @@ def _obtain(repository: Path, commit: str, remote: str) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    done = subprocess.run(["git", *arguments], cwd=folder, env=git_variables(), capture_output=True)
+    done = call_git(folder, *arguments)
     if done.returncode:
         raise CrossrigError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
     return os.fsdecode(done.stdout).removesuffix("\n")

@@ -1,7 +1,7 @@
 """What git knows about a workspace. Everything here also works where there is no repository, or no git."""
 
+import hashlib
 import os
-import shutil
 import subprocess
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -15,7 +15,13 @@ from crossrig.errors import UsageError
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
-def git_variables() -> dict[str, str]:
+def call_git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    """Raises FileNotFoundError if there is no git."""
+    command = ["git", "--no-optional-locks", *arguments]
+    return subprocess.run(command, cwd=folder, env=_variables(), stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def _variables() -> dict[str, str]:
     """Without those that git sets for its hooks, which would make it take any folder for the repository's top."""
     return {name: value for name, value in os.environ.items() if name not in _LOCATING} | {"LC_ALL": "C"}
 
@@ -28,13 +34,16 @@ class Commit(msgspec.Struct, frozen=True):
 class Git:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._absent = False
         self._nearest: dict[str, tuple[str, Git]] = {"": ("", self)}
 
     @property
     def unreadable(self) -> bool:
         """Whether this is in a repository, with no git to read it."""
-        return not shutil.which("git") and any(
-            (folder / ".git").exists() for folder in (self._root, *self._root.parents)
+        return (
+            not self._listed
+            and self._absent
+            and any((folder / ".git").exists() for folder in (self._root, *self._root.parents))
         )
 
     def tracked_in(self, folder: str, path: str) -> Iterator[str]:
@@ -70,21 +79,24 @@ class Git:
             yield files[at]
             at += 1
 
+    @property
+    def tracked_digest(self) -> str:
+        return hashlib.sha256(os.fsencode(self._listed)).hexdigest()
+
+    @cached_property
+    def _listed(self) -> str:
+        return self._ask("ls-files", "-z", "--recurse-submodules")
+
     @cached_property
     def _tracked(self) -> list[str]:
-        return sorted(self._ask("ls-files", "-z", "--recurse-submodules").split("\0")[:-1])
+        return sorted(self._listed.split("\0")[:-1])
 
     def _ask(self, *arguments: str) -> str:
         """Git's answer, or nothing outside a repository."""
         try:
-            done = subprocess.run(
-                ["git", "--no-optional-locks", *arguments],
-                cwd=self._root,
-                env=git_variables(),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-            )
+            done = call_git(self._root, *arguments)
         except FileNotFoundError:
+            self._absent = True
             return ""
         if done.returncode and b"not a git repository" not in done.stderr:
             raise UsageError(f"git cannot read this workspace:\n{os.fsdecode(done.stderr).strip()}")

@@ -113,6 +113,10 @@ def test_after_random_edits_deletions_and_kills_a_run_equals_a_clean_one(rig, se
     monkeypatch.chdir(rig.root)
     for name in ("CROSSRIG_CACHE_DIR", "CROSSRIG_LOCK_FILE"):
         monkeypatch.setenv(name, rig.variables[name])
+    if large := seed % 2:  # Large enough for stamps to be checked ahead, which takes a process of its own.
+        rig.write(
+            {f"filler/{number}/file": "" for number in range(110)} | {"filler/tasks.yaml": "tasks: {t: {run: ':'}}"}
+        )
     for _ in range(10):
         for _ in range(chance.randint(1, 4)):
             repository.meddle()
@@ -120,7 +124,11 @@ def test_after_random_edits_deletions_and_kills_a_run_equals_a_clean_one(rig, se
             repository.run_and_kill()
         monkeypatch.setenv("MODE", repository.mode)
         chosen = chance.choice([repository.names, chance.sample(repository.names, 2)])
-        assert main(["run", *(f"//{name}:t" for name in chosen), "-j", "2"]) == 0
+        command = ["run", *(f"//{name}:t" for name in chosen), "-j", "2"]
+        for _ in range(chance.randint(1, 2) if large else 0):
+            time.sleep(0.06)  # So that what it sees is remembered.
+            rig(*command, "//filler:t", variables={"MODE": repository.mode})
+        assert large or main(command) == 0
         found, clean = (
             {path: state for path, state in outputs.items() if path.partition("/")[0] in chosen}
             for outputs in (outputs_in(rig.root), repository.clean_outputs(rig.outside / "clean"))

@@ -48,7 +48,6 @@ class _Reach:
         self._relinked = relinked
         self._files = sorted(changes.files)
         self._folders = changes.folders
-        self._packages = frozenset(workspace.plan.packages)
 
     def touches(self, task: Task) -> bool:
         own, more = (parse_globs(task.folder, texts or ()) for texts in (task.inputs, task.more_inputs))
@@ -67,13 +66,10 @@ class _Reach:
 
     def _in_default_inputs(self, task: Task, folder: str, patterns: list[Glob]) -> bool:
         everything = [Glob("", folder, (), False), *patterns]
-        for path in self._beneath(folder):
-            package = next((above for above in ancestors(path) if above in self._packages), "")
-            owner = self._workspace.sources.claims.owner(path)
-            hidden = owner and (owner.label == task.label or not owner.overwrite_tracked)
-            if len(package) <= len(folder) and not hidden and covered(everything, path):
-                return True
-        return False
+        return any(
+            self._workspace.sources.is_default_input(task, folder, path) and covered(everything, path)
+            for path in self._beneath(folder)
+        )
 
     def _matches(self, globs: list[Glob]) -> bool:
         return any(

@@ -3,12 +3,11 @@
 import os
 import posixpath
 import re
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from crossrig.errors import UsageError
-from crossrig.git import git_variables
+from crossrig.git import call_git
 
 _SUBMODULE, _LINK = "160000", "120000"
 _FETCH = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
@@ -87,8 +86,7 @@ def _inside_submodule(folder: Path, old_commit: str | None) -> Changes | None:
 
 def _git(folder: Path, *arguments: str) -> str | None:
     try:
-        command = ["git", "--no-optional-locks", *arguments]
-        done = subprocess.run(command, cwd=folder, env=git_variables(), stdin=subprocess.DEVNULL, capture_output=True)
+        done = call_git(folder, *arguments)
     except FileNotFoundError:
         return None
     return None if done.returncode else os.fsdecode(done.stdout)

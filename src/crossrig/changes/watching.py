@@ -105,7 +105,7 @@ def _views(workspace: Workspace, selection: Selection) -> dict[str, _View]:
     """Files count with their stamps, so that an edit that was reverted during a run still shows."""
     views, sources = {}, workspace.sources
     for label, task in selection.tasks.items():
-        found = sources.inputs(task).files | workspace.index.see_all(program_paths(workspace, task))
+        found = sources.files(task) | workspace.index.see_all(program_paths(workspace, task))
         files: dict[str, object] = {
             path: seen
             for path, seen in found.items()

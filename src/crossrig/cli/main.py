@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from crossrig.errors import Cancelled, CrossrigError, UsageError, suggest
+from crossrig.files.lookahead import Lookahead
 from crossrig.plugins.loading import Plugins, load_plugins
 
 INTERRUPTED = 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, ahead: Lookahead | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            status = _dispatch(list(sys.argv[1:] if argv is None else argv), load_plugins())
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv), load_plugins(), ahead)
         finally:
             sys.stdout.flush()
     except CrossrigError as error:
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _dispatch(argv: list[str], plugins: Plugins) -> int:
+def _dispatch(argv: list[str], plugins: Plugins, ahead: Lookahead | None) -> int:
     if not argv or argv[0].startswith("-"):
         overview = _overview(plugins)
         overview.parse_args(argv)
@@ -54,7 +55,7 @@ def _dispatch(argv: list[str], plugins: Plugins) -> int:
     )
     module.add_arguments(parser)
     split = words.index("--") if "--" in words else len(words)
-    arguments = parser.parse_intermixed_args(words[:split])
+    arguments = parser.parse_intermixed_args(words[:split], argparse.Namespace(ahead=ahead))
     if words[split + 1 :]:
         if parser.get_default("passed") is None:
             parser.error('this command takes nothing after "--"')

@@ -11,7 +11,6 @@ from crossrig.files.atomic import make_ignored_folder
 from crossrig.graph.selection import Selection
 from crossrig.running.events import Listener, Outcome
 from crossrig.running.step import Step
-from crossrig.running.trace import TraceWriter
 from crossrig.units import format_duration
 from crossrig.workspace import Workspace
 
@@ -32,7 +31,11 @@ class Reports:
         self._paths: dict[str, Path] = {name: path for name in OPTIONS if (path := getattr(arguments, name))}
         for name, path in self._paths.items():
             _check_writable(f"--{name}", path)
-        self._trace = TraceWriter(arguments.trace, selection.tasks) if arguments.trace else None
+        self._trace = None
+        if arguments.trace:
+            from crossrig.running.trace import TraceWriter
+
+            self._trace = TraceWriter(arguments.trace, selection.tasks)
         self.listeners: list[Listener] = [self._trace] if self._trace else []
         if arguments.summary:
             from crossrig.running.summary import SummaryWriter
@@ -47,7 +50,7 @@ class Reports:
             print(f"Critical path, {format_duration(self._trace.critical_seconds)}: {' -> '.join(shown)}")
         for path in self._paths.values():
             relative = os.path.relpath(path.resolve(), self._root)
-            if any(relative in step.inputs for step in steps):
+            if any(step.inputs.listed and relative in step.inputs.files for step in steps):
                 print(
                     f"{path} is an input of some tasks, so they are never cached. Have git ignore it.", file=sys.stderr
                 )

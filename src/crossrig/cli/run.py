@@ -21,6 +21,7 @@ from crossrig.cli.selectors import add_selectors, argument, folder_in, selection
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.config.fields import parse_count
 from crossrig.errors import UsageError
+from crossrig.files.lookahead import Lookahead
 from crossrig.graph.selection import Selection
 from crossrig.plugins.loading import Plugins
 from crossrig.running.events import Outcome
@@ -52,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     root = find_root(Path.cwd())
-    workspace, selection = _load(arguments, plugins, root, folder_in(root))
+    workspace, selection = _load(arguments, plugins, root, folder_in(root), arguments.ahead)
     if arguments.dry_run:
         from crossrig.cli.explain import dry_run
 
@@ -81,8 +82,10 @@ def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -
     return int(any(outcome.status == "failed" or (no_skip and outcome.status == "skipped") for outcome in outcomes))
 
 
-def _load(arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str) -> tuple[Workspace, Selection]:
-    workspace = Workspace(root, plugins)
+def _load(
+    arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str, ahead: Lookahead | None = None
+) -> tuple[Workspace, Selection]:
+    workspace = Workspace(root, plugins, ahead)
     selection = selection_of(arguments, workspace, folder).with_arguments(arguments.passed)
     if arguments.interactive and len(selection.chosen) > 1:
         raise UsageError(f"--interactive is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")

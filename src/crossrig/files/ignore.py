@@ -6,10 +6,12 @@ different keys for the same commit.
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from crossrig.files.globs import ancestors, join
-from crossrig.files.index import FileIndex, Listing, hash_text
+from crossrig.files.index import FileIndex, hash_text
+from crossrig.files.stamps import Listing
 from crossrig.git import Git
 
 NEVER = frozenset({".git", ".crossrig", "__pycache__"})
@@ -32,7 +34,7 @@ class Ignore:
 
     def names(self, folder: str, listing: Listing) -> frozenset[str]:
         """The names in a folder that match an ignore rule. Git may track some of them all the same."""
-        rules = self._identify_rules(folder, listing)
+        rules = self.rules(folder, listing)
         if not rules:
             return frozenset()
         names = self._index.recall_ignored(folder, rules, listing)
@@ -46,10 +48,15 @@ class Ignore:
         """The files that git tracks although these names are ignored."""
         return [path for name in names for path in self._git.tracked(join(folder, name))]
 
-    def _identify_rules(self, folder: str, listing: Listing | None = None) -> str:
+    @property
+    def tracked_digest(self) -> str:
+        return self._git.tracked_digest
+
+    def rules(self, folder: str, listing: Listing | None = None) -> str:
+        """The hash of the rules that apply in a folder, or nothing if there are none."""
         if folder not in self._rules:
-            rules = self._identify_rules(folder.rpartition("/")[0]) if folder else ""
-            has_own = ".gitignore" in (listing or self._index.listing(folder))[0]
+            rules = self.rules(folder.rpartition("/")[0]) if folder else ""
+            has_own = ".gitignore" in (listing or self._index.listing(folder, lately=True))[0]
             if has_own and (seen := self._index.see(join(folder, ".gitignore"))):
                 rules = hash_text(f"{rules} {folder} {seen[1]}")
             self._rules[folder] = rules
@@ -66,7 +73,8 @@ class Ignore:
             for rule in reversed(self._read[owner]):
                 if are_folders or not rule.folders_only:
                     within = prefix if rule.anchored else ""
-                    if decided := [name for name in names if rule.match(within + name)]:
+                    paths = [within + name for name in names] if within else names
+                    if decided := list(compress(names, map(rule.match, paths))):
                         ignored += [] if rule.negated else decided
                         names = list(set(names).difference(decided))
         return ignored

@@ -1,45 +1,63 @@
 """Contents and listings, remembered between runs for as long as their stamps stay the same.
 
-A stamp is the modification time, change time, size and inode. No ordinary program can set the change time, so an
-edit that restores the modification time still shows. Two edits within one tick of the file system's clock would
-share a stamp, so what was read soon after its last change is not remembered.
+Two edits within one tick of the file system's clock would share a stamp, so what was read soon after its last change
+is not remembered.
 """
 
 import hashlib
+import itertools
 import os
 import stat
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from crossrig.files.lookahead import Lookahead
 from crossrig.files.memo import read_memo, write_memo
-
-Stamp = tuple[int, int, int, int]
-Seen = tuple[Stamp, str]
-"""A file's stamp and its state: the SHA-256 of its content, then `x` if it is executable."""
-Listing = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
-"""The names of a folder's files, folders and links. Sockets, pipes and devices are left out."""
+from crossrig.files.stamps import Listing, Seen, Tables, pack, stamp_of, stamps_hold, unpack
 
 _NO_LISTING: Listing = ((), (), ())
 _CHUNK = 1 << 20
 
 
 class FileIndex:
-    """Paths are relative to the root, or absolute. Threads may share an index."""
+    """Paths are relative to the root, or absolute. Threads may share an index.
 
-    def __init__(self, root: Path, memo: Path | None) -> None:
+    With `lately`, the answer may be that of the moment when the command began, until `distrust` is called.
+    """
+
+    def __init__(self, root: Path, memo: Path | None, ahead: Lookahead | None = None) -> None:
         self.prefix = os.path.join(root, "")
         self._memo = memo
-        self._files: dict[str, Seen]
-        self._folders: dict[str, tuple[Stamp, Listing]]
-        self._ignored: dict[str, tuple[str, Listing, frozenset[str]]]
-        self._files, self._folders, self._ignored = (read_memo(memo) if memo else None) or ({}, {}, {})
+        self._ahead = ahead if ahead and ahead.prefix == self.prefix else None
+        tables: Tables | None = self._ahead.tables if self._ahead else read_memo(memo) if memo else None
+        self._packed, self._folders, self._ignored, self.notes = tables or ({}, {}, {}, {})
+        self._unpacked: dict[str, dict[str, Seen]] = {}
+        self._versions: dict[str, int] = {}
+        """Of the folders that must be packed again. A version changes when what is known of a file does."""
+        self._new_versions = itertools.count(time.time_ns())
         self._changed = False
 
     def save(self) -> None:
-        if self._changed and self._memo:
+        if (self._changed or self._versions) and self._memo:
+            while self._versions:
+                folder, version = self._versions.popitem()
+                if files := self._unpacked[folder]:
+                    self._packed[folder] = pack(version, files)
+                else:
+                    self._packed.pop(folder, None)
             self._changed = False
-            write_memo(self._memo, (self._files, self._folders, self._ignored))
+            write_memo(self._memo, (self._packed, self._folders, self._ignored, self.notes))
+
+    def note(self, name: str, value: object) -> None:
+        self.notes[name] = value
+        self._changed = True
+
+    def distrust(self) -> None:
+        """Call this before anything that may change a source."""
+        if ahead := self._ahead:
+            self._ahead = None
+            ahead.stop()
 
     def see(self, path: str) -> Seen | None:
         """A file as a task would read it: a link counts with what it leads to. None if there is no such file."""
@@ -52,20 +70,22 @@ class FileIndex:
                 return None
             link = "->" + os.readlink(absolute)
             if not os.path.isfile(absolute):
-                return _stamp(status), link
-            stamp, state = self.see_regular(path, os.stat(absolute))
+                return stamp_of(status), link
+            stamp, state = self.see_regular(os.path.realpath(absolute), os.stat(absolute))
         except (FileNotFoundError, NotADirectoryError):
             return None
         return stamp, state + link
 
-    def see_all(self, paths: Iterable[str]) -> dict[str, Seen]:
-        """`see` for each that exists. Most of a cached run is spent here, so the usual case is spelled out."""
-        found, known, lstat, prefix = {}, self._files.get, os.lstat, self.prefix
+    def see_all(self, paths: Iterable[str], *, lately: bool = False) -> dict[str, Seen]:
+        """`see` for each that exists. The usual cases are spelled out, since there are many."""
+        found, last, vouched = {}, None, False
+        known: dict[str, Seen] = {}
         for path in paths:
-            if seen := known(path):
+            if (folder := path.rpartition("/")[0]) != last:
+                last, known, vouched = folder, self._known(folder), lately and self._vouched(folder)
+            if seen := known.get(path):
                 try:
-                    now = lstat(path if path[0] == "/" else prefix + path)
-                    if seen[0] == (now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino):
+                    if vouched or seen[0] == stamp_of(os.lstat(path if path[0] == "/" else self.prefix + path)):
                         found[path] = seen
                         continue
                 except OSError:
@@ -75,32 +95,63 @@ class FileIndex:
         return found
 
     def see_regular(self, path: str, status: os.stat_result) -> Seen:
-        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-        known = self._files.get(path)
+        stamp, folder = stamp_of(status), path.rpartition("/")[0]
+        files = self._known(folder)
+        known = files.get(path)
         if known is not None and known[0] == stamp:
             return known
         settled = _settled(status)
         digest = hash_file(path if path[0] == "/" else self.prefix + path, status.st_size)
         seen = (stamp, digest + "x" if status.st_mode & stat.S_IXUSR else digest)
         if settled:
-            self._files[path] = seen
-            self._changed = True
+            earlier = files.setdefault(path, seen)
+            files[path] = seen
+            if earlier != seen:
+                self._versions[folder] = next(self._new_versions)
+            elif folder not in self._versions:
+                self._versions.setdefault(folder, self._version(folder) or next(self._new_versions))
         return seen
 
-    def listing(self, folder: str) -> Listing:
+    def versions(self, files: dict[str, Seen]) -> tuple[tuple[str, int], ...] | None:
+        """The versions of these files' folders, or None unless they are all remembered just so."""
+        versions: dict[str, int] = {}
+        known: dict[str, Seen] = {}
+        last = None
+        for path, seen in files.items():
+            if (folder := path.rpartition("/")[0]) != last:
+                versions.setdefault(folder, self._version(folder))  # First, since another thread may be changing it.
+                last, known = folder, self._known(folder)
+            if known.get(path) != seen:
+                return None
+        return tuple(versions.items())
+
+    def still_has(self, folder: str, version: int) -> bool:
+        """Whether, lately, a folder's remembered files are all as they were at this version."""
+        packed = self._packed.get(folder)
+        if packed is None or packed[0] != version or self._versions.get(folder, version) != version:
+            return False
+        if self._vouched(folder) or stamps_hold(self.prefix, packed):
+            return True
+        # The file that has changed may be one that nobody asks about any more.
+        self._forget(folder, [path for path, seen in list(self._known(folder).items()) if not self._has(path, seen)])
+        return False
+
+    def listing(self, folder: str, *, lately: bool = False) -> Listing:
+        known = self._folders.get(folder)
+        if lately and known and (ahead := self._ahead) and ahead.vouches_for_listing(folder):
+            return known[1]
         try:
             status = os.stat(self.prefix + folder)
-            known = self._folders.get(folder)
-            if known is not None and known[0] == _stamp(status):
+            if known is not None and known[0] == stamp_of(status):
                 return known[1]
             settled = _settled(status)
             listing = _scan(self.prefix + folder)
         except (FileNotFoundError, NotADirectoryError):
             return _NO_LISTING
         if settled:
-            for gone in set(known[1][0] if known else ()).difference(listing[0]):
-                self._files.pop(os.path.join(folder, gone), None)
-            self._folders[folder] = (_stamp(status), listing)
+            if known and (gone := set(known[1][0]).difference(listing[0])):
+                self._forget(folder, [os.path.join(folder, name) for name in gone])
+            self._folders[folder] = (stamp_of(status), listing)
             self._changed = True
         return listing
 
@@ -111,6 +162,28 @@ class FileIndex:
     def remember_ignored(self, folder: str, rules: str, listing: Listing, names: frozenset[str]) -> None:
         self._ignored[folder] = (rules, listing, names)
         self._changed = True
+
+    def _known(self, folder: str) -> dict[str, Seen]:
+        if (files := self._unpacked.get(folder)) is None:
+            files = self._unpacked.setdefault(folder, unpack(self._packed[folder]) if folder in self._packed else {})
+        return files
+
+    def _version(self, folder: str) -> int:
+        return self._versions.get(folder) or (self._packed[folder][0] if folder in self._packed else 0)
+
+    def _vouched(self, folder: str) -> bool:
+        return (ahead := self._ahead) is not None and ahead.vouches_for_files(folder)
+
+    def _has(self, path: str, seen: Seen) -> bool:
+        try:
+            return bool(stamp_of(os.lstat(self.prefix + path)) == seen[0])
+        except OSError:
+            return False
+
+    def _forget(self, folder: str, paths: Iterable[str]) -> None:
+        files = self._known(folder)
+        if [path for path in paths if files.pop(path, None)]:
+            self._versions[folder] = next(self._new_versions)
 
 
 def hash_file(path: str | Path, size: int = -1) -> str:
@@ -131,10 +204,6 @@ def hash_file(path: str | Path, size: int = -1) -> str:
 
 def hash_text(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
 
 
 def _settled(status: os.stat_result) -> bool:

@@ -1,29 +1,36 @@
 """State that only saves time: a memo that is missing, damaged or from another version is worked out again."""
 
+from __future__ import annotations
+
 import marshal
 import zlib
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-from crossrig.files.atomic import write_atomically
+TYPE_CHECKING = False  # The lookahead reads a memo before `typing` is imported.
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
 
-SCHEMA = 2
+SCHEMA = 3
 
 
-def read_memo(path: Path) -> Any | None:
+def read_memo(path: Path | str) -> Any | None:
     try:
-        header, _, body = path.read_bytes().partition(b"\n")
+        with open(path, "rb") as memo:
+            header, body = memo.readline(), memo.read()
     except OSError:
         return None
     return marshal.loads(body) if header == _header(body) else None
 
 
 def write_memo(path: Path, value: Any) -> None:
+    from contextlib import suppress
+
+    from crossrig.files.atomic import write_atomically
+
     body = marshal.dumps(value)
     with suppress(OSError):  # A read-only checkout or a full disk only makes the next run slower.
-        write_atomically(path, _header(body) + b"\n" + body)
+        write_atomically(path, _header(body) + body)
 
 
 def _header(body: bytes) -> bytes:
-    return f"schema {SCHEMA} marshal {marshal.version} crc32 {zlib.crc32(body)}".encode()
+    return f"schema {SCHEMA} marshal {marshal.version} crc32 {zlib.crc32(body)}\n".encode()

@@ -7,7 +7,8 @@ import msgspec
 from crossrig.errors import UsageError
 from crossrig.files.globs import Glob, covered, join, parse_glob, within
 from crossrig.files.ignore import NEVER, Ignore
-from crossrig.files.index import FileIndex, Listing
+from crossrig.files.index import FileIndex
+from crossrig.files.stamps import Listing
 
 PACKAGE_FILE = "tasks.yaml"
 
@@ -73,7 +74,7 @@ def walk_folders(index: FileIndex, ignore: Ignore, skipped: Sequence[Glob]) -> I
     while pending:
         folder = pending.pop()
         try:
-            listing = files, folders, _ = index.listing(folder)
+            listing = files, folders, _ = index.listing(folder, lately=True)
         except PermissionError:
             continue
         if folder and "registry.yaml" in files:

@@ -1,13 +1,15 @@
-"""Finding a workspace's packages, and a task's input files."""
+"""Finding a task's input files."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 from crossrig.files.claims import Claims
 from crossrig.files.globs import Glob, ancestors, join, parse_globs, within
 from crossrig.files.ignore import NEVER, Ignore
-from crossrig.files.index import FileIndex, Listing, Seen
+from crossrig.files.index import FileIndex
+from crossrig.files.inputs import Files, Inputs, Receipts, Survey, digest_of
+from crossrig.files.stamps import Listing
 from crossrig.graph.labels import parse_label
 from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
@@ -16,57 +18,77 @@ Hidden = Callable[[Task], bool]
 """Whether a task's outputs are left out of the files being listed."""
 
 
-class Inputs(NamedTuple):
-    files: dict[str, Seen]
-    warnings: list[str]
-
-
 class Sources:
-    def __init__(self, index: FileIndex, ignore: Ignore, tasks: Mapping[str, Task], packages: Sequence[str]) -> None:
+    def __init__(
+        self, index: FileIndex, ignore: Ignore, tasks: Mapping[str, Task], packages: Sequence[str], plan_digest: str
+    ) -> None:
         self._index = index
         self._ignore = ignore
         self._tasks = tasks
         self._packages = frozenset(packages)
         self._related: dict[tuple[str, str], bool] = {}
-        self.claims = Claims()
-        for task in tasks.values():
-            self.claims.add(task)
+        self._plan_digest = plan_digest
+
+    @cached_property
+    def claims(self) -> Claims:
+        claims = Claims()
+        for task in self._tasks.values():
+            claims.add(task)
+        return claims
+
+    def files(self, task: Task) -> Files:
+        """A task's inputs as they are now."""
+        return self._find(task, Survey(self._index))
 
     def inputs(self, task: Task) -> Inputs:
-        warnings: list[str] = []
-        if task.inputs is None:
-            paths = set(self._default(task, task.folder))
-        else:
-            paths = self._declared(task, task.inputs, warnings)
-        if task.more_inputs:
-            paths |= self._declared(task, task.more_inputs, warnings)
-        for folder in task.source_folders:
-            paths.update(self._default(task, folder))
-        return Inputs(self._see(paths), warnings)
+        """For keying one of the plan's tasks. If they have not changed, they are listed only when asked for."""
+        if digest := self._receipts.recall(task.label):
+            return Inputs(lambda: self.files(task), digest)
+        survey = Survey(self._index, lately=True)
+        files = self._find(task, survey)
+        inputs = Inputs(files, digest_of(files), survey.warnings)
+        self._receipts.issue(task.label, survey, inputs)
+        return inputs
 
-    def behind_links(self, targets: Iterable[str]) -> dict[str, Seen]:
+    def behind_links(self, targets: Iterable[str]) -> Files:
         """The sources that output links lead to. Outside the workspace, only a file counts."""
         paths: set[str] = set()
+        survey = Survey(self._index)
         for target in targets:
             if target.startswith("/") or within(target, ".."):
                 paths.add(os.path.normpath(os.path.join(self._index.prefix, target)))
             else:
                 glob = Glob(target, "" if target == "." else target, (), False)
-                paths.update(self._expand(lambda owner: True, glob, ()))
-        return self._see(paths)
+                paths.update(self._expand(survey, lambda owner: True, glob, ()))
+        return survey.see(paths)
 
-    def _see(self, paths: Iterable[str]) -> dict[str, Seen]:
-        return self._index.see_all(sorted(paths))
+    @cached_property
+    def _receipts(self) -> Receipts:
+        return Receipts(self._index, self._ignore, f"{self._plan_digest} {self._ignore.tracked_digest}")
 
-    def _default(self, task: Task, top: str) -> list[str]:
-        def hidden(owner: Task) -> bool:
-            return owner.label == task.label or not owner.overwrite_tracked  # Outputs kept in git are others' sources.
+    def _find(self, task: Task, survey: Survey) -> Files:
+        if task.inputs is None:
+            paths = set(self._default(survey, task, task.folder))
+        else:
+            paths = self._declared(survey, task, task.inputs)
+        if task.more_inputs:
+            paths |= self._declared(survey, task, task.more_inputs)
+        for folder in task.source_folders:
+            paths.update(self._default(survey, task, folder))
+        return survey.see(paths)
 
+    def is_default_input(self, task: Task, top: str, path: str) -> bool:
+        """For a file beneath `top` that git tracks, or does not ignore. It need not exist."""
+        package = next((above for above in ancestors(path) if above in self._packages), "")
+        return len(package) <= len(top) and not self._claimed(_hidden_by_default(task), path)
+
+    def _default(self, survey: Survey, task: Task, top: str) -> list[str]:
+        hidden = _hidden_by_default(task)
         found: list[str] = []
         pending = [top]
         while pending:
             folder = pending.pop()
-            listing = self._index.listing(folder)
+            listing = survey.listing(folder)
             ignored = self._ignore.names(folder, listing)
             files, folders = self._sources_in(hidden, folder, listing)
             prefix = join(folder, "")
@@ -74,15 +96,14 @@ class Sources:
             pending += [
                 path for name in folders if name not in ignored and (path := prefix + name) not in self._packages
             ]
-            for path in self._ignore.tracked(folder, ignored.intersection((*files, *folders))) if ignored else ():
-                package = next((above for above in ancestors(path) if above in self._packages), top)
-                if len(package) <= len(top) and not self._claimed(hidden, path):
-                    found.append(path)
+            if ignored:
+                tracked = self._ignore.tracked(folder, ignored.intersection((*files, *folders)))
+                found += [path for path in tracked if self.is_default_input(task, top, path)]
         return found
 
-    def _declared(self, task: Task, patterns: Sequence[str], warnings: list[str]) -> set[str]:
+    def _declared(self, survey: Survey, task: Task, patterns: Sequence[str]) -> set[str]:
         globs = parse_globs(task.folder, patterns)
-        paths = set(self._default(task, task.folder)) if globs and globs[0].negated else set()
+        paths = set(self._default(survey, task, task.folder)) if globs and globs[0].negated else set()
         strangers = []
 
         def hidden(owner: Task) -> bool:
@@ -95,13 +116,14 @@ class Sources:
             if glob.negated:
                 paths = {path for path in paths if not glob.covers(path)}
                 continue
-            found = set(self._expand(hidden, glob, [later for later in globs[at:] if later.negated]))
+            found = set(self._expand(survey, hidden, glob, [later for later in globs[at:] if later.negated]))
+            survey.lasting &= bool(found or glob.rest)  # No listing would show that it has come.
             if not found and self.claims.owner(glob.base) is None:
-                warnings.append(f'The input "{glob.text}" of {task.label} matches no file.')
+                survey.warnings.append(f'The input "{glob.text}" of {task.label} matches no file.')
             paths |= found
         if strangers:
             owners = {owner.label: path for path in sorted(paths) if (owner := self.claims.owner(path))}
-            warnings += [
+            survey.warnings += [
                 f"The inputs of {task.label} match {path}, an output of {label}. "
                 'Add that task to "deps", or leave the file out with a ! pattern.'
                 for label, path in owners.items()
@@ -122,11 +144,11 @@ class Sources:
             )
         return self._related[asked]
 
-    def _expand(self, hidden: Hidden, glob: Glob, exclusions: Sequence[Glob]) -> Iterator[str]:
+    def _expand(self, survey: Survey, hidden: Hidden, glob: Glob, exclusions: Sequence[Glob]) -> Iterator[str]:
         def lister(folder: str) -> tuple[Sequence[str], Sequence[str]]:
             if any(exclusion.covers(folder) for exclusion in exclusions):
                 return (), ()
-            return self._sources_in(hidden, folder, self._index.listing(folder))
+            return self._sources_in(hidden, folder, survey.listing(folder))
 
         pending = []
         if glob.rest:
@@ -168,3 +190,8 @@ class Sources:
         return os.path.isdir(target) and not any(
             within(os.path.realpath(prefix + above), target.rstrip("/")) for above in ancestors(folder)
         )
+
+
+def _hidden_by_default(task: Task) -> Hidden:
+    """Outputs that are kept in git are other tasks' sources."""
+    return lambda owner: owner.label == task.label or not owner.overwrite_tracked

@@ -79,8 +79,8 @@ class Admission:
             step.watched |= found.files
             step.found |= found.variables
 
-        step.inputs, warnings = self._workspace.sources.inputs(task)
-        for warning in warnings:
+        step.inputs = self._workspace.sources.inputs(task)
+        for warning in step.inputs.warnings:
             self._events.warn(warning)
         return key_parts(step, environment, tools, self._steps, self._outside)
 

@@ -13,8 +13,9 @@ from crossrig.cache.outputs import OutputFiles
 from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Executor, Exit, Request, Site
-from crossrig.files.index import Seen
+from crossrig.files.inputs import digest_of
 from crossrig.files.removal import remove
+from crossrig.files.stamps import Seen
 from crossrig.locks import MachineLocks
 from crossrig.protocol.trial import Trial
 from crossrig.running.events import Events, Outcome, Started
@@ -142,9 +143,11 @@ class Execution:
     def _changed(self, step: Step, readable: Sequence[Step], outputs: Mapping[str, Seen | None]) -> str | None:
         """Stamps are compared as well as contents, so an edit that was then reverted shows too."""
         for reader in (step, *(dep for dep in readable if dep.transparent)):
-            now = self._workspace.sources.inputs(reader.task).files
-            if now != reader.inputs:
-                return min(path for path in now | reader.inputs if now.get(path) != reader.inputs.get(path))
+            before, now = reader.inputs.files, self._workspace.sources.files(reader.task)
+            if now != before:
+                return min(path for path in now | before if now.get(path) != before.get(path))
+            if digest_of(now) != reader.inputs.digest:
+                return f"An input of {reader.task.label}"
         index = self._workspace.index
         for files in (outputs, step.watched, *(dep.linked for dep in readable)):
             if changed := next((path for path, seen in files.items() if index.see(path) != seen), None):

@@ -100,7 +100,7 @@ class Forecast:
     def _will_be_restored(self, step: Step, dep: str) -> bool:
         """Whether an input is a dependency's tracked output, and is not as that dependency left it."""
         outputs = self._steps[dep].outputs
-        return any(path in outputs and outputs[path] != seen[1] for path, seen in step.inputs.items())
+        return any(path in outputs and outputs[path] != seen[1] for path, seen in step.inputs.files.items())
 
     def _always(self, step: Step) -> list[str]:
         if step.task.uses and self._workspace.plugins.task_types[step.task.uses].coordinator:
@@ -146,7 +146,7 @@ class Forecast:
                     yield f"its environment was {before.get('described')}, and is {now['described']}"
             elif name == "command":
                 yield f"its command was {before.get(name)}, and is {now[name]}"
-            elif kind not in ("dependency", "from"):
+            elif kind not in ("dependency", "from", "inputs"):
                 yield f"{_SUBJECTS.get(name, f'the {name}')} {_change(before.get(name), now.get(name))}"
 
 

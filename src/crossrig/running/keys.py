@@ -16,7 +16,7 @@ from crossrig.running.variables import keyed_variables
 _MOST_DETAILS = 500
 
 Parts = dict[str, str]
-"""From a readable name, such as `input src/add.c`, to what was keyed for it."""
+"""From a readable name, such as `variable CC`, to what was keyed for it."""
 
 
 def key_parts(
@@ -36,6 +36,7 @@ def key_parts(
         "network": repr(task.network),
         "environment": f"{environment.kind} {environment.identity}",
         "platform": environment.platform,
+        "inputs": step.inputs.digest,
     }
     if step.device:
         parts["device"] = step.device.fingerprint
@@ -50,8 +51,6 @@ def key_parts(
         parts[f"program {name}"] = seen[1][:64] if seen else "absent"
     for label in sorted(task.deps):
         parts[f"dependency {label}"] = steps[label].contribution
-    for path, seen in step.inputs.items():
-        parts[f"input {path}"] = seen[1]
     return parts
 
 
@@ -60,11 +59,14 @@ def hash_parts(parts: Mapping[str, str]) -> str:
 
 
 def with_details(parts: Parts, step: Step, steps: Mapping[str, Step]) -> Parts:
-    """With what is not keyed as such, but lets `explain` name an image, or a dependency's file."""
+    """With what is not keyed as such, but lets `explain` name an image or a file."""
     details = {"described": step.environment.description if step.environment else ""}
+    details |= {f"input {path}": seen[1] for path, seen in step.inputs.files.items()}
     for label in step.task.deps:
         dep = steps[label]
-        files = dep.outputs | {path: seen[1] for path, seen in dep.inputs.items()} if dep.transparent else dep.outputs
+        files = (
+            dep.outputs | {path: seen[1] for path, seen in dep.inputs.files.items()} if dep.transparent else dep.outputs
+        )
         if len(files) <= _MOST_DETAILS:
             details |= {f"from {label}\0{path}": state for path, state in files.items()}
     return parts | details

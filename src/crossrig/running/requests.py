@@ -21,12 +21,12 @@ def make_request(
     step: Step, environment: Environment, readable: Sequence[Step], cpus: int, outside: Mapping[str, str], prefix: str
 ) -> Request:
     task = step.task
-    inputs = {path: seen[1] for path, seen in step.inputs.items()}
+    inputs = {path: seen[1] for path, seen in step.inputs.files.items()}
     for dep in readable:
         inputs |= dep.outputs
         if dep.transparent:
             inputs |= {path: seen[1] for path, seen in dep.linked.items() if not path.startswith("/")}
-            inputs |= {path: seen[1] for path, seen in dep.inputs.items()}
+            inputs |= {path: seen[1] for path, seen in dep.inputs.files.items()}
 
     if step.sandboxed:
         inputs |= {

@@ -199,6 +199,7 @@ class Run:
 
     def _work(self, step: Step, action: Callable[[Step], None]) -> None:
         with self._containing_failure(step), self._working():
+            self.workspace.index.distrust()
             action(step)
 
     def _prepare(self, step: Step) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from crossrig.cache.entry import Entry, Outputs
 from crossrig.environments.environment import Environment
-from crossrig.files.index import Seen
+from crossrig.files.inputs import NO_INPUTS, Inputs
+from crossrig.files.stamps import Seen
 from crossrig.graph.task import Resources, Task
 from crossrig.plugins.records import Device
 from crossrig.running.events import Outcome, Status
@@ -28,10 +29,9 @@ class Step:
     key: str = ""
     parts: dict[str, str] | None = None
     """What the key is made of, while that is news to the history."""
-    inputs: dict[str, Seen] = field(default_factory=dict)
-    """The input files as they were when the key was made."""
+    inputs: Inputs = NO_INPUTS
     watched: dict[str, Seen | None] = field(default_factory=dict)
-    """Likewise its tools and its program."""
+    """Its tools and its program, as they were when the key was made."""
     linked: dict[str, Seen] = field(default_factory=dict)
     """The files that its output links lead to."""
     entry: Entry | None = None

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from crossrig.cancel import Cancel
 from crossrig.errors import CrossrigError
-from crossrig.files.index import Seen, hash_text
+from crossrig.files.index import hash_text
+from crossrig.files.stamps import Seen
 from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
 from crossrig.plugins.records import Absent
