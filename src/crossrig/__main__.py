@@ -16,7 +16,7 @@ def command() -> None:
 
     status = main(ahead=ahead)
     if ahead:
-        ahead.stop()
+        ahead.close()
     atexit._run_exitfuncs()
     sys.stderr.flush()
     os._exit(status)  # Freeing them one by one is another tenth.

@@ -28,7 +28,8 @@ class Lookahead:
         self._files = {folder: at for at, folder in enumerate(reversed(files), len(folders))}
         self._marks = mmap.mmap(-1, len(files) + len(folders) + 1)  # The last says to stop.
         self._real = {"": True}
-        if not os.fork():
+        self._process = os.fork()
+        if not self._process:
             try:
                 self._check()
             finally:
@@ -42,6 +43,10 @@ class Lookahead:
 
     def stop(self) -> None:
         self._marks[-1] = True
+
+    def close(self) -> None:
+        self.stop()
+        os.waitpid(self._process, 0)
 
     def _check(self) -> None:
         os.closerange(0, 3)  # Whoever reads the runner's output does not wait for this process.
