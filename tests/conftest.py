@@ -15,12 +15,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_surroundings(tmp_path_factory):
-    """No test may find a real Docker engine, or the user's cache. Keeping bytecode makes each crossrig start faster."""
+    """No test may find a real Docker engine or adb server, or the user's cache. Keeping bytecode makes each crossrig start faster."""
     folder = tmp_path_factory.mktemp("surroundings")
     # Under `&` in a script, SIGINT is ignored, and all that the tests start would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
+        patch.setenv("ADB_SERVER_SOCKET", f"localfilesystem:{folder}/no-adb.sock")
         patch.setenv("DOCKER_CONFIG", str(folder / "docker"))
         patch.delenv("DOCKER_CONTEXT", raising=False)
         patch.setenv("CROSSRIG_CACHE_DIR", str(folder / "cache"))

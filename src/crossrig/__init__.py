@@ -5,7 +5,7 @@ if TYPE_CHECKING:
     from crossrig.config.origin import Origin
     from crossrig.errors import CrossrigError, UsageError
     from crossrig.graph.context import PlanContext
-    from crossrig.graph.task import Kind, Resources, Task
+    from crossrig.graph.task import DeviceEntry, Kind, Resources, Task
     from crossrig.plugins.hooks import hookimpl
     from crossrig.plugins.records import Absent, Command, Device, ExecutorType, Section, Target, TaskType
 
@@ -14,6 +14,7 @@ __all__ = [
     "Command",
     "CrossrigError",
     "Device",
+    "DeviceEntry",
     "ExecutorType",
     "Kind",
     "Origin",

@@ -48,7 +48,7 @@ class Running:
 
 
 class Rig:
-    """A workspace with a cache, locks and Docker socket path of its own. `outside` is a folder beside it."""
+    """A workspace with a cache, locks, and paths for Docker's and adb's sockets of its own. `outside` is a folder beside it."""
 
     def __init__(self, folder: Path) -> None:
         self.root = folder / "workspace"
@@ -59,6 +59,7 @@ class Rig:
             name: value for name, value in os.environ.items() if not name.startswith(("CROSSRIG_", "GIT_"))
         }
         self.variables |= {
+            "ADB_SERVER_SOCKET": f"localfilesystem:{folder}/no-adb.sock",
             "CROSSRIG_CACHE_DIR": str(self.cache),
             "CROSSRIG_LOCK_FILE": str(folder / "lock"),
             "DOCKER_HOST": f"unix://{folder}/no-engine.sock",

@@ -7,21 +7,24 @@ example:
 import argparse
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from crossrig import machine
 from crossrig.cache.pruning import size_limit, usage
 from crossrig.cache.store import Store
 from crossrig.environments.venvs import Venvs, venv_environment
-from crossrig.errors import UsageError
+from crossrig.errors import CrossrigError, UsageError
+from crossrig.graph.task import DeviceEntry
 from crossrig.plugins.loading import Plugins
-from crossrig.plugins.records import Absent
+from crossrig.plugins.records import Absent, Target
+from crossrig.running.tools import FILE, is_installed
 from crossrig.terminal.style import Style, columns
 from crossrig.units import count, format_size
 from crossrig.workspace import Workspace, find_root
 
 Rows = Iterator[tuple[str, ...]]
+_STATES = ("runs on hardware", "runs emulated", "only compiles")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,14 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     _show("Machine", _machine(plugins))
-    _show("Executors", _executors(plugins))
-    _show("Targets", _targets(plugins))
+    executors = {name: executor.probe() for name, executor in plugins.executors.items()}
+    _show("Executors", _executors(executors))
+    has_images = any(plugins.executors[name].automatic and isinstance(found, str) for name, found in executors.items())
     try:
         root = find_root(Path.cwd())
     except UsageError as absent:
+        entries = {name: target.devices.entries({}) for name, target in plugins.targets.items() if target.devices}
+        _show("Targets", _targets(plugins.targets, entries, Path.cwd(), has_images))
         print(absent)
         return 0
     workspace = Workspace(root, plugins)
+    _show("Targets", _targets(workspace.targets, workspace.plan.devices, root, has_images))
     _show("Environments", _environments(workspace))
     plan = workspace.plan
     print(
@@ -62,19 +69,39 @@ def _machine(plugins: Plugins) -> Rows:
     yield "plugins", ", ".join(plugins.names)
 
 
-def _executors(plugins: Plugins) -> Rows:
-    for name, executor in plugins.executors.items():
-        found = executor.probe()
+def _executors(probed: Mapping[str, str | Absent]) -> Rows:
+    for name, found in probed.items():
         yield (name, "absent", found.reason) if isinstance(found, Absent) else (name, "ready", found)
 
 
-def _targets(plugins: Plugins) -> Rows:
-    for name, target in plugins.targets.items():
-        found = target.probe()
-        if isinstance(found, Absent):
-            yield name, "only compiles", found.reason
-        else:
-            yield name, "runs emulated" if found.emulated else "runs on hardware", found.description
+def _targets(
+    targets: Mapping[str, Target], entries: Mapping[str, Sequence[DeviceEntry]], root: Path, has_images: bool
+) -> Rows:
+    for name, target in targets.items():
+        listed: Sequence[DeviceEntry | None] = entries.get(name) or [None]
+        found = [_device(target, entry, root, has_images) for entry in listed]
+        best = min((state for state, _ in found), key=_STATES.index)
+        notes = [note for _, note in found]
+        missing = [tool for tool in target.packages if not is_installed(tool)]
+        # An image has all but the programs that reach a device from this machine.
+        missing = [tool for tool in missing if not has_images or any(f'"{tool}"' in note for note in notes)]
+        notes += [f"to install what is missing: {target.remedy(missing)}"] if missing else []
+        yield from [(name, best, notes[0]), *(("", "", note) for note in notes[1:])]
+
+
+def _device(target: Target, entry: DeviceEntry | None, root: Path, has_images: bool) -> tuple[str, str]:
+    hardware, emulated, compiles = _STATES
+    prefix = f"{entry.name}: " if entry else ""
+    try:
+        found = target.find(entry, root)
+    except CrossrigError as error:
+        return compiles, f"{prefix}unusable: {error}"
+    if isinstance(found, Absent):
+        return compiles, prefix + found.reason
+    for tool in found.tools if found.on_host or not has_images else ():
+        if not is_installed(tool):
+            return compiles, f'{prefix}needs "{tool.removeprefix(FILE)}"'
+    return emulated if found.emulated else hardware, prefix + found.description
 
 
 def _environments(workspace: Workspace) -> Rows:

@@ -23,7 +23,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     tasks = [selection.tasks[label] for label in sorted(selection.chosen)]
     if arguments.json:
         fields = ("label", "kind", "target", "image", "deps", "description")
-        print(json.dumps([{field: getattr(task, field) for field in fields} for task in tasks], indent=2))
+        rows = [
+            {field: getattr(task, field) for field in fields} | {"device": (task.device and task.device.name) or None}
+            for task in tasks
+        ]
+        print(json.dumps(rows, indent=2))
     elif tasks:
         print("\n".join(columns([(task.label, task.kind, task.description) for task in tasks])))
     return 0

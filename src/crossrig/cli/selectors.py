@@ -24,6 +24,7 @@ def add_selectors(parser: argparse.ArgumentParser, *, required: bool = False) ->
     )
     parser.add_argument("--kind", action="append", default=[], help=f"only this kind: {', '.join(KINDS)}")
     parser.add_argument("--target", action="append", default=[], help="only tasks for this target")
+    parser.add_argument("--device", action="append", default=[], help="only tasks that run on this device")
     parser.add_argument("--affected", metavar="REF", help="only what has changed since this branch left REF")
 
 
@@ -37,7 +38,7 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: st
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
     patterns = arguments.patterns or ["//..."]
     ref = arguments.affected
-    filters = {"kinds": arguments.kind, "targets": arguments.target}
+    filters = {"kinds": arguments.kind, "targets": arguments.target, "devices": arguments.device}
     selection = select(
         workspace,
         patterns,

@@ -1,4 +1,4 @@
-"""From one declaration to its tasks: one for each target, and for a test, one for each shard."""
+"""From one declaration to its tasks: one for each target and device, and for a test, one for each shard."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -23,6 +23,12 @@ def instances(declaration: Declaration, types: Mapping[str, TaskType], context: 
         task = _task(declaration, task_type, target)
         options = _expand(declaration.options, task.target)
         tasks = list(task_type.describe(task, options, context)) if task_type else [task]
+        if target and (devices := target.devices):
+            tasks = [
+                one
+                for task in tasks
+                for one in (devices.assign(task, context) if task.on_device and not task.device else [task])
+            ]
         if (spec.shards > 1 or spec.retries) and not any(task.kind == "test" for task in tasks):
             key = "retries" if spec.retries else "shards"
             raise declaration.origin.at(key).error(context.root, f'"{key}" is for tests. Add "kind: test".')
@@ -56,12 +62,9 @@ def _shards(task: Task, count: int, retries: int) -> Iterator[Task]:
     if count == 1:
         yield msgspec.structs.replace(task, retries=retries) if retries else task
         return
-    label = parse_label(task.label)
     for at in range(count):
-        variant = ",".join(filter(None, [label.variant, f"{at + 1}-of-{count}"]))
-        yield msgspec.structs.replace(
-            task, label=str(label._replace(variant=variant)), shard=(at, count), retries=retries
-        )
+        label = parse_label(task.label).with_value(f"{at + 1}-of-{count}")
+        yield msgspec.structs.replace(task, label=str(label), shard=(at, count), retries=retries)
 
 
 def _targets(declaration: Declaration, context: PlanContext) -> Iterator[Target | None]:

@@ -21,6 +21,9 @@ class Label(NamedTuple):
         """Its matrix values. A variant is these, and then its shard, joined by commas."""
         return {value for value in (self.variant or "").split(",") if not re.fullmatch(r"(\d+-of-\d+)?", value)}
 
+    def with_value(self, value: str) -> "Label":
+        return self._replace(variant=",".join(filter(None, [self.variant, value])) or None)
+
     def has_variant(self, wanted: str | None) -> bool:
         return wanted is None or set(wanted.split(",")) <= set((self.variant or "").split(","))
 

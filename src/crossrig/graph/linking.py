@@ -27,7 +27,8 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
         own = parse_label(task.label)
         for at, text in enumerate(getattr(task, field)):
             try:
-                yield from map(str, _resolve(own, text, instances))
+                labels = list(map(str, _resolve(own, text, instances)))
+                yield from _on_same_device(task, labels, tasks) or labels
             except ValueError as problem:
                 message = f'{task.spoken} depends on "{text}", {problem}'
                 raise task.origin.at(field, at).error(root, message) from None
@@ -70,6 +71,11 @@ def _resolve(own: Label, text: str, instances: dict[tuple[str, str], list[Label]
             return [label for label, count in zip(fitting, shared, strict=True) if count == max(shared)]
     problem = "does not exist" if wanted.target or not found else f"has no instance for {own.target or 'host'}"
     raise ValueError(f"which {problem}.{suggest(str(wanted), map(str, known))}")
+
+
+def _on_same_device(task: Task, labels: list[str], tasks: Mapping[str, Task]) -> list[str]:
+    own = task.device
+    return [label for label in labels if (its := tasks[label].device) and its.name == own.name] if own else []
 
 
 def _names(instances: dict[tuple[str, str], list[Label]]) -> list[str]:

@@ -4,7 +4,7 @@ import msgspec
 
 from crossrig.config.registry import Settings
 from crossrig.files.packages import Layout
-from crossrig.graph.task import Task
+from crossrig.graph.task import DeviceEntry, Task
 
 
 class Plan(msgspec.Struct, frozen=True):
@@ -14,6 +14,8 @@ class Plan(msgspec.Struct, frozen=True):
     tasks: dict[str, Task]
     consulted: dict[str, str | None]
     """The state of each file that the plan was made from; None for one that was absent."""
+    devices: dict[str, tuple[DeviceEntry, ...]]
+    """By target."""
 
     @property
     def packages(self) -> tuple[str, ...]:

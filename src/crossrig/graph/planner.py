@@ -39,7 +39,8 @@ def make_plan(root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, 
     check_dependents(root, tasks, [name for name, type_ in plugins.task_types.items() if type_.coordinator])
     for file in _loaded_code():
         context.consult(file)
-    return Plan(settings, patterns, layout, tasks, context.consulted)
+    devices = {name: tuple(target.devices.entries(sections)) for name, target in targets.items() if target.devices}
+    return Plan(settings, patterns, layout, tasks, context.consulted, devices)
 
 
 def _layout(

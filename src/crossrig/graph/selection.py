@@ -1,4 +1,4 @@
-"""Choosing tasks by pattern, kind and target."""
+"""Choosing tasks by pattern, kind, target and device."""
 
 import re
 import shlex
@@ -41,20 +41,28 @@ def select(
     *,
     kinds: Collection[str] = (),
     targets: Collection[str] = (),
+    devices: Collection[str] = (),
     folder: str = "",
     may_be_empty: bool = False,
 ) -> Selection:
     """`folder` is where the patterns were typed. A pattern that matches nothing is always an error."""
     tasks = workspace.plan.tasks
     wanted_targets = with_host(workspace, targets)
+    known = {entry.name for entries in workspace.plan.devices.values() for entry in entries}
+    for name in devices:
+        if name not in known:
+            raise UsageError(f'This workspace has no device "{name}".{suggest(name, known)}')
     matched = {label for text in patterns for label in _match(workspace, text, folder)}
     chosen = frozenset(
         label
         for label in matched
-        if (not kinds or tasks[label].kind in kinds) and (not targets or tasks[label].target in wanted_targets)
+        if (not kinds or tasks[label].kind in kinds)
+        and (not targets or tasks[label].target in wanted_targets)
+        and (not devices or ((entry := tasks[label].device) and entry.name in devices))
     )
     if not chosen and not may_be_empty:
-        wanted = "".join([*(f" --kind {kind}" for kind in kinds), *(f" --target {name}" for name in targets)])
+        filters = {"kind": kinds, "target": targets, "device": devices}
+        wanted = "".join(f" --{option} {name}" for option, names in filters.items() for name in names)
         have = sorted({f"{tasks[label].kind} on {tasks[label].target}" for label in matched})
         raise UsageError(f"{' '.join(patterns)}{wanted} selects no task. Its tasks are: {', '.join(have)}.")
     return Selection(chosen, closure(tasks, chosen))

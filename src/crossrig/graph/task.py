@@ -25,6 +25,16 @@ class Resources(msgspec.Struct, frozen=True, omit_defaults=True):
         return Resources(self.memory or other.memory, self.gpus or other.gpus, files)
 
 
+class DeviceEntry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which of its target's devices a task needs. Whether that is there is found out only during a run."""
+
+    name: str
+    settings: str = ""
+    """Left by the target for its own probe. The core neither reads nor keys it."""
+    optional: bool = False
+    """The task runs without it too, as one that compiles for the GPU if there is one."""
+
+
 class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Fields that share a name with a key of `tasks.yaml` mean what docs/tasks.md says of that key."""
 
@@ -61,6 +71,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     exclusive: tuple[str, ...] = ()
     network: bool = False
     on_device: bool = False
+    device: DeviceEntry | None = None
+    """None for a target that has only one."""
     cache: bool = True
     manual: bool = False
     scratch: bool = False

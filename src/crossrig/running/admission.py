@@ -4,8 +4,11 @@ import os
 import sys
 from collections.abc import Mapping
 
+import msgspec
+
 from crossrig.cancel import Cancel
-from crossrig.graph.task import Resources
+from crossrig.errors import CrossrigError
+from crossrig.graph.task import DeviceEntry, Resources, Task
 from crossrig.plugins.records import Absent, Device
 from crossrig.running.events import Events, Outcome
 from crossrig.running.keys import Parts, key_parts
@@ -36,7 +39,7 @@ class Admission:
         self._outside = outside
         self._path = {"PATH": outside.get("PATH", os.defpath), "CROSSRIG_RUNNER_PYTHON": sys.executable}
         self._tools = Tools(workspace, cancel)
-        self._devices: dict[str, Device | Absent] = {}
+        self._devices: dict[tuple[str, DeviceEntry | None], Device | Absent | CrossrigError] = {}
 
     def held_up(self, step: Step) -> Outcome | None:
         """The step's outcome, if a dependency decides it. A failure counts for more than a skip."""
@@ -52,20 +55,16 @@ class Admission:
 
     def examine(self, step: Step) -> Parts | Absent:
         """Fill in the step's device, environment and inputs, and return what its key is made of."""
+        if absent := self._find_device(step):
+            return absent
         task = step.task
-        if task.on_device:
-            device = self.device(task.target)
-            if isinstance(device, Absent):
-                return device
-            step.device = device
         step.forwarded = forwarded_names(task, self._outside)
-        step.resources = task.resources
-        if step.device:
-            step.resources = step.resources.over(step.device.resources)
-        if target := self._workspace.targets.get(task.target):
-            step.resources = step.resources.over(target.resources)
+        target = self._workspace.targets.get(task.target)
+        step.resources = task.resources.over(target.resources) if target else task.resources
         if absent := _lacking(step.resources):
             return absent
+        if step.device:
+            step.resources = task.resources.over(step.device.resources).over(step.resources)
         step.environment = environment = self._placement.environment(task)
 
         tools, index = {}, self._workspace.index
@@ -84,10 +83,36 @@ class Admission:
             self._events.warn(warning)
         return key_parts(step, environment, tools, self._steps, self._outside)
 
-    def device(self, target: str) -> Device | Absent:
-        if target not in self._devices:
-            self._devices[target] = self._workspace.targets[target].probe()
-        return self._devices[target]
+    def device(self, task: Task) -> Device | Absent | CrossrigError:
+        asked = (task.target, task.device)
+        if asked not in self._devices:
+            try:
+                self._devices[asked] = self._workspace.targets[task.target].find(task.device, self._workspace.root)
+            except CrossrigError as error:
+                self._devices[asked] = error
+        return self._devices[asked]
+
+    def _find_device(self, step: Step) -> Absent | None:
+        task = step.task
+        if not task.on_device:
+            return None
+        device = self.device(task)
+        if not isinstance(device, Device):
+            if task.device and task.device.optional:
+                return None
+            if isinstance(device, Absent):
+                return device
+            raise device
+        step.device = device
+        step.found |= dict(device.variables)
+        step.task = msgspec.structs.replace(
+            task,
+            tools=tuple(dict.fromkeys(task.tools + device.tools)),
+            exclusive=tuple(dict.fromkeys(task.exclusive + device.exclusive)),
+            placement="host" if device.on_host else task.placement,
+            network=task.network or device.on_host,
+        )
+        return None
 
 
 def _lacking(resources: Resources) -> Absent | None:

@@ -11,7 +11,7 @@ from crossrig import machine
 from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Exit
-from crossrig.plugins.records import Device
+from crossrig.plugins.records import Device, Target
 from crossrig.running.events import Outcome, Quiet
 from crossrig.running.execution import Attempt
 from crossrig.running.step import Step
@@ -34,18 +34,18 @@ class Batch:
         return list(dict.fromkeys(step.environment for step in self._run.steps.values() if step.environment))
 
     def device(self, step: Step) -> Device | None:
-        """The device of the step's target, even if the step was blocked. None if it is absent."""
-        found = self._run.admission.device(step.task.target)
+        """The step's device, even if the step was blocked. None if it is absent or unusable."""
+        found = self._run.admission.device(step.task)
         return found if isinstance(found, Device) else None
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Hold the machine, so that no other task of any run is working, and lease the devices."""
         waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
-        devices = {step.task.target: step.device for step in self.steps if step.device and not step.outcome}
         with self._run.machine.alone(waiting), ExitStack() as held:
-            for target, device in devices.items():
-                held.enter_context(self.workspace.targets[target].lease(device))
+            for device, target in {step.device: step.task.target for step in self.steps if not step.outcome}.items():
+                if device:
+                    self._lease(held, self.workspace.targets[target], device)
             self.events.emit(Quiet(True))
             held.callback(self.events.emit, Quiet(False))
             yield
@@ -66,3 +66,21 @@ class Batch:
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         self._run.finish(step, outcome)
+
+    def _lease(self, held: ExitStack, target: Target, device: Device) -> None:
+        """A device that cannot be set up fails its own measurements. One that cannot be put back is warned of."""
+
+        def give_back() -> None:
+            try:
+                lease.close()
+            except CrossrigError as error:
+                self.events.warn(str(error))
+
+        lease = ExitStack()
+        held.callback(give_back)
+        try:
+            lease.enter_context(target.lease(device))
+        except CrossrigError as error:
+            for step in self.steps:
+                if step.device == device and not step.outcome:
+                    self.finish(step, step.conclude("failed", str(error)))

@@ -23,7 +23,7 @@ class Step:
     resources: Resources = field(default_factory=Resources)
     forwarded: tuple[str, ...] = ()
     found: dict[str, str] = field(default_factory=dict)
-    """Variables that say where its tools were found."""
+    """Variables that say where its tools and its device were found."""
     setup: str = ""
     """The hash of its tools and keyed variables. A scratch folder lasts while this does."""
     key: str = ""

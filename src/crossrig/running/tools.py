@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,7 @@ from crossrig.graph.task import Task
 from crossrig.plugins.records import Absent
 from crossrig.workspace import Workspace
 
+FILE = "file:"
 _ANSWER_SECONDS = 30
 
 
@@ -24,6 +26,11 @@ class Tool(NamedTuple):
     identity: str
     files: dict[str, Seen | None]
     variables: Mapping[str, str] = MappingProxyType({})
+
+
+def is_installed(tool: str) -> bool:
+    """For a program's name, or the `file:` form."""
+    return os.path.isfile(tool.removeprefix(FILE)) if tool.startswith(FILE) else bool(shutil.which(tool))
 
 
 class Tools:
@@ -36,6 +43,11 @@ class Tools:
         """docs/tasks.md gives the forms of `tool`. `variables` are those that the task will have."""
         if tool.startswith("python@"):
             return self._python(tool.removeprefix("python@"))
+        if tool.startswith(FILE):
+            path = tool.removeprefix(FILE)
+            if seen := self._workspace.index.see(path) if os.path.isabs(path) and os.path.isfile(path) else None:
+                return Tool(seen[1].partition("->")[0], {path: seen})
+            return Absent(f"needs the file {path}. {self._hint(task, tool)}")
         search_path = variables.get("PATH", os.defpath)
         if tool.startswith("$"):  # Such as CC="ccache clang -m32".
             words = variables.get(tool[1:].removesuffix("?"), "").split()
@@ -83,8 +95,13 @@ class Tools:
                 return Tool(content + said, {path: seen})
         if "/" in name:
             return Absent(f'needs "{name}", which is not an executable file')
-        hint = task.hints.get(name, "Install it, or give the task an image that has it.")
-        return Absent(f'needs "{name}", which is not on PATH. {hint}')
+        return Absent(f'needs "{name}", which is not on PATH. {self._hint(task, name)}')
+
+    def _hint(self, task: Task, tool: str) -> str:
+        target = self._workspace.targets.get(task.target)
+        if remedy := target and target.remedy([tool]):
+            return f"To get it: {remedy}"
+        return task.hints.get(tool, "Install it, or give the task an image that has it.")
 
     def _built_for(self, task: Task, path: str) -> bool:
         """Then it is keyed with the dependency, and may not have been restored yet."""
