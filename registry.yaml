@@ -12,6 +12,7 @@ models:
     dimensions: {size: 224}
     photo: cat
     shows: [tabby, tiger cat, Egyptian cat]
+    on_request: [swiftshader, qemu-aarch64, qemu-riscv64, qemu-riscv32]
 
   minilm:
     huggingface: Xenova/all-MiniLM-L6-v2
@@ -22,12 +23,20 @@ models:
     dimensions: {sequence_length: 128}
     sentences:
       - A compiler that is fast and wrong is of no use to anyone.
+    on_request: [qemu-riscv64, qemu-riscv32]
+
+  convnet: {format: convnet, dimensions: {size: 32}}
+
+  matmul-square: {format: matmul, dimensions: {m: 1024, k: 1024, n: 1024}, targets: [cuda]}
+  # The first layer of BERT-large's feed-forward block, for 384 tokens.
+  matmul-bert: {format: matmul, dimensions: {m: 384, k: 1024, n: 4096}, targets: [cuda]}
 
 compile_configs:
   default:
     toolchain: iree
   tuned:
     toolchain: iree
+    targets: [x86, arm64]
     flags:
       - --iree-opt-level=O3
       - --iree-opt-data-tiling
@@ -36,3 +45,12 @@ compile_configs:
       - --iree-preprocessing-pass-pipeline=builtin.module(iree-preprocessing-convert-conv-to-channels-last)
   onnxruntime:
     toolchain: onnxruntime
+
+# Pairs of a depthwise and a 1x1 convolution, for benchmark-mali.
+fused_convolutions:
+  shapes:
+    v3-large-first: {size: 112, channels: 16, outputs: 16}
+    v3-small-first: {size: 112, channels: 16, outputs: 16, stride: 2}
+    v1-quarter-first: {size: 112, channels: 8, outputs: 16}
+    v2-first: {size: 112, channels: 32, outputs: 16}
+    v2-third: {size: 56, channels: 144, outputs: 24}

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_surroundings(tmp_path_factory):
-    """No test may find a real Docker engine or adb server, or the user's cache. Keeping bytecode makes each crossrig start faster."""
+    """No test may find a real Docker engine or adb server, or the user's cache. Keeping bytecode saves time."""
     folder = tmp_path_factory.mktemp("surroundings")
     # Under `&` in a script, SIGINT is ignored, and all that the tests start would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)

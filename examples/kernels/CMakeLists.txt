@@ -1,8 +1,12 @@
 cmake_minimum_required(VERSION 3.21)
 project(kernels C)
 enable_testing()
+# The programs for phones and boards are static.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(BUILD_SHARED_LIBS ON)
+endif()
 
-add_library(kernels SHARED src/kernels.c)
+add_library(kernels src/kernels.c)
 target_include_directories(kernels PUBLIC include)
 target_link_libraries(kernels PRIVATE m)
 
@@ -17,3 +21,10 @@ endforeach()
 set_tests_properties(matmul softmax PROPERTIES LABELS driver=cpu)
 set_tests_properties(large_matmul PROPERTIES LABELS "driver=cpu;slow")
 set_tests_properties(gpu_present PROPERTIES LABELS requires-gpu)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_executable(vulkan_present tests/vulkan_present.c)
+  target_link_libraries(vulkan_present ${CMAKE_DL_LIBS})
+  add_test(NAME vulkan_present COMMAND vulkan_present)
+  set_tests_properties(vulkan_present PROPERTIES LABELS driver=vulkan)
+endif()

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from crossrig import PlanContext, Target, Task, hookimpl
 from crossrig_tasks.cpu import Cpu
 
-CPU = Cpu(name="arm64", description="64-bit Arm CPUs", architecture="aarch64", baseline="generic")
+PLATFORM = Cpu(
+    name="arm64",
+    description="64-bit Arm CPUs",
+    architecture="aarch64",
+    archs={"aarch64": "aarch64"},
+    baseline="generic",
+)
 
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [CPU.target()]
+    return [PLATFORM.target()]
 
 
 @hookimpl
 def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    from crossrig_tasks.pipeline import model_tasks
-
-    return model_tasks(context, CPU)
+    return PLATFORM.tasks(context)

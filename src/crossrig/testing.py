@@ -48,7 +48,7 @@ class Running:
 
 
 class Rig:
-    """A workspace with a cache, locks, and paths for Docker's and adb's sockets of its own. `outside` is a folder beside it."""
+    """A workspace with its own cache, locks, and sockets for Docker and adb. `outside` is a folder beside it."""
 
     def __init__(self, folder: Path) -> None:
         self.root = folder / "workspace"

@@ -1,43 +1,54 @@
-"""Targets whose device is this machine's own CPU."""
+"""Targets whose device is this machine's own CPU, or one like it over ssh."""
 
-import hashlib
+from __future__ import annotations
 
-import msgspec
+from typing import TYPE_CHECKING
 
-from crossrig import Absent, Device, Target, machine
+from crossrig import Absent, Kind, machine
 from crossrig.graph.task import KINDS
-from crossrig_tasks.target_options import TargetOptions
+from crossrig_tasks.platform import Platform
 
-_NOT_ON_A_CPU = ("requires-gpu*", "driver=vulkan", "driver=cuda", "driver=hip", "driver=metal")
+if TYPE_CHECKING:
+    from crossrig_tasks.artifact.backend import Backend
+    from crossrig_tasks.devices.probing import Probe
+    from crossrig_tasks.devices.spec import Declared, DeviceSpec
+    from crossrig_tasks.target_options import TargetOptions
 
 
-class Cpu(msgspec.Struct, frozen=True, kw_only=True):
-    name: str
-    description: str
-    architecture: str
+class Cpu(Platform, frozen=True, kw_only=True):
     baseline: str
-    """LLVM's name for the CPU to compile for on a machine of another architecture."""
+    """LLVM's name for the CPU to compile for when it is not this machine's."""
+    image: str = "cpu"
+    forms: tuple[str, ...] = ("ssh",)
+    device_kinds: tuple[Kind, ...] = KINDS  # The machine's own compiler builds for no other architecture.
 
-    @property
-    def native(self) -> bool:
-        return self.architecture == machine.architecture()
+    def builtin(self) -> dict[str, DeviceSpec]:
+        from crossrig_tasks.devices.spec import DeviceSpec
 
-    def target(self) -> Target:
-        return Target(
-            name=self.name,
-            description=self.description,
-            image="cpu",
-            probe=self._probe,
-            architecture=self.architecture,
-            options=(TargetOptions(exclude_labels=_NOT_ON_A_CPU),),
-            device_kinds=KINDS,  # The machine's own compiler builds for no other architecture.
-        )
+        return {"local": DeviceSpec(targets=(self.name,))}
 
-    def _probe(self) -> Device | Absent:
-        if self.native:
-            return local_device()
+    def examine(self, probe: Probe) -> Absent | None:
+        if probe.route.remote or self.architecture == machine.architecture():
+            return None
         return Absent(f"needs an {self.architecture} machine, and this one is {machine.architecture()}")
 
+    def backends(self, device: Declared) -> list[Backend]:
+        from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend, Detection
 
-def local_device() -> Device:
-    return Device("local", machine.description(), hashlib.sha256(repr(machine.processor()).encode()).hexdigest())
+        if self.architecture == machine.architecture() and not device.spec.remote:
+            program = ("crossrig_tasks.programs.iree_cpu",)
+            detection = Detection("cpu", "find this CPU's features", program, device.entry())
+            return [Backend(flags=ON_THE_CPU, processor=detection)]
+        return [
+            Backend(
+                name="baseline" if device.spec.remote else "",
+                flags=(*ON_THE_CPU, f"--iree-llvmcpu-target-triple={self.architecture}-unknown-linux-gnu"),
+                processor=(f"--iree-llvmcpu-target-cpu={self.baseline}",),
+                wheel=self.architecture,
+            )
+        ]
+
+    def native(self, arch: str) -> TargetOptions:
+        from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
+
+        return TargetOptions(exclude_labels=NOT_ON_A_CPU)

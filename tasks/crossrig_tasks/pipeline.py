@@ -1,43 +1,95 @@
-"""The model pipeline for one target: fetch, import, compile, verify, measure."""
+"""The model pipeline for one target: fetch, import, compile, verify, measure and pack."""
 
 from collections.abc import Iterator
 
+import msgspec
+
 from crossrig import PlanContext, Task
+from crossrig_tasks.artifact import archives
 from crossrig_tasks.artifact.layout import Module, SizedModel
-from crossrig_tasks.artifact.models import fetch_task, import_task, reference_task
+from crossrig_tasks.artifact.models import shared_tasks
 from crossrig_tasks.benchmark.task_type import Measurement, as_measurement
-from crossrig_tasks.cpu import Cpu
-from crossrig_tasks.testing.verification import verification
-from crossrig_tasks.toolchains.interface import toolchain_of
+from crossrig_tasks.devices.roster import roster
+from crossrig_tasks.platform import Platform
+from crossrig_tasks.registry import Measuring
+from crossrig_tasks.testing.verification import device_fields, verification
+from crossrig_tasks.toolchains.interface import Compiled, Toolchain, toolchain_of
+from crossrig_tasks.wrapping import extend
+
+_STAND_IN_RUNS = 3
+"""Emulators are slow, and their times only show gross changes."""
 
 
-def model_tasks(context: PlanContext, cpu: Cpu) -> Iterator[Task]:
-    if cpu.name not in context.targets:
+def model_tasks(context: PlanContext, platform: Platform) -> Iterator[Task]:
+    packed: dict[str, tuple[Module, Compiled]] = {}
+    compiling: list[Task] = []
+    needed: set[str] = set()
+    for module in _modules(context, platform):
+        toolchain = toolchain_of(context, module)
+        if not toolchain.supports(module):
+            continue
+        compiled = toolchain.compile(context, module)
+        if context.sections["prebuilt"]:
+            if not archives.holds(context, compiled.product):
+                continue
+            tasks = [archives.unpacking(context, product) for product in (compiled.product, module.sized.reference)]
+            compiled = Compiled(compiled.product, tasks)
+        else:
+            yield from shared_tasks(context, module.sized)
+        runtime = toolchain.runtime(context, module)
+        compiling += [*compiled.tasks, *(runtime.tasks if runtime else ())]
+        if not module.on_request:
+            packed.setdefault(compiled.product.path, (module, compiled))
+            needed.update(task.label for task in compiled.tasks)
+        for task in _device_tasks(context, module, toolchain, compiled, runtime):
+            yield msgspec.structs.replace(task, manual=module.on_request)
+    for task in compiling:
+        # One with no target is shared with other targets, so it must be the same for all.
+        unasked = task.label not in needed and task.target == platform.name
+        yield msgspec.structs.replace(task, manual=True) if unasked else task
+    if packed and not context.sections["prebuilt"]:
+        yield archives.packing(context, platform, list(packed.values()))
+
+
+def _modules(context: PlanContext, platform: Platform) -> Iterator[Module]:
+    models, configs = (
+        {
+            name: entry
+            for name, entry in context.sections[section].items()
+            if platform.name in (entry.targets or [platform.name])
+        }
+        for section in ("models", "compile_configs")
+    )
+    if not models:
         return
-    for name, model in context.sections["models"].items():
+    placings = [
+        (backend, device) for device in roster(platform, context.sections) for backend in platform.backends(device)
+    ]
+    for name, model in models.items():
         for batch in model.batches:
-            sized = SizedModel(name, model, batch)
-            yield from (describe(context, sized) for describe in (fetch_task, import_task, reference_task))
-            for config_name, config in context.sections["compile_configs"].items():
-                yield from _module_tasks(context, Module(sized, config_name, config, cpu))
+            for config_name, config in configs.items():
+                for backend, device in placings:
+                    yield Module(SizedModel(name, model, batch), config_name, config, platform, backend, device)
 
 
-def _module_tasks(context: PlanContext, module: Module) -> Iterator[Task]:
-    toolchain, measuring = toolchain_of(context, module), context.sections["measuring"]
-    compiled, compiling = toolchain.compile(context, module)
-    claim, verifying = verification(context, module, toolchain, compiled)
-    yield from (*compiling, *verifying)
-    command = toolchain.sample(context, module, compiled, measuring)
+def _device_tasks(
+    context: PlanContext, module: Module, toolchain: Toolchain, compiled: Compiled, runtime: Compiled | None
+) -> Iterator[Task]:
+    measuring: Measuring = context.sections["measuring"]
+    if module.device.stand_in:
+        measuring = msgspec.structs.replace(measuring, runs=min(measuring.runs, _STAND_IN_RUNS), repetitions=1)
+    fields = device_fields(module, toolchain, compiled, runtime)
+    claim, verifying = verification(context, module, toolchain, compiled.product, fields)
+    yield from verifying
+    command = toolchain.sample(context, module, compiled.product, measuring)
     task = Task(
         label=f"//models:{module.name}",
-        folder=module.folder,
+        folder=claim.path.rpartition("/")[0],
         kind="benchmark",
-        description=f"time {module.sized.model.huggingface} at batch {module.sized.batch}",
+        description=f"time {module.sized.model.huggingface or module.sized.model_name} at batch {module.sized.batch}",
         run=command.argv,
         program=command.files,
-        image=toolchain.image,
-        on_device=True,
-        deps=(compiled.label, module.sized.reference.label, claim.label),
-        origin=module.origin,
+        **fields,
     )
+    task = extend(task, deps=(claim.label,))
     yield as_measurement(task, Measurement(module.name, measuring.runs, module.sized.batch, claim.path), context)

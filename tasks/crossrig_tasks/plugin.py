@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crossrig import PlanContext, Section, Task, TaskType, hookimpl
+from crossrig import Command, PlanContext, Section, Task, TaskType, hookimpl
 
 _PACKAGE = Path(__file__).parent
 RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parents[1] / "docker"
@@ -26,12 +26,19 @@ def crossrig_task_types() -> list[TaskType]:
 
 @hookimpl
 def crossrig_tasks(context: PlanContext) -> list[Task]:
+    from crossrig_tasks.devices.checks import check_roster
     from crossrig_tasks.target_options import check_target_options
 
     check_target_options(context)
+    check_roster(context)
     return []
 
 
 @hookimpl
 def crossrig_environments() -> list[Path]:
     return [RECIPES]
+
+
+@hookimpl
+def crossrig_commands() -> list[Command]:
+    return [Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command")]

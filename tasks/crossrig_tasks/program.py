@@ -11,7 +11,7 @@ import msgspec
 
 from crossrig import PlanContext
 
-_SHARED = "crossrig_tasks.programs."
+_SHARED = ("crossrig_tasks.programs.", "crossrig_tasks.reach.")
 
 
 class Program(msgspec.Struct, frozen=True):
@@ -23,8 +23,8 @@ class Program(msgspec.Struct, frozen=True):
 def program(context: PlanContext, module: str, *arguments: str) -> Program:
     """Runs a module under the `python` of the task's environment.
 
-    It may import its own package's modules, and those of our `programs`. Packages' `__init__.py` files are left
-    empty, since a plugin's own usually imports the runner.
+    It may import its own package's modules, and those of our `programs` and `reach`. Packages' `__init__.py` files
+    are left empty, since a plugin's own usually imports the runner.
     """
     return _program(context, "python", module, arguments)
 
@@ -53,7 +53,7 @@ def _gather(module: str) -> dict[str, str]:
         name = pending.pop()
         if name not in found and (path := _source(name)):
             found[name] = path
-            pending += [other for other in _imports(name, path) if other.startswith((own, _SHARED))]
+            pending += [other for other in _imports(name, path) if other.startswith((own, *_SHARED))]
     if module not in found:
         raise ModuleNotFoundError(f'The task program "{module}" is not a module.')
     return dict(sorted(found.items()))

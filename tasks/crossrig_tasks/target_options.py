@@ -2,10 +2,11 @@
 
 import msgspec
 
-from crossrig import Origin, PlanContext, Section
+from crossrig import Origin, PlanContext, Section, Task
 from crossrig.config.fields import Name, Text
 from crossrig.errors import suggest
 from crossrig.graph.labels import HOST
+from crossrig_tasks.platform import platform_of
 
 
 class TargetOptions(msgspec.Struct, frozen=True):
@@ -17,12 +18,16 @@ class TargetOptions(msgspec.Struct, frozen=True):
     exclude_labels: tuple[Text, ...] | None = None
 
 
+NOT_ON_A_CPU = ("requires-gpu*", "driver=vulkan", "driver=cuda", "driver=hip", "driver=metal")
 SECTION = Section("target_options", dict[Name, TargetOptions], {})
 
 
-def options_for(context: PlanContext, target: str) -> TargetOptions:
+def options_for(context: PlanContext, task: Task) -> TargetOptions:
+    target = task.target
     offered = context.targets[target].options if target in context.targets else ()
     defaults = next((found for found in offered if isinstance(found, TargetOptions)), TargetOptions())
+    if platform := platform_of(context, target):
+        defaults = platform.native(platform.arch_of(task))
     given = msgspec.structs.asdict(context.sections[SECTION.name].get(target, TargetOptions()))
     return msgspec.structs.replace(defaults, **{key: value for key, value in given.items() if value is not None})
 

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-enum { SIZE = 128, ITERATIONS = 100, REPETITIONS = 3 };
+enum { SIZE = 128, MIN_NS = 30000000, REPETITIONS = 3 };
 static float left[SIZE * SIZE], right[SIZE * SIZE], out[SIZE * SIZE];
 
 static double now_ns(void) {
@@ -14,9 +14,10 @@ static double now_ns(void) {
 }
 
 static double repetition_ns(void) {
-  double began = now_ns();
-  for (int at = 0; at < ITERATIONS; at++) kernels_matmul(left, right, out, SIZE, SIZE, SIZE);
-  return (now_ns() - began) / ITERATIONS;
+  double began = now_ns(), iterations = 0;
+  do kernels_matmul(left, right, out, SIZE, SIZE, SIZE), iterations++;
+  while (now_ns() - began < MIN_NS);
+  return (now_ns() - began) / iterations;
 }
 
 int main(void) {

@@ -26,6 +26,9 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
     def resolve(task: Task, field: str) -> Iterator[str]:
         own = parse_label(task.label)
         for at, text in enumerate(getattr(task, field)):
+            if text in tasks and parse_label(text).variant:  # As on the command line, it means just that task.
+                yield text
+                continue
             try:
                 labels = list(map(str, _resolve(own, text, instances)))
                 yield from _on_same_device(task, labels, tasks) or labels

@@ -34,8 +34,13 @@ class Batch:
         return list(dict.fromkeys(step.environment for step in self._run.steps.values() if step.environment))
 
     def device(self, step: Step) -> Device | None:
-        """The step's device, even if the step was blocked. None if it is absent or unusable."""
+        """The step's device, even if the step was blocked. None if it is absent.
+
+        One that proved unusable is still named, so that its failure replaces its last results.
+        """
         found = self._run.admission.device(step.task)
+        if isinstance(found, CrossrigError) and step.task.device:
+            return Device(step.task.device.name, "unusable", "")
         return found if isinstance(found, Device) else None
 
     @contextmanager

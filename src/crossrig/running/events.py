@@ -90,6 +90,8 @@ class Table(msgspec.Struct, frozen=True):
     rows: Sequence[Sequence[str]]
     """A row may have fewer cells than the header: its last cell then runs on to the end of the line."""
     notes: Sequence[str] = ()
+    figures: bool = True
+    """Whether all columns but the first are aligned to the right."""
 
 
 class RunFinished(msgspec.Struct, frozen=True):

@@ -74,7 +74,7 @@ class Report:
         return shlex.join(["crossrig", "run", outcome.label, *(self._options or ()), *arguments])
 
     def table(self, table: Table) -> list[str]:
-        header, *rows = columns([table.header, *table.rows], left=1)
+        header, *rows = columns([table.header, *table.rows], left=1 if table.figures else None)
         notes = [self.style("dim", note) for note in table.notes]
         return ["", self.style("bold", table.title), self.style("dim", header), *rows, *notes]
 

@@ -5,12 +5,16 @@ from typing import Any
 import msgspec
 
 from crossrig import Origin, Task
-from crossrig_tasks.cpu import Cpu
+from crossrig_tasks.artifact.backend import Backend
+from crossrig_tasks.devices.spec import Declared
+from crossrig_tasks.platform import Platform
 from crossrig_tasks.program import Program
 from crossrig_tasks.registry import CompileConfig, Model
 
 ROOT = "build/models"
 IMAGE = "iree"
+RUNTIME_IMAGE = "iree-runtime"
+"""It has no compiler for models. The recipes of the targets with devices of their own build on it."""
 
 
 class Product(msgspec.Struct, frozen=True):
@@ -18,6 +22,8 @@ class Product(msgspec.Struct, frozen=True):
 
     label: str
     path: str
+    beside: tuple[str, ...] = ()
+    """The names of more files in the same folder."""
 
     def task(self, program: Program, description: str, **fields: Any) -> Task:
         folder, _, name = self.path.rpartition("/")
@@ -25,12 +31,16 @@ class Product(msgspec.Struct, frozen=True):
         return Task(
             label=self.label,
             folder=folder,
-            outputs=(name,),
+            outputs=(name, *self.beside),
             run=program.argv,
             program=program.files,
             description=description,
             **fields,
         )
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path, *(f"{self.path.rpartition('/')[0]}/{name}" for name in self.beside)]
 
     @property
     def name(self) -> str:
@@ -70,25 +80,45 @@ class SizedModel(msgspec.Struct, frozen=True):
 
 
 class Module(msgspec.Struct, frozen=True):
-    """A sized model, compiled with one config for one target."""
+    """A sized model, compiled with one config for one back end, on one of the devices that can run that."""
 
     sized: SizedModel
     config_name: str
     config: CompileConfig
-    cpu: Cpu
+    platform: Platform
+    backend: Backend
+    device: Declared
 
     @property
     def name(self) -> str:
-        return f"{self.sized.name}+{self.config_name}@{self.cpu.name}"
+        return f"{self.sized.name}+{self._variant(self.device.variant)}@{self.platform.name}"
 
     @property
     def origin(self) -> Origin:
         return Origin().at("compile_configs", self.config_name)
 
     @property
-    def folder(self) -> str:
-        return self.sized.product("", f"{self.cpu.name}/{self.config_name}").path
+    def on_request(self) -> bool:
+        return not {self.platform.name, self.device.name}.isdisjoint(self.sized.model.on_request)
 
     def product(self, stage: str, name: str) -> Product:
-        label = f"//models:{self.sized.name}-{stage}+{self.config_name}@{self.cpu.name}"
-        return Product(label, f"{self.folder}/{name}")
+        """One that all those devices share."""
+        return self._product(stage, "", name)
+
+    def compiled(self, name: str) -> Product:
+        """The module itself, with the record of its flags and tools."""
+        return msgspec.structs.replace(self.product("module", name), beside=("module.json",))
+
+    def result(self, stage: str, name: str) -> Product:
+        """One of this device's own."""
+        return self._product(stage, self.device.variant, f"{self.device.variant}/{name}".lstrip("/"))
+
+    def _product(self, stage: str, device: str, name: str) -> Product:
+        folder = "/".join(filter(None, [self.platform.name, self.config_name, self.backend.name]))
+        label = f"//models:{self.sized.name}-{stage}+{self._variant(device)}@{self.platform.name}"
+        return Product(label, self.sized.product("", f"{folder}/{name}").path)
+
+    def _variant(self, device: str) -> str:
+        # A back end that is detected has its device's name.
+        own = [] if device == self.backend.name else [device]
+        return ",".join(filter(None, [self.config_name, self.backend.name, *own]))

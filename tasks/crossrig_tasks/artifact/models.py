@@ -14,7 +14,19 @@ from crossrig_tasks.wrapping import NETWORK_SETTINGS, PROXIES
 _SAMPLES = Path(__file__).parent / "samples"
 
 
-def fetch_task(context: PlanContext, sized: SizedModel) -> Task:
+def shared_tasks(context: PlanContext, sized: SizedModel) -> list[Task]:
+    described = context.notes.setdefault(__name__, {})
+    if sized.name not in described:
+        stages = (*([_fetch_task] if sized.model.huggingface else []), _import_task, _reference_task)
+        described[sized.name] = [describe(context, sized) for describe in stages]
+    return list(described[sized.name])
+
+
+def _downloads(sized: SizedModel) -> tuple[str, ...]:
+    return (sized.files.label,) if sized.model.huggingface else ()
+
+
+def _fetch_task(context: PlanContext, sized: SizedModel) -> Task:
     model = sized.model
     command = program(
         context,
@@ -36,7 +48,7 @@ def fetch_task(context: PlanContext, sized: SizedModel) -> Task:
     )
 
 
-def import_task(context: PlanContext, sized: SizedModel) -> Task:
+def _import_task(context: PlanContext, sized: SizedModel) -> Task:
     model = sized.model
     command = program(
         context,
@@ -47,12 +59,10 @@ def import_task(context: PlanContext, sized: SizedModel) -> Task:
         *(f"--dimension={name}={size}" for name, size in sorted(model.dimensions.items())),
         f"--output={sized.onnx.name}",
     )
-    return sized.onnx.task(
-        command, "write it as ONNX with fixed shapes", deps=(sized.files.label,), origin=sized.origin
-    )
+    return sized.onnx.task(command, "write it as ONNX with fixed shapes", deps=_downloads(sized), origin=sized.origin)
 
 
-def reference_task(context: PlanContext, sized: SizedModel) -> Task:
+def _reference_task(context: PlanContext, sized: SizedModel) -> Task:
     model = sized.model
     arguments = [f"--model={sized.onnx.path}", f"--files={sized.files.path}", f"--into={sized.reference.name}"]
     arguments += [f"--sentence={sentence}" for sentence in model.sentences]
@@ -73,8 +83,8 @@ def reference_task(context: PlanContext, sized: SizedModel) -> Task:
     command = program(context, "crossrig_tasks.programs.reference", *arguments)
     return sized.reference.task(
         msgspec.structs.replace(command, files=command.files | shipped),
-        "real input, and onnxruntime's output for it",
+        "its input, and onnxruntime's output for it",
         inputs=tuple(inputs),
-        deps=(sized.files.label, sized.onnx.label),
+        deps=(*_downloads(sized), sized.onnx.label),
         origin=sized.origin,
     )

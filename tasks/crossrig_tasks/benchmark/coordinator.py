@@ -1,7 +1,6 @@
 """Taking the samples of a run's benchmarks, with the machine to itself, and reporting them."""
 
 import itertools
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,13 +11,14 @@ from crossrig.errors import Cancelled
 from crossrig.git import Commit
 from crossrig.running.batch import Batch
 from crossrig.running.step import Step
+from crossrig.terminal.report import near
 from crossrig_tasks.benchmark.google_benchmark import read_google_benchmark
 from crossrig_tasks.benchmark.journal import Journal
 from crossrig_tasks.benchmark.results import Results, summarise, write_results
 from crossrig_tasks.benchmark.samples import BadSample, Sample
-from crossrig_tasks.benchmark.table import results_table
+from crossrig_tasks.benchmark.table import predictions_table, results_table
 from crossrig_tasks.benchmark.task_type import measurement_of
-from crossrig_tasks.cpu import local_device
+from crossrig_tasks.devices.probing import local_device
 
 MAX_PRINTOUT = 10_000_000
 
@@ -42,13 +42,14 @@ class _Coordinator:
             with suppress(Cancelled), self._batch.alone():
                 self._journal.begin()
                 self._take_rounds()
-        by_device: dict[Device, list[Step]] = {}
+        by_name: dict[str, tuple[Device, list[Step]]] = {}
+        here = local_device()
         for step in self._batch.steps:
             if step.outcome is None:
                 self._batch.finish(step, step.conclude("cancelled", "the run was interrupted"))
-            if device := self._batch.device(step) if step.task.on_device else local_device():
-                by_device.setdefault(device, []).append(step)
-        for device, steps in by_device.items():
+            if device := self._batch.device(step) if step.task.on_device else here:
+                by_name.setdefault(device.name, (device, []))[1].append(step)
+        for device, steps in by_name.values():
             self._report(device, steps)
 
     def _take_rounds(self) -> None:
@@ -76,7 +77,7 @@ class _Coordinator:
             try:
                 self._journal.add(label, step.key, self._read(label, printout))
             except BadSample as fault:
-                problem = f"{fault}; see {os.path.relpath(self._root / printout)}"
+                problem = f"{fault}; see {near(self._root / printout)}"
         if problem is None and measurement.claim:
             self._claims[label] = (self._root / measurement.claim).read_text("utf-8")
         if problem or number == measurement.runs:
@@ -111,14 +112,16 @@ class _Coordinator:
         if not any(benchmark.runs_ns or benchmark.status == "failed" for benchmark in benchmarks):
             return  # There is nothing to say, so the last results stay.
         environments = [step.environment for step in steps if step.environment]
+        foreign = not device.emulated and any(environment.emulated for environment in environments)
         results = Results(
             commit=self._commit.id,
             dirty=self._commit.dirty,
             date=datetime.now(UTC).isoformat(timespec="seconds"),
-            device=device.name,
+            device=f"emulator-{device.name}" if foreign else device.name,
             device_description=device.description,
             device_fingerprint=device.fingerprint,
-            emulated=device.emulated or any(environment.emulated for environment in environments),
+            emulated=device.emulated or foreign,
+            software=device.software,
             environment=", ".join(sorted({environment.description for environment in environments})) or "none",
             environments=self._batch.environments,
             runner=version("crossrig"),
@@ -126,4 +129,6 @@ class _Coordinator:
             benchmarks=benchmarks,
         )
         path = write_results(self._root, results)
-        self._batch.events.emit(results_table(results, os.path.relpath(path)))
+        self._batch.events.emit(results_table(results, near(path)))
+        if contests := predictions_table(results):
+            self._batch.events.emit(contests)

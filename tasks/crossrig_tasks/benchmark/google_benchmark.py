@@ -24,10 +24,11 @@ class _Row(msgspec.Struct):
 
 
 class _Context(msgspec.Struct):
-    """Google Benchmark writes neither of these; a program that wraps it may add them."""
+    """Google Benchmark writes none of these; a program that wraps it may add them."""
 
     peak_memory_bytes: int | None = None
     tools: dict[str, str] = {}
+    predictions: dict[str, str] = {}
 
 
 class _Report(msgspec.Struct):
@@ -58,4 +59,4 @@ def read_google_benchmark(data: bytes) -> Sample:
         aggregated = any(row.run_type == "aggregate" for row in report.benchmarks)
         raise BadSample("printed only aggregates, and no repetition" if aggregated else "printed no timings")
     series = {name: Series(found, items.get(name)) for name, found in times.items()}
-    return Sample(series, report.context.peak_memory_bytes, report.context.tools)
+    return Sample(series, report.context.peak_memory_bytes, report.context.tools, report.context.predictions)

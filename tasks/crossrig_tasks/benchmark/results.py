@@ -34,6 +34,7 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     items_per_second: float | None = None
     peak_memory_bytes: int | None = None
     tools: dict[str, str] = {}
+    predicted: str | None = None
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,6 +46,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     device_description: str
     device_fingerprint: str
     emulated: bool
+    software: bool = False
     runner: str
     machine: str
     environment: str
@@ -89,6 +91,7 @@ def summarise(
             items_per_second=items * 1e9 / median if items else None,
             peak_memory_bytes=max(peaks, default=None),
             tools=samples[0].tools,
+            predicted=samples[0].predictions.get(name),
         )
 
 

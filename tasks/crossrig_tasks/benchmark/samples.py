@@ -18,3 +18,5 @@ class Sample(msgspec.Struct, frozen=True):
     series: dict[str, Series]
     peak_memory_bytes: int | None
     tools: dict[str, str]
+    predictions: dict[str, str] = {}
+    """Why a series should be the fastest of those whose names differ from its own only after the last slash."""

@@ -1,5 +1,7 @@
 """Results as a table for people."""
 
+from statistics import median
+
 from crossrig.running.events import Table
 from crossrig.units import format_size
 from crossrig_tasks.benchmark.results import Benchmark, Results
@@ -15,13 +17,39 @@ def results_table(results: Results, where: str) -> Table:
     if any((benchmark.spread or 0) > NOISY for benchmark in timed):
         notes.append("Some spreads are wide: the machine was noisy, so small differences mean nothing.")
     if results.emulated:
-        notes.append("These ran under emulation, so the times say nothing about real hardware.")
+        how = "on a software driver" if results.software else "under emulation"
+        notes.append(f"These ran {how}, so the times say nothing about real hardware.")
     return Table(
-        f"{results.device}: {results.device_description}; {results.environment}",
+        f"{results.device}{_mark(results)}: {results.device_description}; {results.environment}",
         ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
         [_row(benchmark) for benchmark in results.benchmarks],
         [*notes, f"Results: {where}"],
     )
+
+
+def predictions_table(results: Results) -> Table | None:
+    rows = []
+    for predicted in (benchmark for benchmark in results.benchmarks if benchmark.predicted):
+        contest, _, choice = predicted.name.rpartition("/")
+        rivals = [other for other in results.benchmarks if other.name.rpartition("/")[0] == contest and other.median_ns]
+        rows.append([contest.partition("/")[2] or contest, _winner(rivals), f"{choice}: {predicted.predicted}"])
+    title = f"{results.device}{_mark(results)}: measured beside predicted"
+    return Table(title, ["case", "measured", "predicted"], rows, figures=False) if rows else None
+
+
+def _winner(rivals: list[Benchmark]) -> str:
+    """Only if each of its runs beat each of the next one's."""
+    best, *others = sorted(rivals, key=lambda rival: rival.median_ns or 0)
+    name = best.name.rpartition("/")[2]
+    if not others:
+        return name
+    if len(best.runs_ns) < 2 or max(map(median, best.runs_ns)) >= min(map(median, others[0].runs_ns)):
+        return "too close to call"
+    return f"{name}, {(others[0].median_ns or 0) / (best.median_ns or 1):.2f}x"
+
+
+def _mark(results: Results) -> str:
+    return " (software)" if results.software else " (emulated)" if results.emulated else ""
 
 
 def format_time(nanoseconds: float) -> str:

@@ -24,7 +24,7 @@ def describe(task: Task, options: BazelOptions, context: PlanContext) -> Iterato
         raise task.origin.at("uses").error(
             context.root, f"{task.spoken} is not in a folder with {' or '.join(_MARKERS[:2])}."
         )
-    target, outputs = options_for(context, task.target), wrapping.output_folder(task, context)
+    target, outputs = options_for(context, task), wrapping.output_folder(task, context)
     task = wrapping.extend(
         task,
         # Any of Bazel's packages may depend on any other.

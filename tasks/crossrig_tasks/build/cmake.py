@@ -11,6 +11,8 @@ from crossrig import PlanContext, Task
 from crossrig.files.globs import join, within
 from crossrig.graph.labels import parse_label
 from crossrig_tasks import wrapping
+from crossrig_tasks.devices.assigning import devices_for, forwarding
+from crossrig_tasks.platform import Platform, platform_of
 from crossrig_tasks.program import bare_program
 from crossrig_tasks.target_options import TargetOptions, options_for
 from crossrig_tasks.task_types import CMakeOptions
@@ -27,22 +29,25 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
     lists = context.read(join(source, "CMakeLists.txt"))
     if lists is None:
         raise task.origin.at("source").error(context.root, f"{task.spoken} has no {join(source, 'CMakeLists.txt')}.")
-    target = options_for(context, task.target)
+    target = options_for(context, task)
     outputs = wrapping.output_folder(task, context) or _default_outputs(task)
+    platform = None if target.emulator else platform_of(context, task.target)
     task, arguments = _configured(task, source, options, target, context)
+    arguments += _launching(platform, task, target, context) if platform else []
     arguments = [f"--outputs={outputs}", *(["--install"] if options.install else []), *arguments]
     build, test = wrapping.build_and_test(msgspec.structs.replace(task, outputs=(outputs,)), context)
 
-    yield wrapping.extend(
+    build = wrapping.extend(
         build,
         bare_program(context, "crossrig_tasks.programs.cmake_run", "build", *arguments, "--"),
         description=build.description or "build with CMake",
         on_device=build.on_device and not target.toolchain_file,
     )
+    yield platform.for_native_build(build) if platform else build
     if task.kind == "test" or (_ENABLES_TESTS.search(lists) if options.test is None else options.test):
         flags = [*_label_flags(target, options), *options.test_args]
         flags += ["-C", options.build_type] if options.build_type else []
-        arguments += [f"--test={flag}" for flag in flags]
+        arguments += [f"--test={flag}" for flag in flags] + [f"--name={test.label}", *forwarding(test)]
         yield wrapping.extend(
             test,
             bare_program(context, "crossrig_tasks.programs.cmake_run", "test", *arguments, "--"),
@@ -91,6 +96,17 @@ def _configured(
         pass_env=() if task.image else wrapping.COMPILER_VARIABLES,
         scratch=True,
     ), arguments
+
+
+def _launching(platform: Platform, task: Task, target: TargetOptions, context: PlanContext) -> list[str]:
+    """Where tests do not all run here, they go through a launcher that the task provides."""
+    devices = devices_for(platform, task, context)
+    if all(device.spec.form == "local" for device in devices):
+        return []
+    variables = ["CROSSCOMPILING_EMULATOR", *([] if target.toolchain_file else ["TEST_LAUNCHER"])]
+    # A build may run its own programs, as to discover tests.
+    emulator = next((device.spec.emulator for device in devices if device.spec.emulator), ())
+    return [*(f"--launcher=CMAKE_{name}" for name in variables), *(f"--emulator={word}" for word in emulator)]
 
 
 def _default_outputs(task: Task) -> str:

@@ -29,14 +29,16 @@ def export(tree: Tree, outputs: Path) -> None:
     (outputs / ORIGIN).write_text(json.dumps({"root": tree.root, "tree": str(tree.folder)}))
 
 
-def lay_out(outputs: Path, folder: Path, *, installed: bool) -> str | None:
+def lay_out(outputs: Path, folder: Path, *, installed: bool, travels: bool) -> str | None:
     """Make a tree to test in. Returns instead why the outputs alone would not do."""
     origin, root = json.loads((outputs / ORIGIN).read_bytes()), os.environ["CROSSRIG_ROOT"]
     shutil.rmtree(folder, ignore_errors=True)
     ours = [outputs / name for name in ([ORIGIN, INSTALL] if installed else [ORIGIN])]
     files = [(path, copy) for path, copy in _mirror(outputs, folder) if not any(map(path.is_relative_to, ours))]
     twins = ((path, Path(origin["tree"], path.relative_to(outputs))) for path, _ in files)
-    if origin["root"] != root:
+    if travels:  # No path of this machine means anything over there, so building again would not help.
+        gone = None
+    elif origin["root"] != root:
         gone = origin["root"] + "/"
     else:  # The tree is still this build's if it holds these very files.
         gone = None if all(twin.exists() and twin.samefile(path) for path, twin in twins) else origin["tree"]

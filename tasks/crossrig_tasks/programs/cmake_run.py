@@ -11,9 +11,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossrig_tasks.programs import cmake_launcher
 from crossrig_tasks.programs.cmake_products import INSTALL, export, lay_out
 from crossrig_tasks.programs.cmake_tree import Tree
-from crossrig_tasks.programs.commands import accept_shard, call, without_test_protocol
+from crossrig_tasks.programs.commands import accept_shard, call, input_paths, without_test_protocol
+from crossrig_tasks.reach.forms import task_link
+from crossrig_tasks.reach.route import given_route
 
 
 def test(folder: Path, options: Sequence[str]) -> None:
@@ -30,6 +33,18 @@ def test(folder: Path, options: Sequence[str]) -> None:
     call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=without_test_protocol())
 
 
+def _travelling(root: str, tests: Path, outputs: Path) -> list[str]:
+    """The tree to test in already holds the outputs."""
+    built = os.path.relpath(outputs, root) + "/"
+    tree = (
+        path for path in tests.rglob("*") if not {"CMakeFiles", "Testing"}.intersection(path.relative_to(tests).parts)
+    )
+    return [
+        *(path for path in input_paths() if not path.startswith(built)),
+        *(os.path.relpath(path, root) for path in tree),
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["build", "test"])
@@ -37,7 +52,8 @@ def main() -> None:
     parser.add_argument("--config")
     parser.add_argument("--install", action="store_true")
     parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
-    for name in ("configure", "build", "test"):
+    parser.add_argument("--name", help="of the folder on a device")
+    for name in ("configure", "build", "test", "launcher", "emulator", "forward"):
         parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
     end = sys.argv.index("--")
     arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
@@ -49,6 +65,9 @@ def main() -> None:
         if not kept.exists():
             shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
         configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
+    if arguments.launcher:
+        configure += [f"-D{variable}={cmake_launcher.NAME}" for variable in arguments.launcher]
+        cmake_launcher.launch_with(arguments.emulator)
     if arguments.action == "build":
         tree.build(configure, [*config, *arguments.build, *passed])
         export(tree, arguments.outputs)
@@ -60,10 +79,14 @@ def main() -> None:
             call(["cmake", "--install", str(tree.folder), *config, "--prefix", str(prefix)])
         return
     folder = tree.folder.with_name("tests")
-    if reason := lay_out(arguments.outputs, folder, installed=arguments.install):
+    if reason := lay_out(arguments.outputs, folder, installed=arguments.install, travels=given_route().remote):
         print(f"{reason}, so the tests are built again here.")
         tree.build(configure, [*config, *arguments.build])
         folder = tree.folder
+    if arguments.launcher:
+        with task_link() as link:
+            paths = _travelling(tree.root, folder, arguments.outputs)
+            cmake_launcher.launch_on(link, arguments.name, paths, arguments.forward)
     test(folder, [*arguments.test, *passed])
 
 

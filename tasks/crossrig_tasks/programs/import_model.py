@@ -5,6 +5,7 @@ import sys
 
 import onnx
 
+from crossrig_tasks.programs.generated import build_convnet, build_matmul
 from crossrig_tasks.programs.inputs import find
 from crossrig_tasks.programs.resnet import build_resnet
 
@@ -43,14 +44,20 @@ def fix_shapes(model: onnx.ModelProto, batch: int, dimensions: dict[str, int]) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--format", choices=["onnx", "resnet"], required=True)
-    parser.add_argument("--file", action="append", required=True, type=find)
+    parser.add_argument("--format", choices=["onnx", "resnet", "convnet", "matmul"], required=True)
+    parser.add_argument("--file", action="append", default=[], type=find)
     parser.add_argument("--batch", type=int, required=True)
     parser.add_argument("--dimension", action="append", default=[], metavar="NAME=SIZE")
     parser.add_argument("--output", required=True)
     arguments = parser.parse_args()
-    model = build_resnet(*arguments.file) if arguments.format == "resnet" else onnx.load(arguments.file[0])
     dimensions = {name: int(size) for name, _, size in (text.rpartition("=") for text in arguments.dimension)}
+    builders = {
+        "onnx": onnx.load,
+        "resnet": build_resnet,
+        "convnet": build_convnet,
+        "matmul": lambda: build_matmul(dimensions),
+    }
+    model = builders[arguments.format](*arguments.file)
     fix_shapes(model, arguments.batch, dimensions)
     model.graph.name = "main"
     onnx.save(model, arguments.output)

@@ -1,26 +1,34 @@
 """Compile MLIR to a module."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
 
 from crossrig_tasks.programs.inputs import find
 from crossrig_tasks.programs.iree_tools import announce, require_success, tool
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse(description: str | None) -> tuple[Path, Path, list[str]]:
+    """The source, the output and the flags."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--source", required=True, type=find)
     parser.add_argument("--flags-in", type=find, help="a file with one more flag on each line")
     parser.add_argument("--flag", action="append", default=[])
-    parser.add_argument("--output", required=True)
+    parser.add_argument("--output", required=True, type=Path)
     arguments = parser.parse_args()
+    more = arguments.flags_in.read_text().split() if arguments.flags_in else []
+    return arguments.source, arguments.output, [*more, *arguments.flag]
+
+
+def compile_with(source: Path, output: Path, flags: Sequence[str]) -> None:
     # From the root, so that flags can name workspace files and the module records no absolute path.
     root = os.environ["CROSSRIG_ROOT"]
-    source, output = (os.path.relpath(path, root) for path in (arguments.source, arguments.output))
-    more = arguments.flags_in.read_text().split() if arguments.flags_in else []
-    command = [tool("iree-compile"), source, "-o", output, *arguments.flag, *more]
+    command = [tool("iree-compile"), os.path.relpath(source, root), "-o", os.path.relpath(output, root), *flags]
     announce(command)
     complained = False
     with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE) as compiler:
@@ -31,6 +39,16 @@ def main() -> None:
     require_success(command, compiler.returncode)
     if complained:
         sys.exit("iree-compile reported an error and went on without it, so the module is not what was asked for.")
+
+
+def write_record(path: Path, flags: Sequence[str]) -> None:
+    path.write_text(json.dumps({"flags": flags, "tools": {"iree-base-compiler": version("iree-base-compiler")}}))
+
+
+def main() -> None:
+    source, output, flags = parse(__doc__)
+    compile_with(source, output, flags)
+    write_record(output.with_name("module.json"), flags)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+DEVICE_TOOLS = ("iree-run-module", "iree-benchmark-module")
 _HOMES = {"iree-compile": "compiler/_mlir_libs"}
 
 
@@ -24,7 +25,8 @@ def announce(command: Sequence[str]) -> None:
 
 def require_success(command: Sequence[str], status: int) -> None:
     if status:
-        how = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+        number = status - 128 if 128 < status < 160 else -status  # A shell on a device says the first.
+        how = f"was killed by signal {number}" if number > 0 else f"exited with status {status}"
         sys.exit(f"{os.path.basename(command[0])} {how}.")
 
 

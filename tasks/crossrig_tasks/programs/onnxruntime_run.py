@@ -33,7 +33,7 @@ def main() -> None:
     _warm_up, *rows = (
         repetition(lambda: session.run(None, feeds), arguments.min_time) for _ in range(1 + arguments.repetitions)
     )
-    sampling.report({"benchmarks": rows}, resource.RUSAGE_SELF, "onnxruntime")
+    sampling.report({"benchmarks": rows}, resource.RUSAGE_SELF, {"onnxruntime": onnxruntime.__version__})
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
+from crossrig_tasks.programs.generated import seeded
 from crossrig_tasks.programs.inputs import find
 from crossrig_tasks.programs.samples import photo_batch, token_batch
 
@@ -31,8 +33,11 @@ def main() -> None:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(arguments.model, options, providers=["CPUExecutionProvider"])
 
-    feeds = {}
+    feeds: dict[str, Any] = {}
     for wanted in session.get_inputs():
+        if not (arguments.sentence or arguments.photo or arguments.shipped_photo):
+            feeds[wanted.name] = seeded(1000 + len(feeds), wanted.shape).astype(np.float32)
+            continue
         if len(wanted.shape) != (2 if arguments.sentence else 4):
             sys.exit(f'The input "{wanted.name}" has the shape {wanted.shape}, which this kind of sample cannot fill.')
         if arguments.sentence:

@@ -9,25 +9,15 @@ import numpy as np
 import onnx
 from safetensors.numpy import load_file
 
+from crossrig_tasks.programs.onnx_graph import Graph
+
 _EPSILON = 1e-5
-_OPSET = 17
-_IR_VERSION = 8
 
 
-class _Graph:
+class _Graph(Graph):
     def __init__(self, weights: dict[str, Any]) -> None:
+        super().__init__()
         self.weights = weights
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
-
-    def add(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        name = name or f"{operator}_{len(self.nodes)}"
-        self.nodes.append(onnx.helper.make_node(operator, inputs, [name], **attributes))
-        return name
-
-    def constant(self, values: Any) -> str:
-        self.constants.append(onnx.numpy_helper.from_array(values.astype(np.float32), f"w{len(self.constants)}"))
-        return str(self.constants[-1].name)
 
     def convolution(self, source: str, prefix: str, stride: int) -> str:
         """A convolution with the batch normalisation that follows it folded into its weights."""
@@ -75,11 +65,4 @@ def build_resnet(weights: Path, config_file: Path) -> onnx.ModelProto:
     classifier, bias = graph.weights["classifier.1.weight"], graph.weights["classifier.1.bias"]
     graph.add("Gemm", flow, graph.constant(classifier), graph.constant(bias), name="logits", transB=1)
 
-    describe, floats = onnx.helper.make_tensor_value_info, onnx.TensorProto.FLOAT
-    pixels = describe("pixels", floats, ["batch", 3, "size", "size"])
-    logits = describe("logits", floats, ["batch", len(bias)])
-    return onnx.helper.make_model(
-        onnx.helper.make_graph(graph.nodes, "main", [pixels], [logits], graph.constants),
-        opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-    )
+    return graph.model({"pixels": ["batch", 3, "size", "size"]}, {"logits": ["batch", len(bias)]})

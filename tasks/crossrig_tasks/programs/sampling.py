@@ -4,7 +4,6 @@ import argparse
 import json
 import resource
 import sys
-from importlib.metadata import version
 from typing import Any
 
 from crossrig_tasks.programs.inputs import find
@@ -21,9 +20,12 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return made
 
 
-def report(sample: dict[str, Any], whose_memory: int, *distributions: str) -> None:
-    """`whose_memory` is RUSAGE_SELF or RUSAGE_CHILDREN."""
-    peak = resource.getrusage(whose_memory).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    tools = {name: version(name) for name in distributions}
-    sample.setdefault("context", {}).update(peak_memory_bytes=peak, tools=tools)
+def report(sample: dict[str, Any], whose_memory: int | None, tools: dict[str, str]) -> None:
+    """`whose_memory` is RUSAGE_SELF or RUSAGE_CHILDREN, or None if the work was not done by a process here."""
+    context = sample.setdefault("context", {})
+    context["tools"] = tools
+    if whose_memory is not None:
+        context["peak_memory_bytes"] = resource.getrusage(whose_memory).ru_maxrss * (
+            1 if sys.platform == "darwin" else 1024
+        )
     json.dump(sample, sys.stdout)

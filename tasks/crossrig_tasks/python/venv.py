@@ -15,14 +15,18 @@ from crossrig_tasks.python.projects import PYPROJECT, UV_LOCK, Needs, Projects, 
 from crossrig_tasks.task_types import PythonOptions
 
 _FOLDER = "build/python"
-_INSTALLER_SETTINGS = ("UV_*", "PIP_*", "XDG_*", *wrapping.NETWORK_SETTINGS)
 _PINNED = re.compile(r"[\w.-]+(\[[^\]]*\])?\s*(===?\s*[^\s*,;]+(\s|;|$)|@.*(sha256[=:]|@[0-9a-f]{40}))")
 
 
 def on_host(task: Task) -> Task:
     """Installing needs the user's own index, proxy and certificates."""
     return wrapping.extend(
-        task, image=None, placement="host", network=True, unkeyed_env=_INSTALLER_SETTINGS, secret_env=wrapping.PROXIES
+        task,
+        image=None,
+        placement="host",
+        network=True,
+        unkeyed_env=wrapping.INSTALLER_SETTINGS,
+        secret_env=wrapping.PROXIES,
     )
 
 

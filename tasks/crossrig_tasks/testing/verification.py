@@ -1,26 +1,37 @@
 """The tasks that show a module to be right: run it on its device, then compare its output with the reference."""
 
+from typing import Any
+
 from crossrig import PlanContext, Task
-from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product
 from crossrig_tasks.program import program
-from crossrig_tasks.toolchains.interface import Toolchain
+from crossrig_tasks.toolchains.interface import Compiled, Toolchain
+
+
+def device_fields(module: Module, toolchain: Toolchain, compiled: Compiled, runtime: Compiled | None) -> dict[str, Any]:
+    """Those of a task that runs the module."""
+    products = (compiled.product, module.sized.reference, *([runtime.product] if runtime else []))
+    return {
+        "image": toolchain.image(module),
+        "on_device": True,
+        "device": module.device.entry(*module.backend.needs, *toolchain.needs(module)),
+        "deps": tuple(product.label for product in products),
+        "origin": module.origin,
+    }
 
 
 def verification(
-    context: PlanContext, module: Module, toolchain: Toolchain, compiled: Product
+    context: PlanContext, module: Module, toolchain: Toolchain, compiled: Product, fields: dict[str, Any]
 ) -> tuple[Product, list[Task]]:
     """The file that says what was shown, which exists only if the module passed, and the tasks that lead to it."""
     sized = module.sized
-    outputs, claim = module.product("outputs", "outputs"), module.product("verify", "verified.txt")
+    outputs, claim = module.result("outputs", "outputs"), module.result("verify", "verified.txt")
     running = outputs.task(
         toolchain.run(context, module, compiled, outputs.name),
-        "run it once on the real input",
+        "run it once on its input",
         kind="test",
-        image=toolchain.image,
-        on_device=True,
         timeout=context.sections["measuring"].timeout,
-        deps=(compiled.label, sized.reference.label),
-        origin=module.origin,
+        **fields,
     )
     command = program(
         context,
@@ -33,4 +44,6 @@ def verification(
         f"--claim={claim.name}",
     )
     deps = (outputs.label, sized.reference.label)
-    return claim, [running, claim.task(command, "check its output", kind="test", deps=deps, origin=module.origin)]
+    # It needs no device, but names it so that --device selects it.
+    checking = {"image": RUNTIME_IMAGE, "device": module.device.entry(), "deps": deps, "origin": module.origin}
+    return claim, [running, claim.task(command, "check its output", kind="test", **checking)]

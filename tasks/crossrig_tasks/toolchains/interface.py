@@ -22,8 +22,17 @@ class Compiled(NamedTuple):
 class Toolchain(Protocol):
     """`run` and `sample` find the inputs, `input-0.npy` and so on, in `module.sized.reference`."""
 
-    image: str
-    """The environment in which modules are run."""
+    def supports(self, module: Module) -> bool:
+        """Whether it can compile for this back end, and run on this device."""
+
+    def image(self, module: Module) -> str:
+        """The environment of `run` and `sample`."""
+
+    def needs(self, module: Module) -> tuple[str, ...]:
+        """What it needs of the device, for the probe."""
+
+    def runtime(self, context: PlanContext, module: Module) -> Compiled | None:
+        """What must be sent to the device besides the module."""
 
     def compile(self, context: PlanContext, module: Module) -> Compiled: ...
 
@@ -35,7 +44,7 @@ class Toolchain(Protocol):
 
 
 def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
-    name, known = module.config.toolchain, _installed()
+    name, known = module.config.toolchain, {**_installed(), **module.backend.toolchains}
     if name not in known:
         problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, known)}'
         raise module.origin.at("toolchain").error(context.root, problem)

@@ -3,56 +3,86 @@
 import re
 
 from crossrig import PlanContext, Task
-from crossrig_tasks.artifact.layout import IMAGE, ROOT, Module, Product
+from crossrig_tasks.artifact.backend import Detection
+from crossrig_tasks.artifact.layout import ROOT, RUNTIME_IMAGE, Module, Product
+from crossrig_tasks.devices.spec import IREE_TOOLS
 from crossrig_tasks.program import program
 from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.iree_runtime import tools_for
 from crossrig_tasks.toolchains.runner import Runner
 
-_CPU_BACKEND = ("--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu")
 _CHOOSES_CPU = re.compile(r"--?iree-llvmcpu-target-cpu(-features)?(=|$)")
 
 
 class Iree(Runner):
-    image = IMAGE
-    runner = ("crossrig_tasks.programs.iree_run", "--driver=local-task")
+    runner = ("crossrig_tasks.programs.iree_run",)
+
+    def supports(self, module: Module) -> bool:
+        return True
+
+    def image(self, module: Module) -> str:
+        """Only a driver or an emulator on this machine needs the target's own."""
+        near = not module.platform.architecture and not module.device.spec.remote
+        return module.platform.image if near else RUNTIME_IMAGE
+
+    def needs(self, module: Module) -> tuple[str, ...]:
+        spec = module.device.spec
+        return (IREE_TOOLS,) if spec.iree_tools or (spec.form != "local" and not module.backend.wheel) else ()
+
+    def runtime(self, context: PlanContext, module: Module) -> Compiled | None:
+        spec, machine = module.device.spec, module.backend.wheel
+        return tools_for(context, module, machine) if machine and spec.form != "local" and not spec.iree_tools else None
+
+    def arguments(self, context: PlanContext, module: Module) -> list[str]:
+        runtime = self.runtime(context, module)
+        arguments = [f"--driver={module.backend.driver}", *(["--narrow"] if _is_narrowed(module) else [])]
+        return [*arguments, f"--runtime={runtime.product.path}"] if runtime else arguments
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:
-        mlir, vmfb = module.sized.product("mlir", "model.mlir"), module.product("module", "module.vmfb")
-        tasks = [_import_task(context, module, mlir)]
-        arguments = [f"--source={mlir.path}", f"--output={vmfb.name}"]
-        flags = [*_CPU_BACKEND, *module.config.flags]
-        if not module.cpu.native:
-            flags.append(f"--iree-llvmcpu-target-triple={module.cpu.architecture}-unknown-linux-gnu")
-        if not _chooses_cpu(context, module):
-            if module.cpu.native:
-                cpu = Product(f"//models:cpu@{module.cpu.name}", f"{ROOT}/cpu@{module.cpu.name}.flags")
-                tasks.append(_cpu_task(context, cpu))
-                arguments.append(f"--flags-in={cpu.path}")
-            else:
-                flags.append(f"--iree-llvmcpu-target-cpu={module.cpu.baseline}")
-        command = program(
-            context, "crossrig_tasks.programs.iree_compile", *arguments, *(f"--flag={flag}" for flag in flags)
-        )
-        compiling = vmfb.task(
-            command,
+        vmfb = module.compiled("module.vmfb")
+        return Compiled(vmfb, self.compiling(context, module, vmfb, "crossrig_tasks.programs.iree_compile"))
+
+    def compiling(self, context: PlanContext, module: Module, product: Product, compiler: str) -> list[Task]:
+        """`compiler` is a program that takes the arguments of `iree_compile`."""
+        backend, narrowed = module.backend, _is_narrowed(module)
+        mlir = module.sized.product(*(("mlir-i32", "model-i32.mlir") if narrowed else ("mlir", "model.mlir")))
+        tasks = [_import_task(context, module, mlir, narrowed)]
+        arguments = [f"--source={mlir.path}", f"--output={product.name}"]
+        flags = [*backend.flags, *(["--iree-input-demote-i64-to-i32"] if backend.narrow else [])]
+        processor = () if _chooses_cpu(context, module) and backend.driver == "local-task" else backend.processor
+        if isinstance(processor, Detection):
+            name = f"{processor.name}@{module.platform.name}"
+            detected = Product(f"//models:{name}", f"{ROOT}/{name}.flags")
+            tasks.append(_detection_task(context, processor, detected))
+            arguments.append(f"--flags-in={detected.path}")
+        else:
+            flags += processor
+        compiling = product.task(
+            program(context, compiler, *arguments, *(f"--flag={flag}" for flag in (*flags, *module.config.flags))),
             "compile it with IREE",
             inputs=tuple(map(_from_root, module.config.inputs)),
             deps=tuple(task.label for task in tasks),
             origin=module.origin,
         )
-        return Compiled(vmfb, [*tasks, compiling])
+        return [*tasks, compiling]
 
 
-def _import_task(context: PlanContext, module: Module, mlir: Product) -> Task:
+def _is_narrowed(module: Module) -> bool:
+    """The flag that demotes integers leaves the inputs 64 bits wide, and the module then reads them wrongly."""
+    return module.backend.narrow and bool(module.sized.model.sentences)
+
+
+def _import_task(context: PlanContext, module: Module, mlir: Product, narrowed: bool) -> Task:
     onnx = module.sized.onnx
-    command = program(context, "crossrig_tasks.programs.iree_import", f"--model={onnx.path}", f"--output={mlir.name}")
-    return mlir.task(command, "import it into MLIR", deps=(onnx.label,), origin=module.sized.origin)
+    arguments = [f"--model={onnx.path}", f"--output={mlir.name}", *(["--narrow"] if narrowed else [])]
+    command = program(context, "crossrig_tasks.programs.iree_import", *arguments)
+    return mlir.task(command, "import it into MLIR", deps=(onnx.label,), manual=narrowed, origin=module.sized.origin)
 
 
-def _cpu_task(context: PlanContext, cpu: Product) -> Task:
-    """Modules are keyed on its output, so two machines share them exactly when their CPUs are alike."""
-    command = program(context, "crossrig_tasks.programs.iree_cpu", f"--output={cpu.name}")
-    return cpu.task(command, "find this CPU's features", on_device=True)
+def _detection_task(context: PlanContext, detection: Detection, flags: Product) -> Task:
+    """Modules are keyed on its output, so two machines share them exactly when their processors are alike."""
+    command = program(context, *detection.program, f"--output={flags.name}")
+    return flags.task(command, detection.description, on_device=True, device=detection.device)
 
 
 def _chooses_cpu(context: PlanContext, module: Module) -> bool:

@@ -1,13 +1,12 @@
 """onnxruntime with its default optimisations. It compiles nothing ahead of time."""
 
 from crossrig import PlanContext
-from crossrig_tasks.artifact.layout import IMAGE, Module
+from crossrig_tasks.artifact.layout import Module
 from crossrig_tasks.toolchains.interface import Compiled
 from crossrig_tasks.toolchains.runner import Runner
 
 
 class OnnxRuntime(Runner):
-    image = IMAGE
     runner = ("crossrig_tasks.programs.onnxruntime_run",)
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:

@@ -1,15 +1,33 @@
 """Running and sampling a module, for toolchains that do both with one program."""
 
 from crossrig import PlanContext
-from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product
 from crossrig_tasks.program import Program, program
 from crossrig_tasks.registry import Measuring
-from crossrig_tasks.toolchains.interface import sampling_arguments
+from crossrig_tasks.toolchains.interface import Compiled, sampling_arguments
 
 
 class Runner:
+    """By default, a toolchain for this machine's own CPU."""
+
     runner: tuple[str, ...]
     """The program's Python module, then the arguments that it always gets."""
+
+    def supports(self, module: Module) -> bool:
+        return module.platform.architecture is not None and module.device.spec.form == "local"
+
+    def image(self, module: Module) -> str:
+        return RUNTIME_IMAGE
+
+    def needs(self, module: Module) -> tuple[str, ...]:
+        return ()
+
+    def runtime(self, context: PlanContext, module: Module) -> Compiled | None:
+        return None
+
+    def arguments(self, context: PlanContext, module: Module) -> list[str]:
+        """More for the program."""
+        return []
 
     def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
         return self._program(context, module, compiled, f"--outputs={folder}")
@@ -19,4 +37,4 @@ class Runner:
 
     def _program(self, context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
         files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")
-        return program(context, *self.runner, *files, *arguments)
+        return program(context, *self.runner, *files, *self.arguments(context, module), *arguments)

@@ -1,0 +1,89 @@
+"""Have the launcher run the cases on this task's device: to check them against NumPy, or to time them."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crossrig_mali.cases import RANDOM, TIMED
+from crossrig_mali.convolution import Case, read_cases, unpack_result
+from crossrig_mali.fusion import Pair, obstacles
+from crossrig_tasks.programs.inputs import find
+from crossrig_tasks.programs.iree_tools import require_success
+from crossrig_tasks.reach.forms import task_link
+from crossrig_tasks.reach.heat import await_cool
+from crossrig_tasks.reach.link import Link
+
+FORMS = ("fused", "separate")
+_TOLERANCES = {np.float32: 1e-5, np.float16: 4e-3}
+"""As a share of the largest result. A GPU may round toward zero when it writes a half image, and does so twice."""
+
+
+def launch(link: Link, launcher: Path, cases: Path, lists: Sequence[str], *arguments: str) -> Path:
+    """Returns a file with what it printed."""
+    files = {path.name: path for path in cases.iterdir() if path.suffix != ".npy"}
+    files |= {"launcher": launcher, "kernels.cl": Path(os.environ["CROSSRIG_PROGRAM"], "kernels.cl")}
+    folder, printout = link.place("mali-fusion", files), Path(os.environ["TMPDIR"], "stdout")
+    if arguments:
+        await_cool(link)
+    # On this machine nothing but PoCL may answer, or a real GPU's times would be filed under that name.
+    platform = [] if link.route.remote else ["--platform=Portable Computing Language"]
+    require_success(["The launcher"], link.run(["./launcher", *platform, *arguments, *lists], folder, stdout=printout))
+    return printout
+
+
+def check(cases: Sequence[Case], results: bytes, folder: Path) -> None:
+    """`results` holds each case's two, one after another."""
+    at, failures = 0, []
+    for case in cases:
+        wanted = np.load(folder / f"{case.file}.npy")
+        size = case.out_height * case.out_width * -(-case.outputs // 4) * 4 * np.dtype(case.dtype).itemsize
+        allowed = _TOLERANCES[case.dtype] * max(1.0, np.abs(wanted).max())
+        for form in FORMS:
+            difference, at = np.abs(unpack_result(case, results[at : at + size]) - wanted).max(), at + size
+            if not difference <= allowed:
+                failures.append(
+                    f"{form} differs from NumPy by {difference:.2g}, where {allowed:.2g} is allowed: {case!r}"
+                )
+    if failures:
+        sys.exit("\n".join([*failures[:5], f"{len(failures)} of {len(FORMS) * len(cases)} results are wrong."]))
+
+
+def prediction(case: Case, gpu: str) -> tuple[str, str]:
+    pair = Pair(case.channels, case.outputs, (case.kernel_y, case.kernel_x), bool(case.image), bool(case.half))
+    reasons = obstacles(gpu, pair)
+    return f"{case.name}/{FORMS[bool(reasons)]}", "; ".join(reasons) or f"the rule allows it on {gpu}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--launcher", required=True, type=find)
+    parser.add_argument("--cases", required=True)
+    parser.add_argument("--claim", type=Path, help="check, and write this")
+    parser.add_argument("--gpu", help="whose rule to show where there is no real one")
+    parser.add_argument("--repetitions")
+    parser.add_argument("--min-time")
+    arguments = parser.parse_args()
+    folder = find(f"{arguments.cases}/{TIMED}").parent
+    lists = [RANDOM, TIMED] if arguments.claim else [TIMED]
+    cases = [case for name in lists for case in read_cases((folder / name).read_text())]
+    with task_link() as link:
+        if arguments.claim:
+            check(cases, launch(link, arguments.launcher, folder, lists).read_bytes(), folder)
+            print(claim := f"both forms agree with NumPy in {len(cases)} cases")
+            arguments.claim.write_text(claim)
+            return
+        timing = (f"--repetitions={arguments.repetitions}", f"--min-time={arguments.min_time}")
+        sample: dict[str, Any] = json.loads(launch(link, arguments.launcher, folder, lists, *timing).read_bytes())
+        gpu = link.route.facts.get("gpu", arguments.gpu)
+    sample["context"]["predictions"] = dict(prediction(case, gpu) for case in cases)
+    json.dump(sample, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

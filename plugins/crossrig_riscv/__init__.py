@@ -1,0 +1,85 @@
+"""The target `riscv`: 64-bit and 32-bit RISC-V with vectors, under qemu or on a board."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crossrig import PlanContext, Target, Task, hookimpl
+from crossrig_tasks.platform import Platform
+
+if TYPE_CHECKING:
+    from crossrig_tasks.artifact.backend import Backend
+    from crossrig_tasks.devices.spec import Declared, DeviceSpec
+    from crossrig_tasks.target_options import TargetOptions
+
+_TARGETS = {"rv64": ("lp64d", "v"), "rv32": ("ilp32d", "zve32f")}
+"""Each width's ABI, and its vector extension. Vectors may be as short as the 128 bits that any V core has."""
+
+
+class RiscV(Platform, frozen=True):
+    def builtin(self) -> dict[str, DeviceSpec]:
+        from crossrig_tasks.devices.spec import DeviceSpec
+
+        return {
+            f"qemu-{system}": DeviceSpec(
+                targets=(self.name,),
+                arch=arch,
+                emulator=(f"qemu-{system}", "-cpu", f"{arch},v=true,vlen=128,vext_spec=v1.0"),
+            )
+            for arch, system in self.archs.items()
+        }
+
+    def backends(self, device: Declared) -> list[Backend]:
+        from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend
+
+        arch = device.spec.arch or "rv64"
+        abi, vectors = _TARGETS[arch]
+        flags = (
+            f"--iree-llvmcpu-target-triple={self.archs[arch]}-unknown-linux-gnu",
+            f"--iree-llvmcpu-target-abi={abi}",
+        )
+        features = f"--iree-llvmcpu-target-cpu-features=+m,+a,+f,+d,+c,+zvl128b,+{vectors}"
+        # No wheel has IREE's tools for RISC-V. Without the user's own, a model's kernels are linked into a program.
+        whole = bool(device.spec.iree_tools)
+        return [
+            Backend(
+                name=f"{arch}-vmfb" if whole else arch,
+                flags=(*ON_THE_CPU, *flags),
+                processor=(f"--iree-llvmcpu-target-cpu=generic-{arch}", features),
+                narrow=arch == "rv32",
+                toolchains={} if whole else {"iree": "crossrig_riscv.toolchain:LinkedKernels"},
+            )
+        ]
+
+    def native(self, arch: str) -> TargetOptions:
+        from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
+
+        return TargetOptions(toolchain_file=str(Path(__file__).parent / f"{arch}.cmake"), exclude_labels=NOT_ON_A_CPU)
+
+    def for_native_build(self, task: Task) -> Task:
+        from crossrig_riscv.toolchain import ZIG_CACHE
+        from crossrig_tasks.wrapping import extend
+
+        return extend(task, caches=ZIG_CACHE)
+
+
+PLATFORM = RiscV(
+    name="riscv",
+    description="RISC-V CPUs",
+    image="riscv",
+    forms=("ssh", "emulator"),
+    archs={"rv64": "riscv64", "rv32": "riscv32"},
+    packages={"qemu-riscv64": "qemu-user", "qemu-riscv32": "qemu-user", "cmake": "cmake"},
+)
+
+
+@hookimpl
+def crossrig_targets() -> list[Target]:
+    return [PLATFORM.target()]
+
+
+@hookimpl
+def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
+    return PLATFORM.tasks(context)

@@ -1,0 +1,57 @@
+"""Compile a model to a folder: an object file of its kernels, its weights, and the C that calls them in order."""
+
+import os
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+from iree.compiler import ir
+
+from crossrig_riscv.schedule import Schedule, Unsupported
+from crossrig_tasks.programs.iree_compile import compile_with, parse, write_record
+
+_STRAIGHT_LINE = (
+    "--iree-llvmcpu-link-embedded=false",
+    "--iree-llvmcpu-link-static",
+    "--iree-hal-indirect-command-buffers=false",
+    "--iree-hal-memoization=false",
+    "--iree-torch-emit-async-entry-points=false",
+)
+
+
+def main() -> None:
+    source, output, flags = parse(__doc__)
+    output.mkdir()
+    temporary, flags = Path(os.environ["TMPDIR"]), [*flags, *_STRAIGHT_LINE]
+    hal, vmfb = temporary / "hal.mlirbc", temporary / "module.vmfb"
+    library = f"--iree-llvmcpu-static-library-output-path={output.absolute()}/kernels.o"
+    compile_with(source, hal, [*flags, library, "--compile-to=hal", "--emit-mlir-bytecode"])
+    header = output / "kernels.h"
+    query = re.findall(r"^(\w+_library_query)\(", header.read_text(), re.MULTILINE)
+    header.unlink()
+    try:
+        with ir.Context():
+            schedule = Schedule(ir.Module.parse(hal.read_bytes()))
+    except Unsupported as what:
+        sys.exit(f'This model needs IREE\'s runtime, for {what}. Run it on a device that has "iree_tools".')
+    compile_with(hal, vmfb, [*flags, library, "--compile-from=hal"])
+    (output / "weights.bin").write_bytes(_weights(vmfb, schedule))
+    (output / "schedule.c").write_text(schedule.source(query[0]))
+    write_record(output / "module.json", flags)
+
+
+def _weights(vmfb: Path, schedule: Schedule) -> bytes:
+    if not schedule.weights_size:
+        return b""
+    with zipfile.ZipFile(vmfb) as module:
+        (pool,) = (
+            entry
+            for entry in module.infolist()
+            if entry.file_size == schedule.weights_size and "const" in entry.filename
+        )
+        return module.read(pool)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""IREE's kernels without its runtime: a model becomes one static program, which takes the flags of IREE's tools."""
+
+from pathlib import Path
+
+import msgspec
+
+from crossrig import PlanContext
+from crossrig_tasks.artifact.layout import Module
+from crossrig_tasks.program import program
+from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.iree import Iree
+
+ZIG_CACHE = {"ZIG_GLOBAL_CACHE_DIR": "zig"}
+"""Zig builds its C library when it first links for an architecture, which takes about a minute."""
+_CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32+zve32f"}
+"""As in the toolchain files, so that one build of that library serves both."""
+
+
+class LinkedKernels(Iree):
+    def compile(self, context: PlanContext, module: Module) -> Compiled:
+        kernels, linked = module.product("kernels", "kernels"), module.compiled("module.elf")
+        tasks = self.compiling(context, module, kernels, "crossrig_riscv.kernels")
+        arch = module.backend.name
+        command = program(
+            context,
+            "crossrig_riscv.link",
+            f"--kernels={kernels.path}",
+            f"--flag=--target={module.platform.archs[arch]}-linux-musl",
+            f"--flag=-mcpu={_CPUS[arch]}",
+            f"--output={linked.name}",
+        )
+        sources = {name: str(Path(__file__).parent / name) for name in ("harness.c", "harness.h")}
+        linking = linked.task(
+            msgspec.structs.replace(command, files=command.files | sources),
+            "link its kernels into a program",
+            image=module.platform.image,
+            caches=ZIG_CACHE,
+            deps=(kernels.label,),
+            origin=module.origin,
+        )
+        return Compiled(linked, [*tasks, linking])
+
+    def needs(self, module: Module) -> tuple[str, ...]:
+        return ()

@@ -1,0 +1,78 @@
+"""A target's modules as one archive, and the tasks that take them from an unpacked one in place of compiling."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from crossrig import Origin, PlanContext, Task
+from crossrig.files.globs import within
+from crossrig_tasks.artifact.layout import ROOT, Module, Product
+from crossrig_tasks.artifact.manifest import MANIFEST, Manifest, read_manifest
+from crossrig_tasks.platform import Platform
+from crossrig_tasks.program import bare_program
+from crossrig_tasks.toolchains.interface import Compiled
+
+FOLDER = "build/artifacts"
+
+
+def packing(context: PlanContext, platform: Platform, modules: Sequence[tuple[Module, Compiled]]) -> Task:
+    archive = Product(f"//models:archive@{platform.name}", f"{FOLDER}/{platform.name}.tar")
+    products = dict.fromkeys(
+        found for module, compiled in modules for found in (compiled.product, module.sized.reference)
+    )
+    described = {
+        "target": platform.name,
+        "models": {module.sized.model_name: _as_written(module.sized.model) for module, _ in modules},
+        "compile_configs": {module.config_name: _as_written(module.config) for module, _ in modules},
+    }
+    command = bare_program(
+        context,
+        "crossrig_tasks.programs.pack",
+        f"--described={json.dumps(described)}",
+        f"--beneath={ROOT}",
+        *(f"--module={compiled.product.path}" for _, compiled in modules),
+        *(f"--member={path}" for product in products for path in product.paths),
+        f"--output={archive.name}",
+    )
+    return archive.task(command, "pack the modules", image=None, deps=tuple(product.label for product in products))
+
+
+def holds(context: PlanContext, product: Product) -> bool:
+    return _inside(product.path) in _manifest(context).files
+
+
+def unpacking(context: PlanContext, product: Product) -> Task:
+    folder, files = context.sections["prebuilt"], _manifest(context).files
+    members = [name for name in files if any(within(name, _inside(path)) for path in product.paths)]
+    command = bare_program(
+        context,
+        "crossrig_tasks.programs.unpack",
+        f"--source={folder}",
+        f"--beneath={ROOT}",
+        *(f"--member={name}={files[name]}" for name in members),
+    )
+    inputs = tuple(f"//{folder}/{name}" for name in members)
+    return product.task(command, "take it from the archive", image=None, inputs=inputs)
+
+
+def _inside(path: str) -> str:
+    return path.removeprefix(f"{ROOT}/")
+
+
+def _as_written(entry: msgspec.Struct) -> dict[str, Any]:
+    """Without what names other targets and devices, which the next machine may not have."""
+    fields = msgspec.to_builtins(entry).items()
+    return {key: value for key, value in fields if value is not None and key not in ("targets", "on_request")}
+
+
+def _manifest(context: PlanContext) -> Manifest:
+    if __name__ not in context.notes:
+        path = f"{context.sections['prebuilt']}/{MANIFEST}"
+        try:
+            context.notes[__name__] = read_manifest(context.read(path) or b"")
+        except ValueError as problem:
+            raise Origin().at("prebuilt").error(context.root, f"{path} {problem}") from None
+    manifest: Manifest = context.notes[__name__]
+    return manifest

@@ -1,0 +1,33 @@
+"""An archive's manifest. docs/targets.md describes each field."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+SCHEMA = 1
+MANIFEST = "manifest.json"
+
+_Path = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*(/\w[\w.-]*)*\Z")]
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    schema: int
+    target: Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*\Z")]
+    models: dict[str, Any]
+    compile_configs: dict[str, Any]
+    modules: dict[_Path, Any]
+    files: dict[_Path, str]
+
+
+class _Versioned(msgspec.Struct):
+    schema: int
+
+
+def read_manifest(data: bytes) -> Manifest:
+    """Raises ValueError, whose message completes a sentence about the file."""
+    try:
+        if (schema := msgspec.json.decode(data, type=_Versioned).schema) != SCHEMA:
+            raise ValueError(f"has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
+        return msgspec.json.decode(data, type=Manifest)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"is absent or damaged: {error}.") from None

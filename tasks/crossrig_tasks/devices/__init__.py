@@ -1,0 +1,1 @@
+"""A workspace's devices: declaring, finding and leasing them, and sending tasks to them."""

@@ -1,0 +1,62 @@
+"""Refusing what `registry.yaml` says of targets and devices that cannot be so."""
+
+from crossrig import Origin, PlanContext
+from crossrig.errors import suggest
+from crossrig_tasks.devices.spec import STAND_IN_PREFIXES, DeviceSpec
+from crossrig_tasks.platform import platform_of
+
+
+def check_roster(context: PlanContext) -> None:
+    _check_devices(context)
+    for section in ("models", "compile_configs"):
+        for name, entry in context.sections[section].items():
+            _check_targets(context, Origin().at(section, name), entry.targets)
+    platforms = filter(None, (platform_of(context, name) for name in context.targets))
+    known = {*context.targets, *context.sections["devices"], *(name for found in platforms for name in found.builtin())}
+    # A disabled target's devices are not known.
+    for name, model in context.sections["models"].items() if not context.disabled_targets else ():
+        for at, place in enumerate(model.on_request):
+            if place not in known:
+                problem = f'"{place}" is neither a target nor a device.{suggest(place, known)}'
+                raise Origin().at("models", name, "on_request", at).error(context.root, problem)
+
+
+def _check_targets(context: PlanContext, origin: Origin, names: tuple[str, ...] | None) -> None:
+    known = [*context.targets, *context.disabled_targets]
+    for at, name in enumerate(names or ()):
+        if name not in known:
+            problem = f'no installed plugin provides the target "{name}".{suggest(name, known)}'
+            raise origin.at("targets", at).error(context.root, problem)
+
+
+def _check_devices(context: PlanContext) -> None:
+    for name, spec in context.sections["devices"].items():
+        origin = Origin().at("devices", name)
+        _check_targets(context, origin, spec.targets)
+        for key, problem in _faults(context, name, spec):
+            raise origin.at(key).error(context.root, f'the device "{name}" {problem}')
+
+
+def _faults(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str, str]]:
+    faults = [] if spec.targets else [("targets", "is for no target.")]
+    if spec.emulator and not name.startswith(STAND_IN_PREFIXES):
+        prefixes = " or ".join(f'"{prefix}"' for prefix in STAND_IN_PREFIXES)
+        faults.append(
+            ("emulator", f"is an emulator, so its name must start with {prefixes}: results are filed under it.")
+        )
+    for target in context.targets:
+        platform = platform_of(context, target)
+        if platform and name in (*platform.builtin(), *platform.archs):
+            faults.append(("targets", f"has a name that {target} already uses. Choose another."))
+        elif target not in spec.targets:
+            continue
+        elif not platform:
+            faults.append(("targets", f"is for {target}, which finds its own device."))
+        elif spec.form not in platform.forms:
+            keys = " or ".join(f'"{form}"' for form in platform.forms if form != "local")
+            faults.append(
+                (spec.form, f"is for {target}, whose devices are {f'reached by {keys}' if keys else 'built in'}.")
+            )
+        elif spec.arch and spec.arch not in platform.archs:
+            faults.append(("arch", f"has an arch that {target} does not have.{suggest(spec.arch, platform.archs)}"))
+    return faults

@@ -1,0 +1,58 @@
+"""`crossrig-launch`, which CMake is given as its emulator. So one build serves every device of an architecture.
+
+As a program, it runs one test on another machine, where its files already are.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from crossrig_tasks.programs.commands import without_test_protocol
+from crossrig_tasks.programs.mirror import Mirror, chosen
+from crossrig_tasks.reach.forms import task_link
+from crossrig_tasks.reach.link import Link
+
+NAME = "crossrig-launch"
+_SHELLS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "PATH", "LC_CTYPE")
+
+
+def launch_with(command: Sequence[str]) -> None:
+    """From now on, a launched program is this command's argument."""
+    script = Path(os.environ["TMPDIR"], "bin", NAME)
+    if not script.exists():
+        script.parent.mkdir()
+        os.environ["PATH"] = f"{script.parent}{os.pathsep}{os.environ['PATH']}"
+    # It is both the emulator and the test launcher, and some policies have CMake use the two.
+    script.write_text(f'#!/bin/sh\n[ "$1" = {NAME} ] && shift\nexec {shlex.join(command)} "$@"\n')
+    script.chmod(0o755)
+
+
+def launch_on(link: Link, name: str, paths: Iterable[str], forwarded: Sequence[str]) -> None:
+    if not link.route.remote:
+        launch_with(link.route.command)
+        return
+    told = Path(os.environ["TMPDIR"], "launcher.json")
+    usual = {key: value for key, value in without_test_protocol().items() if key not in chosen(forwarded)}
+    told.write_text(json.dumps({"root": Mirror.send(link, name, paths).root_there, "usual": usual}))
+    launch_with([sys.executable, "-I", os.environ["CROSSRIG_PROGRAM"], __name__, str(told)])
+
+
+def main() -> None:
+    told = json.loads(Path(sys.argv[1]).read_bytes())
+    # What differs from the task's own variables is the test's ENVIRONMENT property.
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if told["usual"].get(name) != value and name not in _SHELLS_OWN and name.isidentifier()
+    }
+    with task_link() as link:
+        sys.exit(Mirror(link, told["root"]).run(sys.argv[2:], variables))
+
+
+if __name__ == "__main__":
+    main()

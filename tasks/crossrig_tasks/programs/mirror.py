@@ -1,0 +1,49 @@
+"""A task's files on another machine, laid out as they are in the workspace."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from crossrig_tasks.reach.link import Link
+
+_ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE")
+_TOLD = ("TZ", "TEST_TARGET", "TEST_WORKSPACE", "TEST_TIMEOUT", "*TEST_SHARD_*", "*TEST_TOTAL_SHARDS", *_ANSWERS)
+
+
+class Mirror:
+    def __init__(self, link: Link, root_there: str) -> None:
+        self._link = link
+        self._root = os.environ["CROSSRIG_ROOT"]
+        self.root_there = root_there
+
+    @classmethod
+    def send(cls, link: Link, name: str, paths: Iterable[str]) -> Mirror:
+        """`paths` are relative to the root. Links go as the files that they lead to."""
+        root = os.environ["CROSSRIG_ROOT"]
+        return cls(link, link.place(name, {path: Path(root, path) for path in paths if Path(root, path).is_file()}))
+
+    def there(self, text: str) -> str:
+        """Text with each path in the workspace turned into the device's."""
+        return self.root_there if text == self._root else text.replace(f"{self._root}/", f"{self.root_there}/")
+
+    def run(self, argv: Sequence[str], variables: Mapping[str, str], stdout: Path | None = None) -> int:
+        """In the folder that matches the current one. The files of Bazel's test protocol come back."""
+        temporary = f"{self.root_there}/.tmp"
+        told = {name: self.there(value) for name, value in {**chosen(_TOLD), **variables}.items()}
+        told |= {"CROSSRIG_ROOT": self.root_there, "TMPDIR": temporary, "TEST_TMPDIR": temporary}
+        answers = {name: told[name] for name in _ANSWERS if name in told}
+        self._link.ask(shlex.join(["mkdir", "-p", temporary, *map(os.path.dirname, answers.values())]))
+        status = self._link.run(list(map(self.there, argv)), self.there(os.getcwd()), told, stdout)
+        for name, path in answers.items():
+            if not self._link.ask(shlex.join(["test", "-f", path])).status:
+                self._link.fetch(path, Path(os.environ[name]))
+        return status
+
+
+def chosen(patterns: Sequence[str]) -> dict[str, str]:
+    """The variables that these patterns name."""
+    return {name: os.environ[name] for pattern in patterns for name in fnmatch.filter(os.environ, pattern)}

@@ -1,0 +1,41 @@
+"""Run a task's command on its device: under the emulator, or over there, with the files that the task may read."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from crossrig_tasks.programs.commands import become, input_paths
+from crossrig_tasks.programs.mirror import Mirror, chosen
+from crossrig_tasks.reach.forms import task_link
+from crossrig_tasks.reach.heat import await_cool
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--name", required=True)
+    parser.add_argument("--forward", action="append", default=[], metavar="VARIABLE")
+    parser.add_argument("--measure", action="store_true")
+    parser.add_argument("--shell", help="a command as text, which the other arguments are added to")
+    end = sys.argv.index("--")
+    arguments, argv = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
+    text = arguments.shell and f"{arguments.shell.strip()} {shlex.join(argv)}"
+    with task_link() as link:
+        if not link.route.remote:
+            emulator = link.route.command
+            become(["sh", "-c", f"{shlex.join(emulator)} {text}"] if text else [*emulator, *argv])
+        mirror = Mirror.send(link, arguments.name, input_paths())
+        printout = Path(os.environ["TMPDIR"], "stdout") if arguments.measure else None
+        if arguments.measure:
+            await_cool(link)
+        status = mirror.run(["sh", "-c", text] if text else argv, chosen(arguments.forward), printout)
+        if printout and not status:
+            sys.stdout.buffer.write(printout.read_bytes())
+        sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()
