@@ -7,4 +7,7 @@ set(CMAKE_CXX_COMPILER python -m ziglang c++ -target riscv64-linux-musl -mcpu=ba
 set(CMAKE_C_FLAGS_INIT -O2)
 set(CMAKE_CXX_FLAGS_INIT -O2)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+# Stripped and unstripped programs need a copy each too. Models are stripped.
+set(CMAKE_EXE_LINKER_FLAGS_RELEASE_INIT -s)
+set(CMAKE_TRY_COMPILE_CONFIGURATION Release)
 set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)

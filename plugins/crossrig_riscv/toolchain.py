@@ -12,7 +12,7 @@ from crossrig_tasks.toolchains.iree import Iree
 
 ZIG_CACHE = {"ZIG_GLOBAL_CACHE_DIR": "zig"}
 """Zig builds its C library when it first links for an architecture, which takes about a minute."""
-_CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32+zve32f"}
+_CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32"}
 """As in the toolchain files, so that one build of that library serves both."""
 
 

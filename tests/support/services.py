@@ -1,4 +1,4 @@
-"""A Docker engine and a registry of our own, on private sockets and loopback. They need root.
+"""A Docker engine, a registry and an sshd of our own, on private sockets and loopback. They need root.
 
 As a script, it runs a command with such an engine, and with a Debian base image for the recipes:
 
@@ -51,6 +51,11 @@ def daemon(command, log, ready):
 def accepts(family, address):
     with socket.socket(family) as probe:
         return probe.connect_ex(address) == 0
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Engine(ExitStack):
@@ -110,8 +115,7 @@ class Engine(ExitStack):
 @contextmanager
 def registry(folder):
     """Gives its address."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(folder)}},
@@ -121,6 +125,27 @@ def registry(folder):
     command = ["docker-registry", "serve", folder / "config.yml"]
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
         yield f"127.0.0.1:{port}"
+
+
+@contextmanager
+def sshd(folder):
+    """Gives the keys of a device that is this machine, reached through it. It takes only a key that is made here."""
+    for name in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+    port = free_port()
+    (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+    (folder / "bin").mkdir()
+    (folder / "config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\nPidFile none\n"
+        "AuthenticationMethods publickey\nStrictModes no\nDisableForwarding yes\nPermitUserRC no\nUsePAM no\n"
+        f"SetEnv HOME={folder} PATH={folder}/bin:/usr/bin:/bin\n"
+    )
+    if not os.geteuid():
+        Path("/run/sshd").mkdir(0o755, exist_ok=True)
+    command = [shutil.which("sshd"), "-D", "-e", "-f", folder / "config"]
+    with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
+        options = ["-F", "none", "-i", f"{folder}/user", "-oIdentitiesOnly=yes", f"-oUserKnownHostsFile={folder}/known"]
+        yield {"ssh": f"ssh://127.0.0.1:{port}", "ssh_options": options, "folder": f"{folder}/it's here"}
 
 
 if __name__ == "__main__":

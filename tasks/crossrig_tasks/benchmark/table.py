@@ -38,14 +38,18 @@ def predictions_table(results: Results) -> Table | None:
 
 
 def _winner(rivals: list[Benchmark]) -> str:
-    """Only if each of its runs beat each of the next one's."""
+    """Rivals share each process run, so they are compared within it. The winner must win in every one."""
     best, *others = sorted(rivals, key=lambda rival: rival.median_ns or 0)
     name = best.name.rpartition("/")[2]
     if not others:
         return name
-    if len(best.runs_ns) < 2 or max(map(median, best.runs_ns)) >= min(map(median, others[0].runs_ns)):
+    ratios = [
+        min(map(median, theirs)) / median(own)
+        for own, *theirs in zip(*(rival.runs_ns for rival in (best, *others)), strict=True)
+    ]
+    if len(ratios) < 2 or min(ratios) <= 1:
         return "too close to call"
-    return f"{name}, {(others[0].median_ns or 0) / (best.median_ns or 1):.2f}x"
+    return f"{name}, {median(ratios):.2f}x in all {len(ratios)} runs"
 
 
 def _mark(results: Results) -> str:

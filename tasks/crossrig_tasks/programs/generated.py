@@ -16,25 +16,20 @@ def seeded(seed: int, shape: Sequence[int]) -> Any:
 
 
 def build_convnet() -> onnx.ModelProto:
-    """Padded, strided, depthwise and 1x1 convolutions, a skip, pooling and a classifier: a MobileNet in small."""
+    """Padded, strided and 1x1 convolutions, a skip, pooling and a classifier: a ResNet in small."""
     graph = Graph()
 
     def weights(*shape: int) -> str:
         return graph.constant(seeded(len(graph.constants), shape) * (2 / np.prod(shape[1:])) ** 0.5)
 
-    def convolution(source: str, inputs: int, outputs: int, size: int, stride: int = 1, group: int = 1) -> str:
-        settings: dict[str, Any] = {
-            "kernel_shape": [size] * 2,
-            "strides": [stride] * 2,
-            "pads": [size // 2] * 4,
-            "group": group,
-        }
-        kernel = weights(outputs, inputs // group, size, size)
+    def convolution(source: str, inputs: int, outputs: int, size: int, stride: int = 1) -> str:
+        settings: dict[str, Any] = {"kernel_shape": [size] * 2, "strides": [stride] * 2, "pads": [size // 2] * 4}
+        kernel = weights(outputs, inputs, size, size)
         return graph.add("Relu", graph.add("Conv", source, kernel, weights(outputs), **settings))
 
     flow = convolution("pixels", 3, 8, 3)
     flow = convolution(graph.add("MaxPool", flow, kernel_shape=[2, 2], strides=[2, 2]), 8, 16, 3, stride=2)
-    flow = graph.add("Add", flow, convolution(convolution(flow, 16, 16, 3, group=16), 16, 16, 1))
+    flow = graph.add("Add", flow, convolution(convolution(flow, 16, 16, 3), 16, 16, 1))
     flow = graph.add("Flatten", graph.add("GlobalAveragePool", flow))
     graph.add("Gemm", flow, weights(10, 16), weights(10), name="logits", transB=1)
     return graph.model({"pixels": ["batch", 3, "size", "size"]}, {"logits": ["batch", 10]})

@@ -10,18 +10,6 @@ import small_images
 
 
 @pytest.fixture(scope="session")
-def possible(lacking):
-    if reason := services.unavailable():
-        lacking(reason)
-
-
-@pytest.fixture(scope="session")
-def shared_engine(possible):
-    with services.Engine() as started:
-        yield started
-
-
-@pytest.fixture(scope="session")
 def registry(possible, tmp_path_factory):
     with services.registry(tmp_path_factory.mktemp("registry")) as address:
         yield address

@@ -1,0 +1,86 @@
+"""Another machine, through the real ssh and an sshd on loopback."""
+
+import json
+import shutil
+from pathlib import Path
+
+import services
+
+LISTS = """
+    cmake_minimum_required(VERSION 3.21)
+    project(p C)
+    enable_testing()
+    add_library(value SHARED value.c)
+    add_executable(main main.c)
+    target_link_libraries(main value)
+    add_test(NAME reads COMMAND main "${CMAKE_SOURCE_DIR}/a file")
+    set_tests_properties(reads PROPERTIES ENVIRONMENT "WORD=it's so")
+"""
+MAIN = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    int value(void);
+    int main(int count, char **words) {
+      printf("%s %s %s %s\\n", words[1], getenv("WORD"), getenv("OWN"), getenv("SSH_CONNECTION") ? "there" : "here");
+      return fgetc(fopen(words[1], "r")) != value();
+    }
+"""
+
+
+def test_a_model_runs_there_beside_this_machine_each_with_its_own_results(rig, declare, box, results):
+    declare(
+        devices={"box": {"targets": ["x86"], "cores": "0", **box}},
+        compile_configs={"default": {}, "ort": {"toolchain": "onnxruntime"}},
+    )
+    rig("run", "//...", "--kind", "benchmark", "--target", "x86", "--no-skip")
+    assert list(results("local")["benchmarks"]) == ["convnet-b1+default@x86", "convnet-b1+ort@x86"]
+    (there,) = results("box")["benchmarks"].values()
+    assert (there["name"], there["verified"]) == ("convnet-b1+default,baseline,box@x86", True)
+    assert "--task_topology_cpu_ids=0" in rig.read(".crossrig/logs/models/convnet-b1+default,baseline,box@x86.log")
+    assert (Path(box["folder"]) / "iree-tools/iree-benchmark-module").exists()
+
+
+def test_ctest_programs_travel_with_their_libraries_files_and_variables(rig, declare, box, need):
+    need("cmake")
+    declare(models={}, devices={"box": {"targets": ["x86"], **box}})
+    task = "tasks: {c: {uses: cmake, targets: [x86], env: {OWN: ours}, test_args: [--verbose]}}"
+    rig.write({"p/CMakeLists.txt": LISTS, "p/main.c": MAIN, "p/value.c": "int value(void) { return 'y'; }"})
+    rig.write({"p/tasks.yaml": task, "p/a file": "y"})
+    rig("run", "//p:c-test", "--no-skip")
+    here, there = (rig.read(f".crossrig/logs/p/c-test{variant}@x86.log") for variant in ("", "+box"))
+    assert f"{rig.root}/p/a file it's so ours here" in here
+    assert "it's here/p-c-test@x86/p/a file it's so ours there" in there
+    rig.write({"p/a file": "n"})
+    assert rig("run", "//p:c-test", "--device", "box", status=1).having("failed") == {"//p:c-test+box@x86"}
+
+
+def test_a_timeout_ends_the_command_over_there(rig, declare, box, alive):
+    declare(models={}, devices={"box": {"targets": ["x86"], **box}})
+    run = "sleep 600 & echo $! > <outside>/child; wait"
+    rig.write(
+        {"tasks.yaml": json.dumps({"tasks": {"t": {"run": run, "kind": "test", "targets": ["x86"], "timeout": "8s"}}})}
+    )
+    assert "timed out" in rig("run", ":t", "--device", "box", status=1).stdout
+    rig.until(lambda: not alive(rig.outside / "child"))
+
+
+def test_a_machine_that_refuses_or_is_of_another_architecture_fails_with_the_cause(rig, declare, box):
+    gone = box | {"ssh": f"ssh://127.0.0.1:{services.free_port()}"}
+    declare(models={}, devices={"gone": {"targets": ["x86"], **gone}, "board": {"targets": ["riscv"], **box}})
+    rig.write({"tasks.yaml": "tasks: {t: {run: 'true', kind: test, targets: [x86, riscv]}}"})
+    tasks = rig("run", ":t", "--device=gone", "--device=board", "--device=local", status=1).tasks
+    assert "Connection refused" in tasks["//:t+gone@x86"]["reason"]
+    assert tasks["//:t+board@riscv"]["reason"] == "board is x86_64, but riscv needs riscv64."
+    assert tasks["//:t@x86"]["status"] in ("ran", "cached")
+
+
+def test_the_users_own_iree_tools_travel_and_are_keyed(rig, declare, box, provide):
+    rig("run", "//models:iree-tools-x86_64", status=2)
+    declare(devices={"box": {"targets": ["x86"], **box}})
+    rig("run", "//models:iree-tools-x86_64")
+    shutil.copytree(rig.root / "build/tools/iree-x86_64", rig.outside / "tools")
+    declare(devices={"box": {"targets": ["x86"], "iree_tools": str(rig.outside / "tools"), **box}})
+    command = ("run", "//models:convnet-b1-verify", "--device", "box")
+    assert "//models:iree-tools-x86_64" not in rig(*command, "--no-skip").tasks
+    provide("iree-run-module", "echo my own build; exit 1", rig.outside / "tools")
+    assert "my own build" in rig(*command, status=1).stdout
