@@ -49,6 +49,8 @@ _FILES = {
     "cpu/cpu1/cpufreq/cpuinfo_max_freq": "2800000\n",
     "cpu/cpu0/cpufreq/scaling_governor": "powersave\n",
     "cpu/cpu1/cpufreq/scaling_governor": "sched_pixel\n",
+    **{f"cpu/cpu{core}/topology/{name}": f"{core}\n" for core in (0, 1) for name in ("core_id", "core_cpus_list")},
+    **{f"cpu/cpu{core}/topology/{name}": "0\n" for core in (0, 1) for name in ("cluster_id", "physical_package_id")},
     "cpu/online": "0-1\n",
     "cpu/possible": "0-1\n",
     "cpu/present": "0-1\n",

@@ -5,7 +5,7 @@ in the recorded image.
 
 examples:
   crossrig repro summary.json
-  crossrig repro benchmark-results-local.json //models:minilm-b1+tuned@x86
+  crossrig repro benchmark-results-local.json //libs/math:speed
 """
 
 import argparse

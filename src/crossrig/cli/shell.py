@@ -3,7 +3,7 @@
 What it depends on is run or restored first. After "--", a command runs there in place of the prompt.
 
 examples:
-  crossrig shell //libs/math:cross@x86
+  crossrig shell //libs/math:cross@board
   crossrig shell :build -- cc --version
 """
 

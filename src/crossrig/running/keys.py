@@ -74,7 +74,7 @@ def with_details(parts: Parts, step: Step, steps: Mapping[str, Step]) -> Parts:
 
 def setup_of(parts: Parts) -> str:
     return hash_parts(
-        {name: part for name, part in parts.items() if name.startswith(("tool ", "variable ", "program "))}
+        {name: part for name, part in parts.items() if name.startswith(("tool ", "variable ", "program ", "device"))}
     )
 
 

@@ -25,7 +25,7 @@ class Step:
     found: dict[str, str] = field(default_factory=dict)
     """Variables that say where its tools and its device were found."""
     setup: str = ""
-    """The hash of its tools and keyed variables. A scratch folder lasts while this does."""
+    """The hash of its tools, keyed variables and device. A scratch folder lasts while this does."""
     key: str = ""
     parts: dict[str, str] | None = None
     """What the key is made of, while that is news to the history."""

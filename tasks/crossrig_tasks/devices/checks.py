@@ -39,6 +39,8 @@ def _check_devices(context: PlanContext) -> None:
 
 def _faults(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str, str]]:
     faults = [] if spec.targets else [("targets", "is for no target.")]
+    if name in context.sections["compile_configs"]:
+        faults.append(("targets", "has the name of a compile config, and labels hold both. Choose another."))
     if spec.emulator and not name.startswith(STAND_IN_PREFIXES):
         prefixes = " or ".join(f'"{prefix}"' for prefix in STAND_IN_PREFIXES)
         faults.append(

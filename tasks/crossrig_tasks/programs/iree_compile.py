@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -30,8 +31,10 @@ def compile_with(source: Path, output: Path, flags: Sequence[str]) -> None:
     root = os.environ["CROSSRIG_ROOT"]
     command = [tool("iree-compile"), os.path.relpath(source, root), "-o", os.path.relpath(output, root), *flags]
     announce(command)
+    # IREE gives its linker's path to a shell as it is, and ours may have spaces.
+    variables = os.environ | {"IREE_LLVM_EMBEDDED_LINKER_PATH": shlex.quote(tool("iree-lld"))}
     complained = False
-    with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE) as compiler:
+    with subprocess.Popen(command, cwd=root, env=variables, stderr=subprocess.PIPE) as compiler:
         for line in compiler.stderr or ():
             sys.stderr.buffer.write(line)
             sys.stderr.flush()

@@ -88,7 +88,9 @@ def perform(link: Link, arguments: argparse.Namespace) -> None:
         await_cool(link)
     command = [name if start.runtime else module.name, *flags]
     announce(command)
-    require_success(command, link.run([*start.command, *flags], folder, start.variables, printout))
+    require_success(
+        command, link.run([*start.command, *flags], folder, start.variables, None if arguments.outputs else printout)
+    )
     if arguments.outputs:
         collect(link, folder, references, Path(arguments.outputs), narrow=arguments.narrow)
         return

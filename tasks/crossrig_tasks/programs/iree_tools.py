@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 DEVICE_TOOLS = ("iree-run-module", "iree-benchmark-module")
-_HOMES = {"iree-compile": "compiler/_mlir_libs"}
+_HOMES = dict.fromkeys(["iree-compile", "iree-lld"], "compiler/_mlir_libs")
 
 
 def tool(name: str) -> str:

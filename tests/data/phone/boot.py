@@ -52,6 +52,7 @@ for port in (UNAUTHORISED, SILENT):
 )
 libraries = ":".join({str(path.parent) for path in Path("/adbd").rglob("*.so*")})
 variables = {"PATH": "/phone/bin:/usr/bin", "LD_LIBRARY_PATH": libraries, "LD_PRELOAD": "/phone/arm_cpu.so"}
+variables |= {"HWLOC_SYNTHETIC": "numa:1(memory=4GB) core:2 pu:1", "POCL_CACHE_DIR": "/tmp"}  # For its OpenCL.
 adbd = subprocess.Popen([program], env=variables)
 Path("/phone/adbd.pid").write_text(str(adbd.pid))
 while adbd.poll() is None and socket.socket().connect_ex(("127.0.0.1", 5555)):
