@@ -30,7 +30,8 @@ def session(folder: Path, name: str) -> str:
     tasks = [task for task in json.loads(summary.read_bytes())["tasks"] if task["selected"]]
     counts = Counter("skipped" if task["status"] == "skipped" else "done" for task in tasks)
     places = {task["environment"].rpartition(" ")[0] for task in tasks if task["environment"]} - {""}
-    return f"| {name} | {time.monotonic() - began:.0f} s | {counts['done']} | {counts['skipped']} | {', '.join(sorted(places))} |"
+    cells = [name, f"{time.monotonic() - began:.0f} s", counts["done"], counts["skipped"], ", ".join(sorted(places))]
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Section, Target, Task, hookimpl
+from crossrig import Absent, PlanContext, Section, Target, Task, hookimpl, machine
 from crossrig_tasks.phone import PACKAGES, Phone
 
 if TYPE_CHECKING:
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from crossrig_tasks.target_options import TargetOptions
 
 POCL = "pocl"
-_POCL_DRIVER = "file:/etc/OpenCL/vendors/pocl.icd"
+_OPENCL = {
+    "file:/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd",
+    f"file:/usr/lib/{machine.architecture()}-linux-gnu/libOpenCL.so.1": "ocl-icd-libopencl1",
+}
 
 
 class Mali(Phone, frozen=True):
@@ -31,7 +34,7 @@ class Mali(Phone, frozen=True):
             examine_phone(probe)
         else:
             probe.description.append("OpenCL in software")
-            probe.tools.append(_POCL_DRIVER)
+            probe.tools += _OPENCL
         return None
 
     def backends(self, device: Declared) -> list[Backend]:
@@ -62,7 +65,7 @@ PLATFORM = Mali(
     forms=("adb",),
     detected="mali-phone",
     software=(POCL,),
-    packages={**PACKAGES, "cc": "gcc", _POCL_DRIVER: "pocl-opencl-icd"},
+    packages={**PACKAGES, "cc": "gcc", **_OPENCL},
 )
 
 

@@ -20,6 +20,7 @@ GLIBC_LOADER, GLIBC_CXX = f"file:{GLIBC}/ld-linux-aarch64.so.1", f"file:{GLIBC}/
 PACKAGES = {"adb": "adb", CROSS_COMPILER: "g++-aarch64-linux-gnu", "cmake": "cmake"}
 NDK = DeviceEntry("", "ndk")
 """Not a device, but like one it is looked for during a run, is keyed, and keeps its tasks on this machine."""
+_ANY_COMPILER = DeviceEntry("", "ndk, or else gcc")
 
 
 class Phone(Platform, frozen=True, kw_only=True):
@@ -34,11 +35,13 @@ class Phone(Platform, frozen=True, kw_only=True):
     def for_native_build(self, task: Task) -> Task:
         from crossrig_tasks.wrapping import extend
 
-        return extend(
-            task, on_device=True, device=DeviceEntry("", NDK.settings, optional=True), tools=(CROSS_COMPILER,)
-        )
+        return extend(task, on_device=True, device=_ANY_COMPILER)
 
     def probe(self, entry: DeviceEntry, root: Path) -> Device | Absent:
         from crossrig_tasks.devices.ndk import find_ndk
 
-        return find_ndk() if entry.settings == NDK.settings else super().probe(entry, root)
+        if entry not in (NDK, _ANY_COMPILER):
+            return super().probe(entry, root)
+        if isinstance(found := find_ndk(), Device) or entry == NDK:
+            return found
+        return Device("gcc", "no NDK: static programs", "static", tools=(CROSS_COMPILER,))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from crossrig import PlanContext, Task
+from crossrig import Origin, PlanContext, Task
 from crossrig_tasks.artifact import archives
 from crossrig_tasks.artifact.layout import Module, SizedModel
 from crossrig_tasks.artifact.models import shared_tasks
@@ -24,17 +24,19 @@ def model_tasks(context: PlanContext, platform: Platform) -> Iterator[Task]:
     packed: dict[str, tuple[Module, Compiled]] = {}
     compiling: list[Task] = []
     needed: set[str] = set()
+    unserved: dict[str, bool] = {}
     for module in _modules(context, platform):
         toolchain = toolchain_of(context, module)
         if not toolchain.supports(module):
             continue
-        compiled = toolchain.compile(context, module)
         if context.sections["prebuilt"]:
-            if not archives.holds(context, compiled.product):
+            unserved.setdefault(module.device.name, True)
+            if not (found := archives.find(context, toolchain, module)):
                 continue
-            tasks = [archives.unpacking(context, product) for product in (compiled.product, module.sized.reference)]
-            compiled = Compiled(compiled.product, tasks)
+            module, compiled = found
+            unserved[module.device.name] = False
         else:
+            compiled = toolchain.compile(context, module)
             yield from shared_tasks(context, module.sized)
         runtime = toolchain.runtime(context, module)
         compiling += [*compiled.tasks, *(runtime.tasks if runtime else ())]
@@ -43,6 +45,9 @@ def model_tasks(context: PlanContext, platform: Platform) -> Iterator[Task]:
             needed.update(task.label for task in compiled.tasks)
         for task in _device_tasks(context, module, toolchain, compiled, runtime):
             yield msgspec.structs.replace(task, manual=module.on_request)
+    for name in filter(unserved.get, context.sections["devices"]):
+        problem = f'the archive has no module for "{name}". Declare that device where the archive is made, too.'
+        raise Origin().at("devices", name).error(context.root, problem)
     for task in compiling:
         # One with no target is shared with other targets, so it must be the same for all.
         unasked = task.label not in needed and task.target == platform.name
@@ -92,4 +97,7 @@ def _device_tasks(
         **fields,
     )
     task = extend(task, deps=(claim.label,))
-    yield as_measurement(task, Measurement(module.name, measuring.runs, module.sized.batch, claim.path), context)
+    prebuilt = bool(context.sections["prebuilt"])
+    yield as_measurement(
+        task, Measurement(module.name, measuring.runs, module.sized.batch, claim.path, prebuilt), context
+    )

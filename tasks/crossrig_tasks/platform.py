@@ -53,7 +53,7 @@ class Platform(msgspec.Struct, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def for_native_build(self, task: Task) -> Task:
-        """Add what the toolchain file needs to a CMake task."""
+        """Add what its own toolchain file needs to a CMake task."""
         return task
 
     def target(self) -> Target:

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
+from crossrig.cancel import Cancel
 from crossrig.files.memo import read_memo
+from crossrig.locks import MachineLocks
 
 TASKS = """
     tasks:
@@ -21,7 +23,15 @@ def settle(rig):
 
 
 @pytest.fixture
-def large(rig):
+def large(rig, install):
+    # The run does not wait for the lookahead. With this plugin it does, so that every mark is there to be misused.
+    patient = """
+        import contextlib, os
+        with contextlib.suppress(ChildProcessError):
+            os.wait()
+            print("looked ahead")
+    """
+    install("[crossrig]\npatient = patient", patient=patient)
     rig.write({f"filler/{number}/file": "" for number in range(110)})
     rig.write({"filler/tasks.yaml": "tasks: {t: {run: 'true'}}", "libs/p/tasks.yaml": TASKS})
     rig.write({"libs/p/src/a.c": "1", "libs/p/b.tmp": "", "libs/p/c.log": "", "shared/a.h": "1", "shared/b.h": "1"})
@@ -29,7 +39,8 @@ def large(rig):
     (rig.root / "links/later").symlink_to("../later")
     rig.commit()
     settle(rig)
-    assert not settle(rig).having("ran")
+    second = settle(rig)
+    assert ("looked ahead" in second.stdout, second.having("ran")) == (True, set())
     assert {"//libs/p:default", "//libs/p:globbed"} <= read_memo(rig.root / ".crossrig/index")[3].keys()
     return rig
 
@@ -74,16 +85,27 @@ def test_a_change_reruns_just_the_tasks_that_read_it(large, change, names):
     assert not settle(large).having("ran")
 
 
-def test_a_source_that_a_dependency_rewrites_is_looked_at_again(large):
+@pytest.mark.parametrize("tracked", ["true", "false"])
+def test_a_source_that_a_dependency_rewrites_is_looked_at_again(large, tracked):
     tasks = """
         tasks:
-          generate: {run: 'echo $V > made.c', inputs: [], pass_env: [V], outputs: [made.c], overwrite_tracked: true}
+          generate:
+            {run: 'echo $V > made.c', inputs: [], pass_env: [V], outputs: [made.c], overwrite_tracked: TRACKED}
           order: {run: 'touch done', inputs: [], outputs: [done], deps: [':generate']}
-          copy: {run: 'cp made.c o', inputs: [made.c], outputs: [o], deps: [':order']}
+          copy: {run: 'cp made.c o', inputs: ['*.c'], outputs: [o], deps: [':order']}
     """
-    large.write({"q/tasks.yaml": tasks})
+    large.write({"q/tasks.yaml": tasks.replace("TRACKED", tracked)})
     for value in "1212":  # Executed, and then restored.
         large.variables["V"] = value
         for _ in range(3):
             settle(large)
             assert large.read("q/o") == f"{value}\n"
+
+
+def test_an_edit_while_the_run_waits_for_a_measurement_counts(large, monkeypatch):
+    monkeypatch.setenv("CROSSRIG_LOCK_FILE", large.variables["CROSSRIG_LOCK_FILE"])
+    with MachineLocks(Cancel()).alone(print):
+        running = large.start("run", "//...")
+        next(line for line in running.process.stdout if "Waiting for" in line)
+        large.write({"shared/a.h": "2"})
+    assert running.wait().having("ran") == {"//libs/p:globbed"}

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from crossrig.files.globs import ancestors
 from crossrig.files.lookahead import Lookahead
 from crossrig.files.memo import read_memo, write_memo
 from crossrig.files.stamps import Listing, Seen, Tables, pack, stamp_of, stamps_hold, unpack
@@ -32,6 +33,8 @@ class FileIndex:
         self._ahead = ahead if ahead and ahead.prefix == self.prefix else None
         tables: Tables | None = self._ahead.tables if self._ahead else read_memo(memo) if memo else None
         self._packed, self._folders, self._ignored, self.notes = tables or ({}, {}, {}, {})
+        self._written: set[str] = set()
+        self._reshaped: set[str] = set()
         self._unpacked: dict[str, dict[str, Seen]] = {}
         self._versions: dict[str, int] = {}
         """Of the folders that must be packed again. A version changes when what is known of a file does."""
@@ -58,6 +61,12 @@ class FileIndex:
         if ahead := self._ahead:
             self._ahead = None
             ahead.stop()
+
+    def distrust_beneath(self, folder: str) -> None:
+        """Call this before writing in a folder, which may first have to be made."""
+        if self._ahead:
+            self._written.add(folder)
+            self._reshaped.update(ancestors(folder))
 
     def see(self, path: str) -> Seen | None:
         """A file as a task would read it: a link counts with what it leads to. None if there is no such file."""
@@ -138,7 +147,8 @@ class FileIndex:
 
     def listing(self, folder: str, *, lately: bool = False) -> Listing:
         known = self._folders.get(folder)
-        if lately and known and (ahead := self._ahead) and ahead.vouches_for_listing(folder):
+        ahead = self._ahead_for(folder) if lately and folder not in self._reshaped else None
+        if known and ahead and ahead.vouches_for_listing(folder):
             return known[1]
         try:
             status = os.stat(self.prefix + folder)
@@ -172,7 +182,10 @@ class FileIndex:
         return self._versions.get(folder) or (self._packed[folder][0] if folder in self._packed else 0)
 
     def _vouched(self, folder: str) -> bool:
-        return (ahead := self._ahead) is not None and ahead.vouches_for_files(folder)
+        return (ahead := self._ahead_for(folder)) is not None and ahead.vouches_for_files(folder)
+
+    def _ahead_for(self, folder: str) -> Lookahead | None:
+        return None if self._written and not self._written.isdisjoint(ancestors(folder)) else self._ahead
 
     def _has(self, path: str, seen: Seen) -> bool:
         try:

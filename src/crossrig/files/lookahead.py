@@ -46,7 +46,10 @@ class Lookahead:
 
     def close(self) -> None:
         self.stop()
-        os.waitpid(self._process, 0)
+        try:
+            os.waitpid(self._process, 0)
+        except ChildProcessError:  # Whoever started the runner has it ignore SIGCHLD.
+            return
 
     def _check(self) -> None:
         os.closerange(0, 3)  # Whoever reads the runner's output does not wait for this process.

@@ -44,8 +44,7 @@ class Restorer:
 
     def restore(self, step: Step, entry: Entry) -> None:
         """The caller holds the task's lock alone."""
-        if step.task.overwrite_tracked:
-            self._index.distrust()
+        self._index.distrust_beneath(step.task.folder)
         files, records = OutputFiles(self._index, step.task), self._records_to_restore(step, entry)
         try:
             if not records or files.scan() != entry.outputs:

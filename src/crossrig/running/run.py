@@ -142,7 +142,7 @@ class Run:
 
         The graph is then gone through again, with every hit checked in full. What has run is not run again.
         """
-        with self._working():
+        with self.machine.working(self._say_held_off):
             pass  # Keying reads files, so it too waits for a measurement.
         deps = {label: step.task.deps for label, step in self.steps.items()}
         expected = {label: self._history.seconds(label) for label in deps}
@@ -199,7 +199,6 @@ class Run:
 
     def _work(self, step: Step, action: Callable[[Step], None]) -> None:
         with self._containing_failure(step), self._working():
-            self.workspace.index.distrust()
             action(step)
 
     def _prepare(self, step: Step) -> None:
@@ -274,8 +273,13 @@ class Run:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        with self.machine.working(partial(self.events.note, "Waiting for another run's measurement.")):
+        self.workspace.index.distrust()
+        with self.machine.working(self._say_held_off):
             yield
+
+    def _say_held_off(self) -> None:
+        self.workspace.index.distrust()  # Files may be edited during the wait.
+        self.events.note("Waiting for another run's measurement.")
 
     def _say_waiting(self, step: Step) -> None:
         self.events.note(f"{step.task.label} waits for another run that is using it.")

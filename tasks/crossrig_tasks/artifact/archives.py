@@ -12,7 +12,7 @@ from crossrig_tasks.artifact.layout import ROOT, Module, Product
 from crossrig_tasks.artifact.manifest import MANIFEST, Manifest, read_manifest
 from crossrig_tasks.platform import Platform
 from crossrig_tasks.program import bare_program
-from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.interface import Compiled, Toolchain
 
 FOLDER = "build/artifacts"
 
@@ -39,11 +39,17 @@ def packing(context: PlanContext, platform: Platform, modules: Sequence[tuple[Mo
     return archive.task(command, "pack the modules", image=None, deps=tuple(product.label for product in products))
 
 
-def holds(context: PlanContext, product: Product) -> bool:
-    return _inside(product.path) in _manifest(context).files
+def find(context: PlanContext, toolchain: Toolchain, module: Module) -> tuple[Module, Compiled] | None:
+    """A device that the archive's maker did not know gets the target's usual module, if that passes on it."""
+    usual = msgspec.structs.replace(module, backend=msgspec.structs.replace(module.backend, name=""))
+    for candidate in (module, usual):
+        product = toolchain.compile(context, candidate).product
+        if _inside(product.path) in _manifest(context).files:
+            return candidate, Compiled(product, [_unpacking(context, one) for one in (product, module.sized.reference)])
+    return None
 
 
-def unpacking(context: PlanContext, product: Product) -> Task:
+def _unpacking(context: PlanContext, product: Product) -> Task:
     folder, files = context.sections["prebuilt"], _manifest(context).files
     members = [name for name in files if any(within(name, _inside(path)) for path in product.paths)]
     command = bare_program(

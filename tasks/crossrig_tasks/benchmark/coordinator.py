@@ -31,9 +31,10 @@ class _Coordinator:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._root = batch.workspace.root
-        self._commit = batch.workspace.git.commit()
         self._journal = Journal(self._root)
         self._measurements = {step.task.label: measurement_of(step.task) for step in batch.steps}
+        prebuilt = any(measurement.prebuilt for measurement in self._measurements.values())
+        self._commit = Commit(None, dirty=True) if prebuilt else batch.workspace.git.commit()
         self._seconds = dict.fromkeys(self._measurements, 0.0)
         self._claims: dict[str, str] = {}
 
@@ -42,15 +43,17 @@ class _Coordinator:
             with suppress(Cancelled), self._batch.alone():
                 self._journal.begin()
                 self._take_rounds()
-        by_name: dict[str, tuple[Device, list[Step]]] = {}
+        by_name: dict[str, list[tuple[Device, Step]]] = {}
         here = local_device()
         for step in self._batch.steps:
             if step.outcome is None:
                 self._batch.finish(step, step.conclude("cancelled", "the run was interrupted"))
             if device := self._batch.device(step) if step.task.on_device else here:
-                by_name.setdefault(device.name, (device, []))[1].append(step)
-        for device, steps in by_name.values():
-            self._report(device, steps)
+                by_name.setdefault(device.name, []).append((device, step))
+        for found in by_name.values():
+            # A device may be unusable for one benchmark, and measured for another.
+            device = next((device for device, _ in found if device.fingerprint), found[0][0])
+            self._report(device, [step for _, step in found])
 
     def _take_rounds(self) -> None:
         """Every benchmark once, and then again, so that a machine's slow drift falls on all of them alike."""

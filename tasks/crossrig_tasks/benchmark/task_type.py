@@ -27,6 +27,8 @@ class Measurement(msgspec.Struct, frozen=True):
     """For a model, the batch size. Such a task times one thing, which takes the task's name."""
     claim: str | None = None
     """A dependency's output that says how the thing timed was verified."""
+    prebuilt: bool = False
+    """It came from an archive, so the commit of the folder that it is timed in says nothing."""
 
 
 def as_measurement(task: Task, measurement: Measurement, context: PlanContext) -> Task:

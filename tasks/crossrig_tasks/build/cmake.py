@@ -43,7 +43,7 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
         description=build.description or "build with CMake",
         on_device=build.on_device and not target.toolchain_file,
     )
-    yield platform.for_native_build(build) if platform else build
+    yield platform.for_native_build(build) if platform and os.path.isabs(target.toolchain_file or "") else build
     if task.kind == "test" or (_ENABLES_TESTS.search(lists) if options.test is None else options.test):
         flags = [*_label_flags(target, options), *options.test_args]
         flags += ["-C", options.build_type] if options.build_type else []

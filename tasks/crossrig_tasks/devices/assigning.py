@@ -45,7 +45,8 @@ def on_device(task: Task, device: Declared, *needs: str) -> Task:
 
 def forwarding(task: Task) -> list[str]:
     """The arguments that name the variables which go with a command. Secrets stay here, off any command line."""
-    return [f"--forward={name}" for name in (*task.env, *task.pass_env, *task.unkeyed_env)]
+    names = (*task.env, *task.pass_env, *task.unkeyed_env, *(f"!{name}" for name in task.secret_env))
+    return [f"--forward={name}" for name in names]
 
 
 def _fits(platform: Platform, device: Declared, task: Task) -> bool:

@@ -37,7 +37,9 @@ def claim_gpu(probe: Probe, architecture: str | None) -> Absent | None:
     probe.route.facts |= {GPU_ARCHITECTURE: gpu.architecture, GPU_UUID: gpu.uuid}
     probe.route.variables["CUDA_VISIBLE_DEVICES"] = gpu.uuid
     probe.exclusive = [gpu.uuid]  # A box's other GPUs stay free.
-    if not probe.route.remote:
+    if probe.route.remote:
+        probe.route.folder += f"/{gpu.uuid}"
+    else:
         probe.resources = Resources(gpus=(gpu.uuid,))
     return None
 

@@ -18,6 +18,7 @@ from crossrig_tasks.reach.link import Link
 from crossrig_tasks.reach.route import VARIABLE, DeviceFault, Route
 
 PINS_FREQUENCIES = "pins frequencies"
+_CLIENTS = {"adb": "adb", "ssh": "openssh-client"}
 _CLIENT_SETTINGS = ("ADB_", "ANDROID_ADB_", "ANDROID_USER_HOME", "SSH_AUTH_SOCK", "KRB5CCNAME")
 
 
@@ -66,7 +67,7 @@ def _reach(found: Probe, platform: Platform) -> Absent | None:
         found.description.append(machine.description())
         return None
     if not shutil.which(spec.form):
-        return Absent(f'needs "{spec.form}", which is not on PATH. To get it: {platform.target().remedy([spec.form])}')
+        return Absent(f'needs "{spec.form}", which is not on PATH. To get it: sudo apt install {_CLIENTS[spec.form]}')
     if spec.adb:
         if isinstance(serial := phones.choose(route, spec.adb), Absent):
             return serial

@@ -5,11 +5,14 @@ As a program, it runs one test on another machine, where its files already are.
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from crossrig_tasks.programs.commands import without_test_protocol
@@ -18,6 +21,7 @@ from crossrig_tasks.reach.forms import task_link
 from crossrig_tasks.reach.link import Link
 
 NAME = "crossrig-launch"
+_TEST = re.compile(r'^(\s*add_test\((?:\[=*\[.*?\]=*\]|\S+) )"([^"]+)"', re.MULTILINE)
 _SHELLS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "PATH", "LC_CTYPE")
 
 
@@ -32,14 +36,40 @@ def launch_with(command: Sequence[str]) -> None:
     script.chmod(0o755)
 
 
+def launch_all(tests: Path) -> None:
+    """CMake launches only a program that a test names by its target. Do so for those that it names by path, too."""
+    for listing in tests.rglob("CTestTestfile.cmake"):
+        text = os.fsdecode(listing.read_bytes())
+        listing.write_bytes(os.fsencode(_TEST.sub(partial(_launched, listing.parent), text)))
+
+
+def _launched(folder: Path, test: re.Match[str]) -> str:
+    program = folder / test[2]
+    if program.is_relative_to(os.environ["CROSSRIG_ROOT"]) and program.is_file():
+        with open(program, "rb") as content:
+            if content.read(4) == b"\x7fELF":
+                return f'{test[1]}"{NAME}" "{program}"'
+    if test[2] != NAME:
+        print(
+            f"{test[2]} is not a program that was built for the device, so its test runs on this machine.", flush=True
+        )
+    return test[0]
+
+
 def launch_on(link: Link, name: str, paths: Iterable[str], forwarded: Sequence[str]) -> None:
     if not link.route.remote:
         launch_with(link.route.command)
         return
     told = Path(os.environ["TMPDIR"], "launcher.json")
-    usual = {key: value for key, value in without_test_protocol().items() if key not in chosen(forwarded)}
+    going = chosen(forwarded)
+    usual = {key: _digest(value) for key, value in without_test_protocol().items() if key not in going}
     told.write_text(json.dumps({"root": Mirror.send(link, name, paths).root_there, "usual": usual}))
     launch_with([sys.executable, "-I", os.environ["CROSSRIG_PROGRAM"], __name__, str(told)])
+
+
+def _digest(value: str) -> str:
+    """It may be a secret, and is written to a file."""
+    return hashlib.sha256(os.fsencode(value)).hexdigest()
 
 
 def main() -> None:
@@ -48,7 +78,7 @@ def main() -> None:
     variables = {
         name: value
         for name, value in os.environ.items()
-        if told["usual"].get(name) != value and name not in _SHELLS_OWN and name.isidentifier()
+        if told["usual"].get(name) != _digest(value) and name not in _SHELLS_OWN and name.isidentifier()
     }
     with task_link() as link:
         sys.exit(Mirror(link, told["root"]).run(sys.argv[2:], variables))

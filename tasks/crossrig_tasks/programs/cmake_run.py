@@ -85,6 +85,8 @@ def main() -> None:
         folder = tree.folder
     if arguments.launcher:
         with task_link() as link:
+            if link.route.form != "local":
+                cmake_launcher.launch_all(folder)
             paths = _travelling(tree.root, folder, arguments.outputs)
             cmake_launcher.launch_on(link, arguments.name, paths, arguments.forward)
     test(folder, [*arguments.test, *passed])

@@ -31,7 +31,7 @@ class Start(NamedTuple):
 
 
 def start_of(link: Link, arguments: argparse.Namespace, name: str) -> Start:
-    if os.access(arguments.module, os.X_OK):
+    if arguments.module.suffix == ".elf":
         return Start([f"./{arguments.module.name}"], {})
     if own := link.route.iree_tools:
         files = [*(Path(own, name) for name in DEVICE_TOOLS), *filter(Path.is_file, Path(own).glob("*.so*"))]

@@ -45,5 +45,7 @@ class Mirror:
 
 
 def chosen(patterns: Sequence[str]) -> dict[str, str]:
-    """The variables that these patterns name."""
-    return {name: os.environ[name] for pattern in patterns for name in fnmatch.filter(os.environ, pattern)}
+    """The variables that these patterns name, but for those that one names after a "!"."""
+    names = {name for pattern in patterns for name in fnmatch.filter(os.environ, pattern)}
+    hidden = {name for pattern in patterns if pattern[0] == "!" for name in fnmatch.filter(names, pattern[1:])}
+    return {name: os.environ[name] for name in sorted(names - hidden)}

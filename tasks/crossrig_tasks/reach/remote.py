@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -20,6 +21,8 @@ from crossrig_tasks.reach.route import DeviceFault, Route
 from crossrig_tasks.reach.session import converse, dropped
 
 _SLOWEST_BYTES_A_SECOND = 500_000
+_FOR_FILES = 20
+"""Hashing or unpacking files may take this many times the patience."""
 _LONGEST_COMMAND = 3000
 """Older versions of adb take no more than 4096 bytes."""
 _LIST = r"""printf '%s\0' "$PWD"
@@ -32,9 +35,11 @@ class Remote(ABC):
     def __init__(self, route: Route) -> None:
         self.route = route
 
-    def ask(self, script: str) -> Answer:
+    def ask(self, script: str, *, slow: bool = False) -> Answer:
         said = bytearray()
-        status = converse(self.route, self._shell, script, said.extend)
+        status = converse(
+            self.route, self._shell, script, said.extend, self.route.patience * (_FOR_FILES if slow else 1)
+        )
         return Answer(status, os.fsdecode(bytes(said)).replace("\r\n", "\n"))
 
     def place(self, name: str, files: Mapping[str, Path]) -> str:
@@ -90,7 +95,7 @@ class Remote(ABC):
         self._require(f"cd {there} || exit; {emptied}; tar -xof {parcel_there}; s=$?; rm -f {parcel_there}; exit $s")
 
     def _require(self, script: str) -> str:
-        answer = self.ask(script)
+        answer = self.ask(script, slow=True)
         if answer.status:
             cause = answer.text.rpartition("\0")[2].strip()
             raise DeviceFault(f"Files cannot be placed in {self.route.folder} on {self.route.name}: {cause}")
@@ -133,8 +138,11 @@ class Adb(Remote):
 
 class Ssh(Remote):
     def fetch(self, there: str, here: Path) -> None:
-        with open(here, "wb") as sink:
-            self._transfer(self._shell(f"cat {shlex.quote(there)}"), self._size(there), sink=sink)
+        size = self._size(there)
+        with tempfile.TemporaryFile() as sink, open(here, "wb") as copy:
+            self._transfer(self._shell(f"cat {shlex.quote(there)}"), size, sink=sink)
+            sink.seek(-size, os.SEEK_END)  # What comes earlier is a login script's.
+            shutil.copyfileobj(sink, copy)
 
     def _shell(self, text: str) -> Sequence[str]:
         return [*self.route.command, f"exec sh -c {shlex.quote(text)}"]

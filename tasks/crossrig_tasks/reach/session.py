@@ -7,11 +7,13 @@ from a hung device.
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import select
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 
 from crossrig_tasks.reach.link import hung
@@ -29,9 +31,13 @@ echo {mark}$?"""
 
 
 def converse(
-    route: Route, client: Callable[[str], Sequence[str]], script: str, output: Callable[[bytes], object]
+    route: Route,
+    client: Callable[[str], Sequence[str]],
+    script: str,
+    output: Callable[[bytes], object],
+    limit: float = math.inf,
 ) -> int:
-    """`client` gives the command that runs a text under the device's `sh`."""
+    """`client` gives the command that runs a text under the device's `sh`. Past `limit` seconds, it has hung."""
     mark = f"~{os.urandom(8).hex()}:"
     command = client(_SESSION.format(beat=max(1, int(route.patience / 4)), mark=mark, script=script))
     with tempfile.TemporaryFile() as complaints:
@@ -40,7 +46,7 @@ def converse(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints, bufsize=0, start_new_session=True
         ) as process:
             try:
-                status = _listen(route, process, mark.encode(), output)
+                status = _listen(route, process, mark.encode(), output, limit)
             finally:
                 process.kill()
         if status is None:
@@ -56,11 +62,12 @@ def dropped(route: Route, complaints: bytes) -> DeviceFault:
 
 
 def _listen(
-    route: Route, process: subprocess.Popen[bytes], mark: bytes, output: Callable[[bytes], object]
+    route: Route, process: subprocess.Popen[bytes], mark: bytes, output: Callable[[bytes], object], limit: float
 ) -> int | None:
     assert process.stdout
     line, held, started = re.compile(mark + rb"(start|\d*)\r*\n"), b"", False
-    while True:
+    began = time.monotonic()
+    while time.monotonic() < began + limit:
         if not select.select([process.stdout], [], [], route.patience)[0]:
             raise hung(route, route.patience)
         if not (chunk := process.stdout.read(1 << 16)):
@@ -78,3 +85,4 @@ def _listen(
         if started:
             output(held[:cut])
         held = held[cut:]
+    raise hung(route, limit)

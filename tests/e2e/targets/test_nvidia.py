@@ -77,12 +77,25 @@ def test_each_gpu_has_one_task_at_a_time_and_two_gpus_work_at_once(rig, declare,
     assert len(rig("run", "//:all", "-j", "4").having("ran")) == 4
 
 
-def test_a_gpu_box_is_asked_over_ssh_and_a_hung_driver_fails_in_time(rig, declare, gpus, box, provide):
+def test_each_gpu_of_a_box_has_its_own_folder_and_a_hung_driver_fails_in_time(rig, declare, gpus, box, provide):
     gpus(T4, A10, folder=rig.outside / "box/bin")
     provide("nvidia-smi", "exec sleep 600")
-    devices = {"box": {"gpu_architecture": "sm_86", **box}, "hung": {"patience": "1s"}}
+    devices = {"a10": {"gpu_architecture": "sm_86", **box}, "t4": {"gpu": 0, **box}, "hung": {"patience": "1s"}}
     declare(models={}, devices={name: {"targets": ["cuda"], **keys} for name, keys in devices.items()})
-    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": SHOW | {"targets": ["cuda"]}}})})
+    task = SHOW | {"run": "echo on $CUDA_VISIBLE_DEVICES in $PWD", "targets": ["cuda"]}
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": task}})})
     result = rig("run", ":t", status=1)
-    assert "on GPU-cc-33" in result.stdout
+    assert sorted(re.findall(r"on (GPU\S+) in .*/\1/", result.stdout)) == ["GPU-aa-11", "GPU-cc-33"]
     assert result.tasks["//:t+hung@cuda"]["reason"] == "hung has hung: it did not answer for 1s."
+    provide("nvidia-smi", "exec sleep 600", rig.outside / "box/bin")
+    declare(models={}, devices={"t4": {"targets": ["cuda"], "patience": "3s", **box}})
+    assert "t4 has hung" in rig.start("run", ":t").wait(60).stdout
+
+
+def test_a_gpu_that_is_declared_beside_an_archive_gets_its_module(rig, declare, gpus):
+    rig("run", "//models:archive@cuda", variables={"CUDA_VISIBLE_DEVICES": ""})
+    command = ("benchmark", "build/artifacts/cuda.tar", "--", "--dry-run")
+    rig(*command)
+    with open(rig.root / "benchmark-cuda/registry.yaml", "a") as registry:
+        registry.write("devices: {second: {targets: [cuda], gpu: 1}}\n")
+    assert "//models:convnet-b1+default,second@cuda" in rig(*command).stdout

@@ -1,6 +1,7 @@
 """The phone flow, through the real adb and a real adbd."""
 
 import json
+import os
 import shutil
 import signal
 
@@ -73,6 +74,8 @@ def test_a_tests_own_report_comes_back(rig, task):
 
 @pytest.mark.parametrize(("cores", "allowed"), [("big", "1"), ("little", "0"), ("0-1", "0-1")])
 def test_cores_are_pinned(rig, task, cores, allowed):
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs the cores 0 and 1")
     assert f"Cpus_allowed_list:\t{allowed}\n" in rig(*task("grep allowed_list /proc/self/status", cores=cores)).stdout
 
 
@@ -193,3 +196,4 @@ def test_the_ndk_is_used_and_keyed_when_there_is_one(rig, declare, example, need
         assert result.statuses == {command[1]: "ran", f"{command[2]}@android": "skipped"}
         assert "NDK for arm64-v8a" in result.stdout
     assert "NDK for" not in rig(*command, "--no-skip").stdout
+    assert "is not an Android NDK" in rig(*command, status=1, variables={"ANDROID_NDK_HOME": str(rig.outside)}).stdout

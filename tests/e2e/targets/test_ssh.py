@@ -1,7 +1,9 @@
 """Another machine, through the real ssh and an sshd on loopback."""
 
 import json
+import os
 import shutil
+import signal
 from pathlib import Path
 
 import services
@@ -14,6 +16,9 @@ LISTS = """
     add_executable(main main.c)
     target_link_libraries(main value)
     add_test(NAME reads COMMAND main "${CMAKE_SOURCE_DIR}/a file")
+    add_test(NAME by_path COMMAND $<TARGET_FILE:main> "${CMAKE_SOURCE_DIR}/a file")
+    add_test(old_form main "${CMAKE_SOURCE_DIR}/a file")
+    add_test(NAME script COMMAND true)
     set_tests_properties(reads PROPERTIES ENVIRONMENT "WORD=it's so")
 """
 MAIN = """
@@ -29,14 +34,16 @@ MAIN = """
 
 def test_a_model_runs_there_beside_this_machine_each_with_its_own_results(rig, declare, box, results):
     declare(
-        devices={"box": {"targets": ["x86"], "cores": "0", **box}},
+        devices={"box": {"targets": ["x86"], "cores": (core := min(os.sched_getaffinity(0))), **box}},
         compile_configs={"default": {}, "ort": {"toolchain": "onnxruntime"}},
     )
     rig("run", "//...", "--kind", "benchmark", "--target", "x86", "--no-skip")
     assert list(results("local")["benchmarks"]) == ["convnet-b1+default@x86", "convnet-b1+ort@x86"]
     (there,) = results("box")["benchmarks"].values()
     assert (there["name"], there["verified"]) == ("convnet-b1+default,baseline,box@x86", True)
-    assert "--task_topology_cpu_ids=0" in rig.read(".crossrig/logs/models/convnet-b1+default,baseline,box@x86.log")
+    assert f"--task_topology_cpu_ids={core}" in rig.read(
+        ".crossrig/logs/models/convnet-b1+default,baseline,box@x86.log"
+    )
     assert (Path(box["folder"]) / "iree-tools/iree-benchmark-module").exists()
 
 
@@ -50,18 +57,30 @@ def test_ctest_programs_travel_with_their_libraries_files_and_variables(rig, dec
     here, there = (rig.read(f".crossrig/logs/p/c-test{variant}@x86.log") for variant in ("", "+box"))
     assert f"{rig.root}/p/a file it's so ours here" in here
     assert "it's here/p-c-test@x86/p/a file it's so ours there" in there
+    assert (there.count("ours there"), there.count("ours here"), there.count("runs on this machine")) == (3, 0, 1)
     rig.write({"p/a file": "n"})
     assert rig("run", "//p:c-test", "--device", "box", status=1).having("failed") == {"//p:c-test+box@x86"}
 
 
-def test_a_timeout_ends_the_command_over_there(rig, declare, box, alive):
+def test_an_interrupt_ends_the_command_over_there(rig, declare, box, alive):
     declare(models={}, devices={"box": {"targets": ["x86"], **box}})
-    run = "sleep 600 & echo $! > <outside>/child; wait"
-    rig.write(
-        {"tasks.yaml": json.dumps({"tasks": {"t": {"run": run, "kind": "test", "targets": ["x86"], "timeout": "8s"}}})}
-    )
-    assert "timed out" in rig("run", ":t", "--device", "box", status=1).stdout
+    run = "sleep 600 & echo $! > <outside>/child; touch <outside>/started; wait"
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": {"run": run, "kind": "test", "targets": ["x86"]}}})})
+    running = rig.start("run", ":t", "--device", "box")
+    rig.until((rig.outside / "started").exists)
+    running.process.send_signal(signal.SIGINT)
+    assert running.wait().status == 130
     rig.until(lambda: not alive(rig.outside / "child"))
+
+
+def test_secrets_stay_here_and_a_login_scripts_greeting_spoils_nothing(rig, declare, box, provide, results):
+    provide("ssh", f'echo Welcome; exec {shutil.which("ssh")} "$@"')
+    declare(models={}, devices={"box": {"targets": ["x86"], **box}})
+    run = """echo '{"benchmarks": [{"name": "'$MY_WORD-$MY_TOKEN'", "real_time": 5}]}'"""
+    task = {"uses": "benchmark", "format": "google-benchmark", "run": run, "targets": ["x86"]}
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": task | {"pass_env": ["MY_*"], "secret_env": ["MY_TOKEN"]}}})})
+    rig("run", ":t", "--device", "box", variables={"MY_WORD": "word", "MY_TOKEN": "hidden"})
+    assert list(results("box")["benchmarks"]) == ["t@x86/word-"]
 
 
 def test_a_machine_that_refuses_or_is_of_another_architecture_fails_with_the_cause(rig, declare, box):

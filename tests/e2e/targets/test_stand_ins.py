@@ -128,3 +128,13 @@ def test_an_archive_has_the_same_bytes_anywhere_and_is_timed_with_no_compiler(ri
         assert cause in other("benchmark", str(path), status=2).stderr
     path.write_bytes(whole)
     assert "holds other things" in other("benchmark", str(path), "--into", ".", status=2).stderr
+
+
+def test_a_device_that_one_benchmark_cannot_use_is_still_marked_for_the_others(rig, declare, results):
+    declare(devices={"qemu-own": {"targets": ["android"], "emulator": ["env"], "iree_tools": "absent"}})
+    run = ["echo", '{"benchmarks": [{"name": "t", "real_time": 5}]}']
+    task = {"uses": "benchmark", "format": "google-benchmark", "run": run, "targets": ["android"]}
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": task}})})
+    assert "has no program iree-run-module" in rig(*benchmark("android", "--device", "qemu-own"), status=1).stdout
+    found = results("qemu-own")
+    assert (found["emulated"], [entry["status"] for entry in found["benchmarks"].values()]) == (True, ["failed", "ran"])
