@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from pathlib import Path
 
 from crossrig import machine
@@ -14,6 +15,15 @@ from crossrig.executors.process import Processes
 from crossrig.files.index import hash_text
 from crossrig.files.removal import remove
 from crossrig.locks import open_locks
+
+_FINDING_UV = threading.Lock()
+
+
+def find_uv() -> str:
+    from uv import find_uv_bin
+
+    with _FINDING_UV:  # It asks `sysconfig`, which in Python 3.11 gives a second thread a half-filled table.
+        return find_uv_bin()
 
 
 def venv_environment(recipe: Recipe) -> Environment:
@@ -39,10 +49,8 @@ class Venvs:
         return (path / "ready").exists() and (path / "bin/python").exists()
 
     def build(self, recipe: Recipe, processes: Processes, output: Output, cancel: Cancel) -> None:
-        from uv import find_uv_bin
-
         environment = venv_environment(recipe)
-        path, uv = self.path(environment), find_uv_bin()
+        path, uv = self.path(environment), find_uv()
         commands = [[uv, "venv", "--no-project", "--python", sys.executable, str(path)]]
         with (
             open_locks(self._cache_folder / "lock").hold(f"venv:{path.name}", cancel),
@@ -61,9 +69,7 @@ class Venvs:
 
 def install_commands(recipe: Recipe, temporary: Path, *options: str) -> list[list[str]]:
     """Venvs and images both get their packages this way. Parents come first, so a child may move a parent's pin."""
-    from uv import find_uv_bin
-
-    install = [find_uv_bin(), "pip", "install", *options, "--require-hashes", "--no-deps", "-r"]
+    install = [find_uv(), "pip", "install", *options, "--require-hashes", "--no-deps", "-r"]
     parts = [part for part in recipe.lineage if part.requirements]
     for part in parts:
         part.copy_to(temporary / part.name)

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from crossrig.cancel import Cancel
+from crossrig.environments.venvs import find_uv
 from crossrig.errors import CrossrigError
 from crossrig.files.index import hash_text
 from crossrig.files.stamps import Seen
@@ -61,10 +62,8 @@ class Tools:
         return Tool(" ".join(one.identity for one in present), files)
 
     def _python(self, request: str) -> Tool | Absent:
-        from uv import find_uv_bin
-
         root = str(self._workspace.root)
-        command = [find_uv_bin(), "python", "find", "--system", "--no-project", "--offline", "--"]
+        command = [find_uv(), "python", "find", "--system", "--no-project", "--offline", "--"]
         code, said = self._ask(root, *command, *filter(None, [request]))
         if code:
             wanted = shlex.quote(request)

@@ -25,7 +25,7 @@ class Backend(msgspec.Struct, frozen=True, kw_only=True):
     """For labels and folders. A target's usual one needs none."""
     flags: tuple[str, ...]
     processor: tuple[str, ...] | Detection = ()
-    """The flags that choose the very CPU or GPU. A compile config that chooses a CPU replaces them."""
+    """The flags that choose the very CPU or GPU. A compile config that chooses one replaces them."""
     driver: str = "local-task"
     narrow: bool = False
     """It has no 64-bit integers."""

@@ -23,7 +23,7 @@ def parse(description: str | None) -> tuple[Path, Path, list[str]]:
     parser.add_argument("--output", required=True, type=Path)
     arguments = parser.parse_args()
     more = arguments.flags_in.read_text().split() if arguments.flags_in else []
-    return arguments.source, arguments.output, [*more, *arguments.flag]
+    return arguments.source, arguments.output, [*arguments.flag, *more]
 
 
 def compile_with(source: Path, output: Path, flags: Sequence[str]) -> None:

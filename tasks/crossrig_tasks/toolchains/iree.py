@@ -11,7 +11,7 @@ from crossrig_tasks.toolchains.interface import Compiled
 from crossrig_tasks.toolchains.iree_runtime import tools_for
 from crossrig_tasks.toolchains.runner import Runner
 
-_CHOOSES_CPU = re.compile(r"--?iree-llvmcpu-target-cpu(-features)?(=|$)")
+_CHOOSING = {"local-task": "iree-llvmcpu-target-cpu(-features)?", "cuda": "iree-cuda-target"}
 
 
 class Iree(Runner):
@@ -49,7 +49,7 @@ class Iree(Runner):
         tasks = [_import_task(context, module, mlir, narrowed)]
         arguments = [f"--source={mlir.path}", f"--output={product.name}"]
         flags = [*backend.flags, *(["--iree-input-demote-i64-to-i32"] if backend.narrow else [])]
-        processor = () if _chooses_cpu(context, module) and backend.driver == "local-task" else backend.processor
+        processor = () if _chooses_processor(context, module) else backend.processor
         if isinstance(processor, Detection):
             name = f"{processor.name}@{module.platform.name}"
             detected = Product(f"//models:{name}", f"{ROOT}/{name}.flags")
@@ -85,9 +85,10 @@ def _detection_task(context: PlanContext, detection: Detection, flags: Product) 
     return flags.task(command, detection.description, on_device=True, device=detection.device)
 
 
-def _chooses_cpu(context: PlanContext, module: Module) -> bool:
+def _chooses_processor(context: PlanContext, module: Module) -> bool:
     flags = module.config.flags
-    chosen = [at for at, flag in enumerate(flags) if _CHOOSES_CPU.match(flag)]
+    choosing = _CHOOSING.get(module.backend.driver)
+    chosen = [at for at, flag in enumerate(flags) if choosing and re.match(rf"--?{choosing}(=|$)", flag)]
     for at in chosen:
         if (flags[at].partition("=")[2] or "".join(flags[at + 1 : at + 2])) == "host":
             problem = "remove this flag. This machine's CPU is the default, and as `host` it would not be in the key."

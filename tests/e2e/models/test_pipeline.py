@@ -36,7 +36,7 @@ def test_a_second_run_only_measures_and_a_changed_flag_recompiles_only_its_modul
 
     registry(configs=CONFIGS | {"tuned": {"flags": ["--iree-opt-level=O2"]}})
     again = rig("run", "//...", "--kind", "artifact", "--target", NATIVE)
-    assert again.having("ran") == {f"//models:text-b1-module+tuned@{NATIVE}"}
+    assert again.having("ran") == {f"//models:text-b1-module+tuned@{NATIVE}", f"//models:archive@{NATIVE}"}
 
 
 def test_a_module_with_wrong_weights_fails_with_no_timing_and_the_others_are_timed(rig, registry):

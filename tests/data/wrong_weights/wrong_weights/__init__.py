@@ -10,7 +10,9 @@ from crossrig_tasks.toolchains.iree import Iree
 
 class Spoilt(SizedModel, frozen=True):
     def product(self, stage, name):
-        return super().product(*((f"wrong-{stage}", f"wrong-{name}") if stage in ("onnx", "mlir") else (stage, name)))
+        return super().product(
+            *((f"wrong-{stage}", f"wrong-{name}") if stage in ("onnx", "mlir", "mlir-i32") else (stage, name))
+        )
 
 
 class WrongWeights(Iree):
