@@ -1,7 +1,9 @@
 version: 1
 
+# An id names a series in the history. With one, an entry can be renamed and edited freely.
 models:
   resnet50:
+    id: resnet50
     huggingface: microsoft/resnet-50
     revision: 34c2154c194f829b11125337b98c8f5f9965ff19
     format: resnet
@@ -9,32 +11,54 @@ models:
       model.safetensors: 9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e
       config.json: a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e
       preprocessor_config.json: fd575b890da5a949493e1d1e7a70bfcb9e4b99fe444004d2dbfa253add254741
+    batches: [1, 8, 64, 128, 256]
+    external_weights: true
     dimensions: {size: 224}
     photo: cat
     shows: [tabby, tiger cat, Egyptian cat]
     on_request: [swiftshader, qemu-aarch64, qemu-riscv64, qemu-riscv32]
 
   minilm:
+    id: minilm
     huggingface: Xenova/all-MiniLM-L6-v2
     revision: 751bff37182d3f1213fa05d7196b954e230abad9
     files:
       onnx/model.onnx: 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
       tokenizer.json: da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0
+    batches: [1]
     dimensions: {sequence_length: 128}
     sentences:
       - A compiler that is fast and wrong is of no use to anyone.
     on_request: [qemu-riscv64, qemu-riscv32]
 
-  convnet: {format: convnet, dimensions: {size: 32}}
+  convnet: {id: convnet, format: convnet, batches: [1], dimensions: {size: 32}}
 
-  matmul-square: {format: matmul, dimensions: {m: 1024, k: 1024, n: 1024}, targets: [cuda]}
+  matmul-square: {id: matmul-square, format: matmul, dimensions: {m: 1024, k: 1024, n: 1024}}
   # The first layer of BERT-large's feed-forward block, for 384 tokens.
-  matmul-bert: {format: matmul, dimensions: {m: 384, k: 1024, n: 4096}, targets: [cuda]}
+  matmul-bert: {id: matmul-bert, format: matmul, dimensions: {m: 384, k: 1024, n: 4096}}
+
+# Each starts from every model at batch 1, so a new model needs no line here.
+groups:
+  cpu: ["*-b1", "!matmul-*", "!convnet"]
+  mobile: ["*-b1", "!matmul-*"]
+  vulkan: ["*-b1", "!matmul-*"]
+  cuda: ["*-b1"]
+  large: [resnet50]
 
 compile_configs:
   default:
+    id: default
     toolchain: iree
+    # These, and the other UUIDs below, are those of IREE's former benchmark suite.
+    ids:
+      x86/cascadelake: e7e18b0f-c72d-4f1c-89b1-5afee70df6e9
+      cuda/sm_80: 09cb5300-7f73-45cf-9f68-e114c77ca030
+      android: 1f2adf49-282e-4aff-9d4f-e63b1621f1e8
+      mali: 8da35f2b-a042-4b7d-9dcf-5ebbc1728765
+      riscv/rv64: cdf579a9-5446-403b-a991-802a6c702e65
+      riscv/rv32: 6d9ce240-ec14-4d8f-a8e4-1b20aa17b4e4
   tuned:
+    id: tuned
     toolchain: iree
     targets: [x86, arm64]
     flags:
@@ -44,7 +68,104 @@ compile_configs:
       - --iree-llvmcpu-stack-allocation-limit=65536
       - --iree-preprocessing-pass-pipeline=builtin.module(iree-preprocessing-convert-conv-to-channels-last)
   onnxruntime:
+    id: onnxruntime
     toolchain: onnxruntime
+
+run_configs:
+  default: {id: default}
+  sync: {id: 13fc65a9-e5dc-4cbb-9c09-25b0b08f4c03, driver: local-sync}
+  1-thread: {id: c7c4a15e-b20c-4898-bb4a-864f34ff34b2-1, threads: 1}
+  8-threads: {id: c7c4a15e-b20c-4898-bb4a-864f34ff34b2-8, threads: 8}
+
+# This machine, an attached phone or GPU, and the emulators qemu-riscv64 and qemu-riscv32 are built in.
+devices:
+  c2-standard-16:
+    id: 9a4804f1-b1b9-46cd-b251-7f16a655f782
+    targets: [x86]
+    manual: true
+    target_cpu: cascadelake
+    expect: {cpu: Xeon, features: [avx512_vnni], cpus: 16}
+  c2-standard-60:
+    id: 2ebc0ede-eac2-4b77-b17d-eb3b14c17f89
+    targets: [x86]
+    manual: true
+    experimental: true
+    target_cpu: cascadelake
+    expect: {cpu: Xeon, features: [avx512_vnni], cpus: 60}
+  a2-highgpu-1g:
+    id: 78c56b95-2d7d-44b5-b5fd-8e47aa961108
+    targets: [cuda]
+    manual: true
+    gpu_architecture: sm_80
+    expect: {gpu: A100, cpus: 12}
+  tesla-t4:
+    id: tesla-t4
+    targets: [x86-turing]
+    manual: true
+    expect: {gpu: T4}
+  pixel-6-pro-big: &pixel
+    id: 0f624778-dc50-43eb-8060-7f4aea9634e1-big-core
+    targets: [android]
+    manual: true
+    part_of: pixel-6-pro
+    adb: any
+    cores: big
+    expect: {phone: Pixel 6 Pro}
+  pixel-6-pro-little:
+    <<: *pixel
+    id: 0f624778-dc50-43eb-8060-7f4aea9634e1-little-core
+    cores: little
+  pixel-6-pro-gpu:
+    <<: *pixel
+    id: 0f624778-dc50-43eb-8060-7f4aea9634e1-gpu
+    targets: [mali]
+    expect: {phone: Pixel 6 Pro, gpu: Mali-G78}
+
+suites:
+  x86: &everyday
+    targets: [x86]
+    groups: [cpu]
+    run_configs: [default]
+    presets: [x86]
+    statistics: [comp-stats]
+    traces: [tracy]
+  arm64: {<<: *everyday, targets: [arm64], presets: [arm64]}
+  cuda: {<<: *everyday, targets: [cuda], groups: [cuda], presets: [cuda]}
+  vulkan: {<<: *everyday, targets: [swiftshader, x86-turing], groups: [vulkan], presets: [vulkan]}
+  android-cpu: {<<: *everyday, targets: [android], groups: [mobile], presets: [android-cpu]}
+  android-gpu: {<<: *everyday, targets: [mali], groups: [mobile], presets: [android-gpu]}
+  riscv: {<<: *everyday, targets: [riscv], groups: [mobile], presets: [riscv]}
+  threads:
+    targets: [x86, arm64]
+    groups: [cpu]
+    run_configs: [sync, 1-thread, 8-threads]
+    manual: true
+    presets: [threads]
+  x86-large: &large
+    targets: [x86]
+    groups: [large]
+    compile_configs: [tuned]
+    run_configs: [default]
+    manual: true
+    presets: [x86-large]
+    statistics: [comp-stats-large]
+    measuring: {runs: 3, repetitions: 1, timeout: 30m}
+  cuda-large: {<<: *large, targets: [cuda], compile_configs: [default], presets: [cuda-large], measuring: {}}
+
+presets:
+  x86: {}
+  arm64: {}
+  cuda: {}
+  vulkan: {}
+  android-cpu: {}
+  android-gpu: {}
+  riscv: {}
+  threads: {description: "the CPU models with no worker threads, with one and with eight"}
+  x86-large: {description: ResNet50 at batch 1 to 256}
+  cuda-large: {description: ResNet50 at batch 1 to 256}
+  comp-stats: {description: "compile time, sizes and dispatches, with nothing run"}
+  comp-stats-large: {description: those of the large batches}
+  tracy: {description: a Tracy capture of each everyday benchmark}
 
 # Pairs of a depthwise and a 1x1 convolution, for benchmark-mali.
 fused_convolutions:

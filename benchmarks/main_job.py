@@ -69,11 +69,12 @@ def changed_flag(clone: Clone) -> None:
 
 
 def by_hand(clone: Clone, model: str) -> float:
-    (tool,) = clone.cache.glob("venvs/iree-*/bin/iree-benchmark-module")
-    folder = clone.root / "build/models" / model / "b1"
-    command = [tool, "--device=local-task", f"--module={folder}/x86/tuned/module.vmfb", "--function=main"]
-    command += [f"--input=@{path}" for path in sorted(folder.glob("reference/input-*.npy"))]
-    printed = subprocess.check_output([*command, "--benchmark_repetitions=3", "--benchmark_format=json"])
+    (tool,) = clone.cache.glob("venvs/iree-runtime-*/bin/iree-benchmark-module")
+    folder = f"build/models/{model}"
+    command = [tool, "--device=local-task", f"--module={folder}/b1/x86/tuned/module.vmfb", "--function=main"]
+    command += [f"--flagfile={folder}/b1/reference/inputs.flags", "--benchmark_repetitions=3"]
+    command += [f"--parameters=model={path}" for path in clone.root.glob(f"{folder}/*.irpa")]
+    printed = subprocess.check_output([*command, "--benchmark_format=json"], cwd=clone.root, stderr=subprocess.DEVNULL)
     (median,) = (row for row in json.loads(printed)["benchmarks"] if row.get("aggregate_name") == "median")
     return median["real_time"] * {"ns": 1, "us": 1e3, "ms": 1e6}[median["time_unit"]]
 
@@ -92,7 +93,7 @@ def against_the_tool(clone: Clone) -> None:
 
 def wrong_weights(clone: Clone) -> None:
     clone.variables["PYTHONPATH"] = str(clone.root / "tests/data/wrong_weights")
-    clone.edit_registry("compile_configs:\n", "compile_configs:\n  wrong: {toolchain: wrong-weights}\n")
+    clone.edit_registry("\ncompile_configs:\n", "\ncompile_configs:\n  wrong: {toolchain: wrong-weights}\n")
     _, printed, _ = clone.main_job(status=1)
     print("With one tensor of weights 2% too large:")
     print(*(line for line in printed.splitlines() if line.startswith(("FAILED", "  |", "resnet", "minilm"))), sep="\n")

@@ -17,8 +17,9 @@ settings.load_profile("seeded")
 def private_surroundings(tmp_path_factory):
     """No test may find a real Docker engine or adb server, or the user's cache. Keeping bytecode saves time."""
     folder = tmp_path_factory.mktemp("surroundings")
-    # Under `&` in a script, SIGINT is ignored, and all that the tests start would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # `&` in a script ignores SIGINT, as nohup does SIGHUP, and all that the tests start would inherit that.
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
         patch.setenv("ADB_SERVER_SOCKET", f"localfilesystem:{folder}/no-adb.sock")

@@ -42,7 +42,9 @@ class Android(Phone, frozen=True):
         from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend
 
         flags = (*ON_THE_CPU, "--iree-llvmcpu-target-triple=aarch64-none-linux-android29")
-        return [Backend(flags=flags, processor=("--iree-llvmcpu-target-cpu=generic",), wheel="aarch64", loader=True)]
+        named = device.spec.target_cpu
+        processor = (f"--iree-llvmcpu-target-cpu={named or 'generic'}",)
+        return [Backend(name=named or "", flags=flags, processor=processor, wheel="aarch64", loader=True)]
 
 
 PLATFORM = Android(

@@ -40,6 +40,7 @@ class Cuda(Platform, frozen=True):
         return [
             Backend(
                 name=declared or device.variant,
+                id=None if declared or not device.variant else device.id,
                 flags=("--iree-hal-target-device=cuda",),
                 processor=(flag_for(declared),) if declared else detection,
                 driver="cuda",

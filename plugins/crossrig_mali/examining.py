@@ -4,7 +4,7 @@ import re
 
 from crossrig_mali.generations import BIFROST, MIDGARD, generation_of, is_mali
 from crossrig_tasks.devices.probing import Probe
-from crossrig_tasks.reach.route import DeviceFault
+from crossrig_tasks.reach.route import GPU_NAME, DeviceFault, Mismatch
 
 VALHALL = "valhall"
 """The need of a Vulkan module."""
@@ -17,8 +17,8 @@ def examine_phone(probe: Probe) -> None:
         raise DeviceFault(f"{device} does not name its GPU in `cmd gpu vkjson`, which needs Android 10.")
     gpu, generation = found[1], generation_of(found[1])
     if not is_mali(gpu):
-        raise DeviceFault(f"{device} must have a Mali GPU, but it has {gpu}.")
+        raise Mismatch(f"{device} must have a Mali GPU, but it has {gpu}.")
     if VALHALL in probe.needs and generation and generation.family in (MIDGARD, BIFROST):
         raise DeviceFault(f"The modules are for Valhall and later, but the {gpu} of {device} is {generation}.")
     probe.description.append(f"{gpu}, {generation or 'of unknown generation'}")
-    probe.route.facts["gpu"] = gpu
+    probe.route.facts[GPU_NAME] = gpu

@@ -18,6 +18,7 @@ from crossrig_tasks.programs.iree_tools import require_success
 from crossrig_tasks.reach.forms import task_link
 from crossrig_tasks.reach.heat import await_cool
 from crossrig_tasks.reach.link import Link
+from crossrig_tasks.reach.route import GPU_NAME
 
 FORMS = ("fused", "separate")
 _TOLERANCES = {np.float32: 1e-5, np.float16: 4e-3}
@@ -80,7 +81,7 @@ def main() -> None:
             return
         timing = (f"--repetitions={arguments.repetitions}", f"--min-time={arguments.min_time}")
         sample: dict[str, Any] = json.loads(launch(link, arguments.launcher, folder, lists, *timing).read_bytes())
-        gpu = link.route.facts.get("gpu", arguments.gpu)
+        gpu = link.route.facts.get(GPU_NAME, arguments.gpu)
     sample["context"]["predictions"] = dict(prediction(case, gpu) for case in cases)
     json.dump(sample, sys.stdout)
 

@@ -10,7 +10,7 @@ from crossrig import Origin, PlanContext, Task
 from crossrig.graph.labels import Label
 from crossrig_mali.registry import SECTION, FusedConvolutions
 from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Product
-from crossrig_tasks.benchmark.task_type import Measurement, as_measurement
+from crossrig_tasks.benchmark.measurement import Measurement, as_measurement
 from crossrig_tasks.devices.roster import roster
 from crossrig_tasks.devices.spec import Declared
 from crossrig_tasks.phone import NDK
@@ -87,4 +87,6 @@ def _device_tasks(
         deps=(*deps, claim.label),
         **fields,
     )
-    yield as_measurement(task, Measurement("fusion", measuring.runs, claim=claim.path), context)
+    yield as_measurement(
+        task, Measurement("fusion", measuring.runs, claim=claim.path, id=f"mali-fusion@{device.id}"), context
+    )

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _TARGETS = {"rv64": ("lp64d", "v"), "rv32": ("ilp32d", "zve32f")}
 """Each width's ABI, and its vector extension. Vectors may be as short as the 128 bits that any V core has."""
+_EMULATOR_IDS = {"rv64": "38ca19e5-a82d-4ac8-ae6f-bcb8c3fea2a6", "rv32": "5e4277a5-993e-4a0d-96c3-e9ccc75c5c54"}
+"""As in IREE's benchmark suite."""
 
 
 class RiscV(Platform, frozen=True):
@@ -25,6 +27,7 @@ class RiscV(Platform, frozen=True):
         return {
             f"qemu-{system}": DeviceSpec(
                 targets=(self.name,),
+                id=_EMULATOR_IDS[arch],
                 arch=arch,
                 emulator=(f"qemu-{system}", "-cpu", f"{arch},v=true,vlen=128,vext_spec=v1.0"),
             )
@@ -48,6 +51,7 @@ class RiscV(Platform, frozen=True):
                 name=f"{arch}-vmfb" if whole else arch,
                 flags=(*ON_THE_CPU, *flags),
                 processor=(f"--iree-llvmcpu-target-cpu=generic-{arch}", features),
+                parameters=whole,
                 narrow=arch == "rv32",
                 toolchains={} if whole else {"iree": "crossrig_riscv.toolchain:LinkedKernels"},
             )

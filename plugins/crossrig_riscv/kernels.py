@@ -9,7 +9,7 @@ from pathlib import Path
 from iree.compiler import ir
 
 from crossrig_riscv.schedule import Schedule, Unsupported
-from crossrig_tasks.programs.iree_compile import compile_with, parse, write_record
+from crossrig_tasks.programs.iree_compile import Compiler
 
 _STRAIGHT_LINE = (
     "--iree-llvmcpu-link-embedded=false",
@@ -21,12 +21,13 @@ _STRAIGHT_LINE = (
 
 
 def main() -> None:
-    source, output, flags = parse(__doc__)
+    compiler = Compiler(__doc__)
+    output, temporary = compiler.output, Path(os.environ["TMPDIR"])
     output.mkdir()
-    temporary, flags = Path(os.environ["TMPDIR"]), [*flags, *_STRAIGHT_LINE]
+    compiler.flags += _STRAIGHT_LINE
     hal, vmfb = temporary / "hal.mlirbc", temporary / "module.vmfb"
     library = f"--iree-llvmcpu-static-library-output-path={output.absolute()}/kernels.o"
-    compile_with(source, hal, [*flags, library, "--compile-to=hal", "--emit-mlir-bytecode"])
+    compiler.compile(compiler.source, hal, library, "--compile-to=hal", "--emit-mlir-bytecode")
     header = output / "kernels.h"
     query = re.findall(r"^(\w+_library_query)\(", header.read_text(), re.MULTILINE)
     header.unlink()
@@ -35,10 +36,11 @@ def main() -> None:
             schedule = Schedule(ir.Module.parse(hal.read_bytes()))
     except Unsupported as what:
         sys.exit(f'This model needs IREE\'s runtime, for {what}. Run it on a device that has "iree_tools".')
-    compile_with(hal, vmfb, [*flags, library, "--compile-from=hal"])
+    compiler.compile(hal, vmfb, library, "--compile-from=hal")
     (output / "weights.bin").write_bytes(_weights(vmfb, schedule))
     (output / "schedule.c").write_text(schedule.source(query[0]))
-    write_record(output / "module.json", flags)
+    sizes = {"dispatch_bytes": (output / "kernels.o").stat().st_size, "constant_bytes": schedule.weights_size}
+    compiler.write_record(output / "module.json", sizes)
 
 
 def _weights(vmfb: Path, schedule: Schedule) -> bytes:

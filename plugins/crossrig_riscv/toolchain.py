@@ -5,8 +5,9 @@ from pathlib import Path
 import msgspec
 
 from crossrig import PlanContext
-from crossrig_tasks.artifact.layout import Module
-from crossrig_tasks.program import program
+from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.program import Program, program
+from crossrig_tasks.registry import Measuring
 from crossrig_tasks.toolchains.interface import Compiled
 from crossrig_tasks.toolchains.iree import Iree
 
@@ -17,9 +18,14 @@ _CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32"}
 
 
 class LinkedKernels(Iree):
+    def supports(self, module: Module) -> bool:
+        """It has one thread, and no driver."""
+        return module.run.driver != "local-task" and module.run.threads in (None, 1) and not module.run.flags
+
     def compile(self, context: PlanContext, module: Module) -> Compiled:
         kernels, linked = module.product("kernels", "kernels"), module.compiled("module.elf")
         tasks = self.compiling(context, module, kernels, "crossrig_riscv.kernels")
+        tasks[-1] = msgspec.structs.replace(tasks[-1], equivalent="")  # It takes more than one command.
         arch = module.backend.name
         command = program(
             context,
@@ -42,3 +48,9 @@ class LinkedKernels(Iree):
 
     def needs(self, module: Module) -> tuple[str, ...]:
         return ()
+
+    def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
+        return msgspec.structs.replace(super().sample(context, module, compiled, measuring), equivalent=())
+
+    def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
+        return msgspec.structs.replace(super().run(context, module, compiled, folder), equivalent=())

@@ -15,6 +15,10 @@ class UsageError(CrossrigError):
     exit_status = 2
 
 
+class WrongDevice(CrossrigError):
+    """What stands in a device's place is not that device. If the device is a manual one, the run is refused."""
+
+
 class Cancelled(Exception):
     """The run was interrupted while this thread was waiting or working."""
 

@@ -29,12 +29,13 @@ def register_sessions() -> None:
     except CrossrigError as error:
         print(error, file=sys.stderr)
         raise SystemExit(error.exit_status) from None
-    tasks = [task for task in workspace.plan.tasks.values() if not task.manual]
+    tasks = [task for task in workspace.plan.tasks.values() if not task.on_manual_device]
     for name, target in workspace.targets.items():
         included = with_host(workspace, [name])
-        counts = Counter(task.kind for task in tasks if task.target in included)
+        counts = Counter(task.kind for task in tasks if task.target in included and not task.manual)
+        preset_kinds = {task.kind for task in tasks if task.target in included and task.presets}
         for kind in KINDS:
-            if counts[kind]:
+            if counts[kind] or kind in preset_kinds:
                 session = _session(kind, name)
                 session.__doc__ = f"{_VERBS[kind]} for {target.description} ({count(counts[kind], 'task')})."
                 nox.session(name=f"{kind}-{name}", venv_backend="none", tags=[kind, name], default=False)(session)

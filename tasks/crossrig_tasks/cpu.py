@@ -19,7 +19,7 @@ class Cpu(Platform, frozen=True, kw_only=True):
     baseline: str
     """LLVM's name for the CPU to compile for when it is not this machine's."""
     image: str = "cpu"
-    forms: tuple[str, ...] = ("ssh",)
+    forms: tuple[str, ...] = ("local", "ssh")
     device_kinds: tuple[Kind, ...] = KINDS  # The machine's own compiler builds for no other architecture.
 
     def builtin(self) -> dict[str, DeviceSpec]:
@@ -34,16 +34,18 @@ class Cpu(Platform, frozen=True, kw_only=True):
 
     def backends(self, device: Declared) -> list[Backend]:
         from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend, Detection
+        from crossrig_tasks.devices.roster import builtin_devices
 
-        if self.architecture == machine.architecture() and not device.spec.remote:
+        named = device.spec.target_cpu
+        if self.architecture == machine.architecture() and not device.spec.remote and not named:
             program = ("crossrig_tasks.programs.iree_cpu",)
-            detection = Detection("cpu", "find this CPU's features", program, device.entry())
+            detection = Detection("cpu", "find this CPU's features", program, builtin_devices(self)[0].entry())
             return [Backend(flags=ON_THE_CPU, processor=detection)]
         return [
             Backend(
-                name="baseline" if device.spec.remote else "",
+                name=named or ("baseline" if device.spec.remote else ""),
                 flags=(*ON_THE_CPU, f"--iree-llvmcpu-target-triple={self.architecture}-unknown-linux-gnu"),
-                processor=(f"--iree-llvmcpu-target-cpu={self.baseline}",),
+                processor=(f"--iree-llvmcpu-target-cpu={named or self.baseline}",),
                 wheel=self.architecture,
             )
         ]

@@ -1,103 +1,148 @@
 """The model pipeline for one target: fetch, import, compile, verify, measure and pack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import msgspec
 
 from crossrig import Origin, PlanContext, Task
+from crossrig.graph.task import ALL_CPUS
 from crossrig_tasks.artifact import archives
-from crossrig_tasks.artifact.layout import Module, SizedModel
-from crossrig_tasks.artifact.models import shared_tasks
-from crossrig_tasks.benchmark.task_type import Measurement, as_measurement
-from crossrig_tasks.devices.roster import roster
+from crossrig_tasks.artifact.layout import RECORD, Module
+from crossrig_tasks.artifact.models import tasks_of_model, tasks_of_size
+from crossrig_tasks.benchmark.measurement import Measurement, ModuleSource, as_measurement
 from crossrig_tasks.platform import Platform
-from crossrig_tasks.registry import Measuring
+from crossrig_tasks.suites.expansion import Case, cases, joined
 from crossrig_tasks.testing.verification import device_fields, verification
-from crossrig_tasks.toolchains.interface import Compiled, Toolchain, toolchain_of
-from crossrig_tasks.wrapping import extend
+from crossrig_tasks.toolchains.interface import Compiled
 
 _STAND_IN_RUNS = 3
 """Emulators are slow, and their times only show gross changes."""
 
 
 def model_tasks(context: PlanContext, platform: Platform) -> Iterator[Task]:
-    packed: dict[str, tuple[Module, Compiled]] = {}
-    compiling: list[Task] = []
-    needed: set[str] = set()
-    unserved: dict[str, bool] = {}
-    for module in _modules(context, platform):
-        toolchain = toolchain_of(context, module)
-        if not toolchain.supports(module):
+    by_module: dict[str, list[Case]] = {}
+    for case in cases(context, platform):
+        by_module.setdefault(case.module.compiled_name, []).append(case)
+    preparing = _Preparation(context, platform)
+    packed: list[tuple[Module, Compiled]] = []
+    served: dict[str, bool] = {}
+    for sharing in by_module.values():
+        compiled = preparing.compile(sharing)
+        for case in sharing:
+            served[case.module.device.name] = served.get(case.module.device.name) or compiled is not None
+        if compiled is None:
             continue
-        if context.sections["prebuilt"]:
-            unserved.setdefault(module.device.name, True)
-            if not (found := archives.find(context, toolchain, module)):
-                continue
-            module, compiled = found
-            unserved[module.device.name] = False
-        else:
-            compiled = toolchain.compile(context, module)
-            yield from shared_tasks(context, module.sized)
-        runtime = toolchain.runtime(context, module)
-        compiling += [*compiled.tasks, *(runtime.tasks if runtime else ())]
-        if not module.on_request:
-            packed.setdefault(compiled.product.path, (module, compiled))
-            needed.update(task.label for task in compiled.tasks)
-        for task in _device_tasks(context, module, toolchain, compiled, runtime):
-            yield msgspec.structs.replace(task, manual=module.on_request)
-    for name in filter(unserved.get, context.sections["devices"]):
+        source = _source(context, sharing[0].module, compiled)
+        for case in sharing:
+            runtime = case.toolchain.runtime(context, case.module)
+            preparing.add(runtime.tasks if runtime else (), [case])
+            yield from _device_tasks(context, case, compiled, runtime, source)
+            packed += [] if case.manual or case.module.device.spec.manual else [(case.module, compiled)]
+        if source:
+            yield _statistics_task(context, sharing, source)
+    for name in (name for name in context.sections["devices"] if served.get(name) is False):
         problem = f'the archive has no module for "{name}". Declare that device where the archive is made, too.'
         raise Origin().at("devices", name).error(context.root, problem)
-    for task in compiling:
-        # One with no target is shared with other targets, so it must be the same for all.
-        unasked = task.label not in needed and task.target == platform.name
-        yield msgspec.structs.replace(task, manual=True) if unasked else task
+    yield from preparing.tasks.values()
     if packed and not context.sections["prebuilt"]:
-        yield archives.packing(context, platform, list(packed.values()))
+        yield archives.packing(context, platform, packed)
 
 
-def _modules(context: PlanContext, platform: Platform) -> Iterator[Module]:
-    models, configs = (
-        {
-            name: entry
-            for name, entry in context.sections[section].items()
-            if platform.name in (entry.targets or [platform.name])
-        }
-        for section in ("models", "compile_configs")
+class _Preparation:
+    """The tasks that several benchmarks share. Each is asked for when any of its benchmarks is."""
+
+    def __init__(self, context: PlanContext, platform: Platform) -> None:
+        self._context = context
+        self._target = platform.name
+        self.tasks: dict[str, Task] = {}
+
+    def compile(self, sharing: list[Case]) -> Compiled | None:
+        context, module, toolchain = self._context, sharing[0].module, sharing[0].toolchain
+        if context.sections["prebuilt"]:
+            compiled = archives.find(context, toolchain, module)
+        else:
+            compiled = toolchain.compile(context, module)
+            if (sized := module.sized).reference.label not in self.tasks:
+                self.add([*tasks_of_model(context, sized), *tasks_of_size(context, sized)], sharing)
+        self.add(compiled.tasks if compiled else (), sharing)
+        return compiled
+
+    def add(self, tasks: Iterable[Task], sharing: list[Case]) -> None:
+        usual = [case for case in sharing if not case.module.device.spec.manual]
+        for task in tasks:
+            if task.target != self._target:
+                # Other targets describe it too, and must do so alike. So it runs only as a dependency.
+                self.tasks[task.label] = msgspec.structs.replace(task, manual=True)
+                continue
+            earlier = self.tasks.get(task.label)
+            self.tasks[task.label] = msgspec.structs.replace(
+                task,
+                manual=(not earlier or earlier.manual) and (task.manual or all(case.manual for case in usual)),
+                presets=joined(earlier.presets if earlier else (), *(case.presets for case in usual)),
+            )
+
+
+def _source(context: PlanContext, module: Module, compiled: Compiled) -> ModuleSource | None:
+    """None for a toolchain that compiles nothing."""
+    product = compiled.product
+    if RECORD not in product.beside:
+        return None
+    own = [task.label for task in compiled.tasks if task.label.partition("+")[2] == product.label.partition("+")[2]]
+    steps = () if context.sections["prebuilt"] else tuple(own)
+    return ModuleSource(module.compiled_id, module.compiled_name, product.label, product.path, steps)
+
+
+def _statistics_task(context: PlanContext, sharing: list[Case], source: ModuleSource) -> Task:
+    module = sharing[0].module
+    usual = [case for case in sharing if not case.module.device.spec.manual]
+    task = Task(
+        label=module.product("statistics", "").label,
+        folder=source.path.rpartition("/")[0],
+        kind="benchmark",
+        description="report its compile time, sizes and dispatches",
+        deps=(source.label,),
+        manual=True,
+        presets=joined(*(case.statistics for case in usual)),
+        origin=module.origin,
     )
-    if not models:
-        return
-    placings = [
-        (backend, device) for device in roster(platform, context.sections) for backend in platform.backends(device)
-    ]
-    for name, model in models.items():
-        for batch in model.batches:
-            for config_name, config in configs.items():
-                for backend, device in placings:
-                    yield Module(SizedModel(name, model, batch), config_name, config, platform, backend, device)
+    return as_measurement(task, Measurement(source.name, 0, module=source), context)
 
 
 def _device_tasks(
-    context: PlanContext, module: Module, toolchain: Toolchain, compiled: Compiled, runtime: Compiled | None
+    context: PlanContext, case: Case, compiled: Compiled, runtime: Compiled | None, source: ModuleSource | None
 ) -> Iterator[Task]:
-    measuring: Measuring = context.sections["measuring"]
+    module, toolchain, measuring, sized = case.module, case.toolchain, case.measuring, case.module.sized
     if module.device.stand_in:
         measuring = msgspec.structs.replace(measuring, runs=min(measuring.runs, _STAND_IN_RUNS), repetitions=1)
     fields = device_fields(module, toolchain, compiled, runtime)
-    claim, verifying = verification(context, module, toolchain, compiled.product, fields)
-    yield from verifying
-    command = toolchain.sample(context, module, compiled.product, measuring)
-    task = Task(
-        label=f"//models:{module.name}",
-        folder=claim.path.rpartition("/")[0],
+    fields["timeout"] = measuring.timeout
+    asked: dict[str, Any] = {"manual": case.manual, "presets": case.presets}
+    claim = None
+    if sized.model.verified:
+        claim, verifying = verification(context, module, toolchain, compiled.product, fields, asked)
+        fields["deps"] += (claim.label,)
+        yield from verifying
+    task = toolchain.sample(context, module, compiled.product, measuring).task(
+        f"//models:{module.name}",
+        module.result("", "").path,
         kind="benchmark",
-        description=f"time {module.sized.model.huggingface or module.sized.model_name} at batch {module.sized.batch}",
-        run=command.argv,
-        program=command.files,
+        description=f"time {sized.model.huggingface or sized.model_name} at batch {sized.batch}",
         **fields,
+        **asked,
     )
-    task = extend(task, deps=(claim.label,))
-    prebuilt = bool(context.sections["prebuilt"])
-    yield as_measurement(
-        task, Measurement(module.name, measuring.runs, module.sized.batch, claim.path, prebuilt), context
+    measurement = Measurement(
+        module.name,
+        measuring.runs,
+        sized.batch,
+        claim.path if claim else None,
+        bool(context.sections["prebuilt"]),
+        id=module.id,
+        model=sized.model_name,
+        module=source,
     )
+    yield as_measurement(task, measurement, context)
+    trace = module.result("trace", "trace.tracy")
+    if case.traces and (command := toolchain.trace(context, module, compiled.product, trace.name)):
+        settings = {"kind": "benchmark", "cpus": ALL_CPUS, "cache": False, "manual": True, "presets": case.traces}
+        yield trace.task(command, "capture it with Tracy", **fields, **settings)

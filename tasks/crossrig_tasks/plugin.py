@@ -27,10 +27,12 @@ def crossrig_task_types() -> list[TaskType]:
 @hookimpl
 def crossrig_tasks(context: PlanContext) -> list[Task]:
     from crossrig_tasks.devices.checks import check_roster
+    from crossrig_tasks.suites.checks import check_suites
     from crossrig_tasks.target_options import check_target_options
 
     check_target_options(context)
     check_roster(context)
+    check_suites(context)
     return []
 
 
@@ -41,4 +43,7 @@ def crossrig_environments() -> list[Path]:
 
 @hookimpl
 def crossrig_commands() -> list[Command]:
-    return [Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command")]
+    return [
+        Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command"),
+        Command("results", "show results files, or merge their shards", "crossrig_tasks.results.command"),
+    ]

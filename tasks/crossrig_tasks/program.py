@@ -4,12 +4,14 @@ import ast
 import functools
 import importlib.util
 import os
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from crossrig import PlanContext
+from crossrig import PlanContext, Task
 
 _SHARED = ("crossrig_tasks.programs.", "crossrig_tasks.reach.")
 
@@ -18,6 +20,25 @@ class Program(msgspec.Struct, frozen=True):
     argv: tuple[str, ...]
     files: dict[str, str]
     """For `Task.program`: the module and what it imports, which are keyed and put in $CROSSRIG_PROGRAM."""
+    equivalent: tuple[str, ...] = ()
+    """The tool's command that it amounts to, at the workspace's root."""
+    deps: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    on_host: bool = False
+
+    def task(
+        self, label: str, folder: str, *, deps: Sequence[str] = (), tools: Sequence[str] = (), **more: Any
+    ) -> Task:
+        return Task(
+            label=label,
+            folder=folder,
+            run=self.argv,
+            program=self.files,
+            equivalent=shlex.join(self.equivalent),
+            deps=(*deps, *self.deps),
+            tools=(*tools, *self.tools),
+            **more | {"placement": "host"} if self.on_host else more,
+        )
 
 
 def program(context: PlanContext, module: str, *arguments: str) -> Program:
@@ -35,13 +56,15 @@ def bare_program(context: PlanContext, module: str, *arguments: str) -> Program:
 
 
 def _program(context: PlanContext, python: str, module: str, arguments: tuple[str, ...]) -> Program:
-    files = {"__main__.py": str(Path(__file__).parent / "programs/launch.py")}
-    for name, path in _gather(module).items():
-        context.consult(path)
-        parts = name.split(".")
-        files["/".join(parts) + ".py"] = path
-        files |= {"/".join([*parts[:depth], "__init__.py"]): os.devnull for depth in range(1, len(parts))}
-    return Program(("sh", "-c", f'exec {python} -I "$CROSSRIG_PROGRAM" "$0" "$@"', module, *arguments), files)
+    known = context.notes.setdefault(__name__, {})
+    if module not in known:
+        files = known[module] = {"__main__.py": str(Path(__file__).parent / "programs/launch.py")}
+        for name, path in _gather(module).items():
+            context.consult(path)
+            parts = name.split(".")
+            files["/".join(parts) + ".py"] = path
+            files |= {"/".join([*parts[:depth], "__init__.py"]): os.devnull for depth in range(1, len(parts))}
+    return Program(("sh", "-c", f'exec {python} -I "$CROSSRIG_PROGRAM" "$0" "$@"', module, *arguments), known[module])
 
 
 @functools.cache

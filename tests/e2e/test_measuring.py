@@ -58,7 +58,7 @@ def test_benchmarks_are_sampled_in_turn_after_all_other_tasks_and_summarised(rig
         ("'kill -SEGV $$'", "was killed by signal 11"),
         ("sleep 600, timeout: 0.5s", "timed out"),
         ("echo fast", "did not print Google Benchmark's JSON"),
-        ("'yes | head -c 11000000'", "more than the limit"),
+        ("'yes | head -c 101000000'", "more than the limit"),
         ("'sh sample.sh B; mkdir <outside>/once'", "exited with status 1"),
         ("'sh sample.sh B | sed s/BM/BM$$/g'", "in some runs and not in others"),
     ],

@@ -169,4 +169,4 @@ def _image(workspace: Workspace, name: str) -> object:
 
 
 def _essence(task: Task) -> Task:
-    return msgspec.structs.replace(task, origin=Origin(), description="")
+    return msgspec.structs.replace(task, origin=Origin(), description="", presets=(), equivalent="")

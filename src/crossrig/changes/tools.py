@@ -3,6 +3,7 @@
 import os
 
 from crossrig.graph.task import Task
+from crossrig.running.tools import LINKED
 from crossrig.running.variables import all_variables
 from crossrig.workspace import Workspace
 
@@ -13,6 +14,9 @@ def program_paths(workspace: Workspace, task: Task) -> set[str]:
     if task.tools:
         variables = {"PATH": os.environ.get("PATH", "")} | all_variables(task, os.environ)
         for tool in (text.removesuffix("?") for text in task.tools):
+            if tool.startswith(LINKED):
+                paths.add(os.path.join(prefix, tool.removeprefix(LINKED)))
+                continue
             for name in variables.get(tool[1:], "").split() if tool.startswith("$") else tool.split()[:1]:
                 entries = [""] if "/" in name else variables["PATH"].split(os.pathsep)
                 paths.update(os.path.join(prefix + task.folder, entry, name) for entry in entries)

@@ -78,7 +78,7 @@ def _targets(
     targets: Mapping[str, Target], entries: Mapping[str, Sequence[DeviceEntry]], root: Path, has_images: bool
 ) -> Rows:
     for name, target in targets.items():
-        listed: Sequence[DeviceEntry | None] = entries.get(name) or [None]
+        listed: Sequence[DeviceEntry | None] = [one for one in entries.get(name, ()) if not one.manual] or [None]
         found = [_device(target, entry, root, has_images) for entry in listed]
         best = min((state for state, _ in found), key=_STATES.index)
         notes = [note for _, note in found]
@@ -86,6 +86,8 @@ def _targets(
         # An image has all but the programs that reach a device from this machine.
         missing = [tool for tool in missing if not has_images or any(f'"{tool}"' in note for note in notes)]
         notes += [f"to install what is missing: {target.remedy(missing)}"] if missing else []
+        manual = ", ".join(entry.name for entry in entries.get(name, ()) if entry.manual)
+        notes += [f"with --device: {manual}"] if manual else []
         yield from [(name, best, notes[0]), *(("", "", note) for note in notes[1:])]
 
 

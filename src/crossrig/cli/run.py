@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
     add("-k", "--keep-going", action="store_true", help="after a failure, run all that does not depend on it")
     add("--force", action="store_true", help="run the selected tasks even if they are cached")
+    add("--resume", action="store_true", help="keep the samples that the last run took of each unchanged benchmark")
     add("--no-skip", action="store_true", help="fail if a task is skipped for want of hardware or a tool")
     add("--logs", choices=get_args(Logs), default="selected", help="whose logs to show (default: selected)")
     reports.add_reports(parser)
@@ -93,7 +94,7 @@ def _load(
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    same = ("executor", "force", "keep_going", "interactive", "sandbox", "require_pinned")
+    same = ("executor", "force", "keep_going", "interactive", "sandbox", "require_pinned", "resume")
     return Options(cpus=arguments.jobs, **{name: getattr(arguments, name) for name in same})
 
 

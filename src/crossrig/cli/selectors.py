@@ -1,6 +1,7 @@
 """The arguments that choose tasks, shared by the commands that take them."""
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +26,9 @@ def add_selectors(parser: argparse.ArgumentParser, *, required: bool = False) ->
     parser.add_argument("--kind", action="append", default=[], help=f"only this kind: {', '.join(KINDS)}")
     parser.add_argument("--target", action="append", default=[], help="only tasks for this target")
     parser.add_argument("--device", action="append", default=[], help="only tasks that run on this device")
+    parser.add_argument("--preset", action="append", default=[], help="only this preset's tasks, manual ones too")
+    parser.add_argument("--filter", action="append", default=[], metavar="TEXT", help="only labels that hold this")
+    parser.add_argument("--shard", type=argument(_parse_shard), metavar="I/N", help="every Nth task; I is from 0")
     parser.add_argument("--affected", metavar="REF", help="only what has changed since this branch left REF")
 
 
@@ -38,22 +42,36 @@ def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: st
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
     patterns = arguments.patterns or ["//..."]
     ref = arguments.affected
-    filters = {"kinds": arguments.kind, "targets": arguments.target, "devices": arguments.device}
     selection = select(
         workspace,
         patterns,
-        **filters,
+        kinds=arguments.kind,
+        targets=arguments.target,
+        devices=arguments.device,
+        presets=arguments.preset,
+        names=arguments.filter,
         folder=folder_in(workspace.root) if folder is None else folder,
         may_be_empty=ref is not None,
     )
-    if ref is None:
-        return selection
+    if ref is not None:
+        selection = _affected(workspace, selection, ref)
+    return selection.shard(*arguments.shard) if arguments.shard else selection
+
+
+def _affected(workspace: Workspace, selection: Selection, ref: str) -> Selection:
     from crossrig.changes.affected import affected_by
 
     selection = selection.narrowed(affected_by(workspace, ref, lambda text: print(f"warning: {text}", file=sys.stderr)))
     if not selection.chosen:
         print(f"Nothing that was selected has changed since {ref}.", file=sys.stderr)
     return selection
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text)
+    if not found or int(found[1]) >= int(found[2]):
+        raise ValueError("a shard's index, from 0, and their number, as in 0/2 and 1/2")
+    return int(found[1]), int(found[2])
 
 
 def folder_in(root: Path) -> str:

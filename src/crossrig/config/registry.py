@@ -15,10 +15,18 @@ if TYPE_CHECKING:
 REGISTRY = "registry.yaml"
 
 
+class Preset(msgspec.Struct, frozen=True):
+    """Plugins add tasks of their own to it, through `Task.presets`."""
+
+    description: str = ""
+    tasks: tuple[Text, ...] = ()
+
+
 class Settings(msgspec.Struct, frozen=True):
     version: Literal[1]
     targets: tuple[Name, ...] | None = None
     ignore: tuple[Text, ...] = ()
+    presets: dict[Name, Preset] = {}
 
 
 class Registry(NamedTuple):

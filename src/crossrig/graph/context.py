@@ -23,6 +23,7 @@ class PlanContext:
         disabled_targets: Collection[str],
         packages: Sequence[str],
         index: FileIndex,
+        presets: Collection[str] = (),
     ) -> None:
         self.root = root
         self.sections = sections
@@ -31,6 +32,7 @@ class PlanContext:
         """The targets that the workspace enables."""
         self.disabled_targets = disabled_targets
         self.packages = packages
+        self.presets = presets
         self.notes: dict[str, Any] = {}
         """For a plugin to keep what it has worked out, under its own name, until this plan is made."""
         self.consulted: dict[str, str | None] = {}

@@ -31,7 +31,8 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
                 continue
             try:
                 labels = list(map(str, _resolve(own, text, instances)))
-                yield from _on_same_device(task, labels, tasks) or labels
+                usual = [label for label in labels if not tasks[label].on_manual_device]
+                yield from _on_same_device(task, labels, tasks) or usual or labels
             except ValueError as problem:
                 message = f'{task.spoken} depends on "{text}", {problem}'
                 raise task.origin.at(field, at).error(root, message) from None

@@ -19,6 +19,7 @@ from crossrig.graph.context import PlanContext
 from crossrig.graph.instances import instances
 from crossrig.graph.linking import link
 from crossrig.graph.plan import Plan
+from crossrig.graph.presets import add_to_presets
 from crossrig.graph.task import Task
 from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Target
@@ -30,10 +31,12 @@ def make_plan(root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, 
     patterns = {name: template.packages for name, template in templates.items()}
     layout = _layout(root, index, ignore, settings, patterns)
     packages, targets = layout.packages, _enabled_targets(root, settings, plugins)
-    context = PlanContext(root, sections, targets, plugins.targets.keys() - targets.keys(), packages, index)
+    disabled = plugins.targets.keys() - targets.keys()
+    context = PlanContext(root, sections, targets, disabled, packages, index, settings.presets)
     context.consulted[REGISTRY] = seen[1] if seen else None
 
     tasks = link(root, [*plugins.tasks(context), *_declared_tasks(layout, templates, plugins, context)])
+    add_to_presets(root, settings.presets, tasks)
     check_paths(root, tasks, packages)
     check_images(root, tasks, recipes)
     check_dependents(root, tasks, [name for name, type_ in plugins.task_types.items() if type_.coordinator])

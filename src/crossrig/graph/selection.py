@@ -1,9 +1,10 @@
-"""Choosing tasks by pattern, kind, target and device."""
+"""Choosing tasks by pattern, preset, kind, target, device and name."""
 
+import fnmatch
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -23,16 +24,32 @@ class Selection(msgspec.Struct, frozen=True):
     tasks: dict[str, Task]
     """The chosen tasks and all that they depend on, dependencies first."""
 
+    shards: dict[str, tuple[int, int]] = {}
+    """For each chosen task of a sharded run: which shard, from 0, and how many its device has."""
+
     def narrowed(self, labels: Collection[str]) -> "Selection":
         chosen = self.chosen.intersection(labels)
-        return Selection(chosen, closure(self.tasks, chosen))
+        return Selection(chosen, closure(self.tasks, chosen), self.shards)
+
+    def shard(self, index: int, count: int) -> "Selection":
+        """Each device's tasks are dealt in turn. One that has fewer tasks than `count` has fewer shards."""
+        by_device: dict[str, list[str]] = {}
+        for label in sorted(self.chosen):
+            by_device.setdefault(entry.name if (entry := self.tasks[label].device) else "", []).append(label)
+        shards = {
+            label: (index, min(count, len(labels))) for labels in by_device.values() for label in labels[index::count]
+        }
+        if self.chosen and not shards:
+            most = max(map(len, by_device.values()))
+            raise UsageError(f"The shard {index}/{count} is empty: no device has more than {most} of these tasks.")
+        return Selection(self.chosen, self.tasks, shards).narrowed(shards)
 
     def with_arguments(self, arguments: Sequence[str]) -> "Selection":
         """Add arguments to each chosen task's command. They are keyed with it, so part never counts as whole."""
         if not arguments:
             return self
         extended = {label: _extend(self.tasks[label], arguments) for label in self.chosen}
-        return Selection(self.chosen, self.tasks | extended)
+        return Selection(self.chosen, self.tasks | extended, self.shards)
 
 
 def select(
@@ -42,30 +59,63 @@ def select(
     kinds: Collection[str] = (),
     targets: Collection[str] = (),
     devices: Collection[str] = (),
+    presets: Collection[str] = (),
+    names: Collection[str] = (),
     folder: str = "",
     may_be_empty: bool = False,
 ) -> Selection:
-    """`folder` is where the patterns were typed. A pattern that matches nothing is always an error."""
-    tasks = workspace.plan.tasks
+    """`folder` is where the patterns were typed. A pattern, or one of `names`, that matches nothing is an error."""
+    plan, tasks = workspace.plan, workspace.plan.tasks
     wanted_targets = with_host(workspace, targets)
-    known = {entry.name for entries in workspace.plan.devices.values() for entry in entries}
-    for name in devices:
-        if name not in known:
-            raise UsageError(f'This workspace has no device "{name}".{suggest(name, known)}')
-    matched = {label for text in patterns for label in _match(workspace, text, folder)}
+    _check_known("device", devices, {name for found in plan.devices.values() for one in found for name in one.names})
+    _check_known("preset", presets, plan.settings.presets)
+    asked = _Asked(frozenset(presets), frozenset(devices))
+    matched = {label for text in patterns for label in _match(workspace, text, folder, asked)}
     chosen = frozenset(
         label
         for label in matched
         if (not kinds or tasks[label].kind in kinds)
         and (not targets or tasks[label].target in wanted_targets)
-        and (not devices or ((entry := tasks[label].device) and entry.name in devices))
+        and (not devices or ((entry := tasks[label].device) and entry.names & asked.devices))
     )
     if not chosen and not may_be_empty:
-        filters = {"kind": kinds, "target": targets, "device": devices}
-        wanted = "".join(f" --{option} {name}" for option, names in filters.items() for name in names)
+        filters = {"preset": presets, "kind": kinds, "target": targets, "device": devices}
+        wanted = "".join(f" --{option} {name}" for option, given in filters.items() for name in given)
         have = sorted({f"{tasks[label].kind} on {tasks[label].target}" for label in matched})
         raise UsageError(f"{' '.join(patterns)}{wanted} selects no task. Its tasks are: {', '.join(have)}.")
+    if names:
+        chosen = frozenset(label for text in names for label in _named(text, chosen))
     return Selection(chosen, closure(tasks, chosen))
+
+
+class _Asked(NamedTuple):
+    presets: frozenset[str]
+    devices: frozenset[str]
+
+    def admits(self, task: Task, pattern: Pattern) -> bool:
+        entry = task.device
+        if (
+            entry
+            and entry.manual
+            and not (entry.names & self.devices or entry.name in (pattern.variant or "").split(","))
+        ):
+            return False
+        return not self.presets.isdisjoint(task.presets) if self.presets else not (pattern.wildcard and task.manual)
+
+
+def _check_known(noun: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(f'This workspace has no {noun} "{name}".{suggest(name, known)}')
+
+
+def _named(text: str, labels: Collection[str]) -> list[str]:
+    """Labels hold "+" and ".", so a filter is plain text, with the shell's wildcards."""
+    matches = re.compile(fnmatch.translate(f"*{text}*")).match
+    if found := [label for label in labels if matches(label)]:
+        return found
+    words = {word for label in labels for word in re.split("[/:+,@]+", label) if word}
+    raise UsageError(f'--filter "{text}" is in the label of no selected task.{suggest(text, words)}')
 
 
 def closure(tasks: Mapping[str, Task], labels: Iterable[str]) -> dict[str, Task]:
@@ -93,7 +143,7 @@ def with_host(workspace: "Workspace", targets: Collection[str]) -> set[str]:
     return {*targets, HOST} if native else set(targets)
 
 
-def _match(workspace: "Workspace", text: str, folder: str) -> list[str]:
+def _match(workspace: "Workspace", text: str, folder: str, asked: _Asked) -> list[str]:
     tasks, packages = workspace.plan.tasks, workspace.plan.packages
     package = next((above for above in ancestors(folder) if above in packages), folder)
     try:
@@ -106,9 +156,11 @@ def _match(workspace: "Workspace", text: str, folder: str) -> list[str]:
         pattern = named if any(named.matches(parse_label(label)) for label in tasks) else pattern
     matched = [label for label in tasks if pattern == _EVERYTHING or pattern.matches(parse_label(label))]
     if pattern.variant and text in tasks:
-        return [text]  # `+a,b` would also match `+b,a`.
-    if automatic := [label for label in matched if not (pattern.wildcard and tasks[label].manual)]:
-        return automatic
+        matched = [text]  # `+a,b` would also match `+b,a`.
+    if admitted := [label for label in matched if asked.admits(tasks[label], pattern)]:
+        return admitted
+    if matched and asked.presets:
+        raise UsageError(f'"{text}" matches no task of the preset {" or ".join(sorted(asked.presets))}.')
     if matched:
         raise UsageError(f'"{text}" matches only manual tasks. Name one, such as "{matched[0]}".')
     if not tasks:

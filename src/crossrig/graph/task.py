@@ -33,6 +33,15 @@ class DeviceEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """Left by the target for its own probe. The core neither reads nor keys it."""
     optional: bool = False
     """The task runs without it too, as one that compiles for the GPU if there is one."""
+    manual: bool = False
+    """Its tasks are selected only when it is named."""
+    part_of: str | None = None
+    """Another name that selects it, as one phone's name selects both its CPU and its GPU."""
+    experimental: bool = False
+
+    @property
+    def names(self) -> set[str]:
+        return {self.name, self.part_of or self.name}
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -75,6 +84,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None for a target that has only one."""
     cache: bool = True
     manual: bool = False
+    presets: tuple[str, ...] = ()
     scratch: bool = False
     checkpoint: bool = False
     caches: dict[str, str] = {}
@@ -82,6 +92,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`host` keeps a task on this machine under every executor, as a download needs."""
     program: dict[str, str] = {}
     """A plugin's own Python files, from their path in $CROSSRIG_PROGRAM to where they are installed. They are keyed."""
+    equivalent: str = ""
+    """For `list --commands`: the shell command that its program amounts to, at the workspace's root."""
     uses: str | None = None
     details: str = ""
     """Left by a task type for its coordinator. The core neither reads nor keys it."""
@@ -91,6 +103,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def target(self) -> str:
         _, at, target = self.label.rpartition(":")[2].rpartition("@")
         return target if at else HOST
+
+    @property
+    def on_manual_device(self) -> bool:
+        return self.device is not None and self.device.manual
 
     @property
     def spoken(self) -> str:

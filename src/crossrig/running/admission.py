@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from crossrig.cancel import Cancel
-from crossrig.errors import CrossrigError
+from crossrig.errors import CrossrigError, UsageError, WrongDevice
 from crossrig.graph.task import DeviceEntry, Resources, Task
 from crossrig.plugins.records import Absent, Device
 from crossrig.running.events import Events, Outcome
@@ -91,6 +91,12 @@ class Admission:
             except CrossrigError as error:
                 self._devices[asked] = error
         return self._devices[asked]
+
+    def refuse_wrong_devices(self) -> None:
+        """Before anything is compiled for them."""
+        for step in self._steps.values():
+            if step.task.on_manual_device and isinstance(found := self.device(step.task), WrongDevice):
+                raise UsageError(str(found))
 
     def _find_device(self, step: Step) -> Absent | None:
         task = step.task

@@ -25,6 +25,8 @@ class Batch:
         self._run = run
         self.workspace = run.workspace
         self.events = run.events
+        self.resume = run.options.resume
+        self.shards = run.selection.shards
         self.steps = steps
         """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""
 
@@ -32,6 +34,13 @@ class Batch:
     def environments(self) -> list[Environment]:
         """Those of the whole run, since what was measured may have been built in another."""
         return list(dict.fromkeys(step.environment for step in self._run.steps.values() if step.environment))
+
+    def seconds(self, label: str) -> float | None:
+        """How long a dependency took when it was executed, now or in the run that cached it."""
+        step = self._run.steps[label]
+        if not (step.outcome and step.outcome.succeeded):
+            return None
+        return step.entry.seconds if step.entry else step.outcome.seconds
 
     def device(self, step: Step) -> Device | None:
         """The step's device, even if the step was blocked. None if it is absent.
@@ -55,11 +64,16 @@ class Batch:
             held.callback(self.events.emit, Quiet(False))
             yield
 
-    def sample(self, step: Step, stdout: str, detail: str) -> Attempt:
-        """Run the step's command once, with its standard output in a file. Raises Cancelled on an interrupt."""
+    def sample(self, step: Step, stdout: str, detail: str, paths: dict[str, str] | None = None) -> Attempt:
+        """Run the step's command once, with its standard output in a file. Raises Cancelled on an interrupt.
+
+        `paths` are variables that name more files for it to write. All are relative to the root.
+        """
         try:
             with self._run.reading(step) as deps:
-                return self._run.execution.attempt(step, deps, detail=detail, stdout=stdout, cpus=machine.usable_cpus())
+                return self._run.execution.attempt(
+                    step, deps, detail=detail, stdout=stdout, paths=paths or {}, cpus=machine.usable_cpus()
+                )
         except (CrossrigError, OSError) as error:
             return Attempt(Exit(None, str(error)), 0.0, None, None)
 

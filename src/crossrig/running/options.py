@@ -15,5 +15,6 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     interactive: bool = False
     sandbox: bool = False
     require_pinned: bool = False
+    resume: bool = False
     recorded: Mapping[str, Environment] = {}
     """By name, the environments of a run that is being reproduced."""

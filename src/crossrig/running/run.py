@@ -52,8 +52,8 @@ class Run:
         }
         for label in selection.chosen if options.interactive else ():
             self.steps[label].interactive = True
-        self._selection = selection
-        self._options = options
+        self.selection = selection
+        self.options = options
         self._cpus = options.cpus or machine.usable_cpus()
         self._order = {label: at for at, label in enumerate(self.steps)}
         self._coordinators = {
@@ -89,16 +89,17 @@ class Run:
     def perform(self, take_over: Callable[[Batch], None] | None = None) -> list[Outcome]:
         """With `take_over`, the selected tasks are only prepared, and then handed to it as to a coordinator."""
         if take_over:
-            self._coordinators = dict.fromkeys(sorted(self._selection.chosen), take_over)
+            self._coordinators = dict.fromkeys(sorted(self.selection.chosen), take_over)
         # Every task's: a source that another task claims as its output would be left out of this run's keys.
         check_removal(self.workspace.root, self.workspace.plan.tasks.values(), self.workspace.git)
         if self.workspace.git.unreadable:
             self.events.warn("git is not on PATH, so nothing stops an output pattern from removing tracked files.")
         began = time.monotonic()
         with closing(self._placement), suppress(Cancelled):
-            if self._options.require_pinned:
-                self._placement.require_pinned(self._selection.tasks.values())
-            self.events.emit(RunStarted(list(self.steps), self._selection.chosen))
+            if self.options.require_pinned:
+                self._placement.require_pinned(self.selection.tasks.values())
+            self.admission.refuse_wrong_devices()
+            self.events.emit(RunStarted(list(self.steps), self.selection.chosen))
             self._settle_graph()
             self._close_unsettled(measurements=self._halted or self.cancel.requested)
             for coordinator in dict.fromkeys(self._coordinators.values()):
@@ -123,7 +124,7 @@ class Run:
                 outcome.label, step.key, seconds, step.parts and with_details(step.parts, step, self.steps)
             )
         step.parts = None
-        if outcome.status == "failed" and not self._options.keep_going and not self._fails_alone(step):
+        if outcome.status == "failed" and not self.options.keep_going and not self._fails_alone(step):
             self._halted = True
         if not repeated:
             self.events.emit(Finished(outcome))
@@ -131,7 +132,7 @@ class Run:
     @contextmanager
     def reading(self, step: Step) -> Iterator[list[Step]]:
         """The steps whose outputs this one may read, with those outputs in place."""
-        tasks, task = self._selection.tasks, step.task
+        tasks, task = self.selection.tasks, step.task
         labels = readable(task, tasks, lambda dep: self.steps[dep.label].transparent) if task.run else ()
         deps = [self.steps[label] for label in sorted(labels, key=self._order.__getitem__)]
         with self._restorer.reading(deps):
@@ -186,7 +187,7 @@ class Run:
         return None
 
     def _lookup(self, step: Step) -> Entry | None:
-        if not step.task.cache or step.interactive or (self._options.force and step.selected):
+        if not step.task.cache or step.interactive or (self.options.force and step.selected):
             return None
         try:
             entry = self._store.lookup(step.key)
@@ -195,7 +196,7 @@ class Run:
         except Damaged as damage:
             self.events.warn(damage_warning(step, damage))
             return None
-        return entry if entry and (entry.sandboxed or not self._options.sandbox) else None
+        return entry if entry and (entry.sandboxed or not self.options.sandbox) else None
 
     def _work(self, step: Step, action: Callable[[Step], None]) -> None:
         with self._containing_failure(step), self._working():
@@ -256,7 +257,7 @@ class Run:
     def _fails_alone(self, step: Step) -> bool:
         """A device's trouble, or trouble on the way to one benchmark, is no reason to stop the others."""
         benchmarks = [label for label, other in self.steps.items() if other.task.kind == "benchmark"]
-        return step.task.on_device or step.task.label in closure(self._selection.tasks, benchmarks)
+        return step.task.on_device or step.task.label in closure(self.selection.tasks, benchmarks)
 
     def _close_unsettled(self, *, measurements: bool) -> None:
         reason = "the run was interrupted" if self.cancel.requested else "the run stopped at a failure"

@@ -1,8 +1,10 @@
 """The identity of the host programs that a task names under `tools`."""
 
 import os
+import re
 import shlex
 import shutil
+import sys
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +22,8 @@ from crossrig.plugins.records import Absent
 from crossrig.workspace import Workspace
 
 FILE = "file:"
+LINKED = "linked:"
+_LIBRARY = re.compile(rb"=> (/.*) \(0x[0-9a-f]+\)$", re.MULTILINE)
 _ANSWER_SECONDS = 30
 
 
@@ -49,6 +53,8 @@ class Tools:
             if seen := self._workspace.index.see(path) if os.path.isabs(path) and os.path.isfile(path) else None:
                 return Tool(seen[1].partition("->")[0], {path: seen})
             return Absent(f"needs the file {path}. {self._hint(task, tool)}")
+        if tool.startswith(LINKED):
+            return self._linked(tool.removeprefix(LINKED), variables)
         search_path = variables.get("PATH", os.defpath)
         if tool.startswith("$"):  # Such as CC="ccache clang -m32".
             words = variables.get(tool[1:].removesuffix("?"), "").split()
@@ -60,6 +66,22 @@ class Tools:
         present = [one for one in found if isinstance(one, Tool)]
         files = {path: seen for one in present for path, seen in one.files.items()}
         return Tool(" ".join(one.identity for one in present), files)
+
+    def _linked(self, name: str, variables: Mapping[str, str]) -> Tool:
+        """A compiler's program is often a few lines, and all that changes is in a library."""
+        index = self._workspace.index
+        path = os.path.normpath(os.path.join(index.prefix, name.removesuffix("?")))
+        if not (os.path.isfile(path) and os.access(path, os.X_OK)):
+            if name.endswith("?"):
+                return Tool("", {path: index.see(path)})
+            raise CrossrigError(f'it needs "{name}", which is not an executable file')
+        paths = [path]
+        if sys.platform == "linux":
+            searched = f"LD_LIBRARY_PATH={variables.get('LD_LIBRARY_PATH', '')}"
+            listing = self._ask(index.prefix, "env", searched, "ldd", os.path.realpath(path))[1]
+            paths += sorted(os.path.normpath(os.fsdecode(found)) for found in _LIBRARY.findall(listing))
+        files = {one: index.see(one) for one in paths}
+        return Tool(hash_text(repr([seen and seen[1].partition("->")[0] for seen in files.values()])), files)
 
     def _python(self, request: str) -> Tool | Absent:
         root = str(self._workspace.root)

@@ -10,6 +10,7 @@ from crossrig import Origin, PlanContext, Task
 from crossrig.files.globs import within
 from crossrig_tasks.artifact.layout import ROOT, Module, Product
 from crossrig_tasks.artifact.manifest import MANIFEST, Manifest, read_manifest
+from crossrig_tasks.devices.roster import builtin_devices
 from crossrig_tasks.platform import Platform
 from crossrig_tasks.program import bare_program
 from crossrig_tasks.toolchains.interface import Compiled, Toolchain
@@ -20,32 +21,34 @@ FOLDER = "build/artifacts"
 def packing(context: PlanContext, platform: Platform, modules: Sequence[tuple[Module, Compiled]]) -> Task:
     archive = Product(f"//models:archive@{platform.name}", f"{FOLDER}/{platform.name}.tar")
     products = dict.fromkeys(
-        found for module, compiled in modules for found in (compiled.product, module.sized.reference)
+        found for module, compiled in modules for found in (*compiled.products, module.sized.reference)
     )
     described = {
         "target": platform.name,
         "models": {module.sized.model_name: _as_written(module.sized.model) for module, _ in modules},
-        "compile_configs": {module.config_name: _as_written(module.config) for module, _ in modules},
+        "compile_configs": {module.config_name: _config(context, module) for module, _ in modules},
+        "run_configs": {module.run_name: _as_written(module.run) for module, _ in modules},
     }
     command = bare_program(
         context,
         "crossrig_tasks.programs.pack",
         f"--described={json.dumps(described)}",
         f"--beneath={ROOT}",
-        *(f"--module={compiled.product.path}" for _, compiled in modules),
+        *dict.fromkeys(f"--module={compiled.product.path}" for _, compiled in modules),
         *(f"--member={path}" for product in products for path in product.paths),
         f"--output={archive.name}",
     )
     return archive.task(command, "pack the modules", image=None, deps=tuple(product.label for product in products))
 
 
-def find(context: PlanContext, toolchain: Toolchain, module: Module) -> tuple[Module, Compiled] | None:
+def find(context: PlanContext, toolchain: Toolchain, module: Module) -> Compiled | None:
     """A device that the archive's maker did not know gets the target's usual module, if that passes on it."""
     usual = msgspec.structs.replace(module, backend=msgspec.structs.replace(module.backend, name=""))
     for candidate in (module, usual):
-        product = toolchain.compile(context, candidate).product
-        if _inside(product.path) in _manifest(context).files:
-            return candidate, Compiled(product, [_unpacking(context, one) for one in (product, module.sized.reference)])
+        compiled = toolchain.compile(context, candidate)
+        if _inside(compiled.product.path) in _manifest(context).files:
+            products = (*compiled.products, module.sized.reference)
+            return compiled._replace(tasks=[_unpacking(context, product) for product in products])
     return None
 
 
@@ -65,6 +68,14 @@ def _unpacking(context: PlanContext, product: Product) -> Task:
 
 def _inside(path: str) -> str:
     return path.removeprefix(f"{ROOT}/")
+
+
+def _config(context: PlanContext, module: Module) -> dict[str, Any]:
+    """The next machine has only the pinned tools, and does not know this workspace's back ends."""
+    platform, config = module.platform, _as_written(module.config)
+    places = {one.place(platform.name) for device in builtin_devices(platform) for one in platform.backends(device)}
+    config["ids"] = {place: given for place, given in module.config.ids.items() if place in places}
+    return config | {"toolchain": "iree"} if module.config.toolchain in context.sections["toolchains"] else config
 
 
 def _as_written(entry: msgspec.Struct) -> dict[str, Any]:

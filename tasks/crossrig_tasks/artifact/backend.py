@@ -37,3 +37,11 @@ class Backend(msgspec.Struct, frozen=True, kw_only=True):
     """Whether those tools need glibc beside them."""
     toolchains: Mapping[str, str] = {}
     """Classes that stand in for toolchains, by name, as `module:class`."""
+    parameters: bool = True
+    """Whether its modules can read their weights from a file."""
+    id: str | None = None
+    """For ids, in place of a name that is a device's and so may change."""
+
+    def place(self, target: str) -> str:
+        """As `ids` of a compile config spells it."""
+        return f"{target}/{self.id or self.name}".removesuffix("/")

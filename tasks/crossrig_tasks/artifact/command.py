@@ -78,7 +78,7 @@ def _earlier_registry(root: Path) -> dict[str, object]:
 
 def _write_registry(root: Path, manifest: Manifest, kept: dict[str, object]) -> None:
     ours = {"version": 1, "targets": [manifest.target], "prebuilt": _UNPACKED}
-    registry = kept | ours | {"models": manifest.models, "compile_configs": manifest.compile_configs}
+    registry = kept | ours | {key: getattr(manifest, key) for key in ("models", "compile_configs", "run_configs")}
     write_atomically(root / REGISTRY, (_MARK + yaml.safe_dump(registry, sort_keys=False)).encode())
 
 

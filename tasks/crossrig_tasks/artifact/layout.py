@@ -9,9 +9,12 @@ from crossrig_tasks.artifact.backend import Backend
 from crossrig_tasks.devices.spec import Declared
 from crossrig_tasks.platform import Platform
 from crossrig_tasks.program import Program
-from crossrig_tasks.registry import CompileConfig, Model
+from crossrig_tasks.registry import DEFAULT, CompileConfig, RunConfig
+from crossrig_tasks.suites import ids
+from crossrig_tasks.suites.model import Model
 
 ROOT = "build/models"
+RECORD = "module.json"
 IMAGE = "iree"
 RUNTIME_IMAGE = "iree-runtime"
 """It has no compiler for models. The recipes of the targets with devices of their own build on it."""
@@ -28,15 +31,7 @@ class Product(msgspec.Struct, frozen=True):
     def task(self, program: Program, description: str, **fields: Any) -> Task:
         folder, _, name = self.path.rpartition("/")
         fields = {"kind": "artifact", "image": IMAGE, **fields}
-        return Task(
-            label=self.label,
-            folder=folder,
-            outputs=(name, *self.beside),
-            run=program.argv,
-            program=program.files,
-            description=description,
-            **fields,
-        )
+        return program.task(self.label, folder, outputs=(name, *self.beside), description=description, **fields)
 
     @property
     def paths(self) -> list[str]:
@@ -60,27 +55,43 @@ class SizedModel(msgspec.Struct, frozen=True):
         return f"{self.model_name}-b{self.batch}"
 
     @property
+    def id(self) -> str:
+        stem = self.model.id or self.model_name
+        return f"{stem}-batch-{self.batch}" if self.model.batches else stem
+
+    @property
     def origin(self) -> Origin:
         return Origin().at("models", self.model_name)
 
     @property
     def files(self) -> Product:
-        return Product(f"//models:{self.model_name}-files", f"{ROOT}/{self.model_name}/files")
+        return self.shared("files", "files")
+
+    @property
+    def weights(self) -> Product:
+        """With `external_weights`: the file, and beside it the graph with its shapes still open."""
+        return self.shared("weights", "weights.bin", "graph.onnx")
 
     @property
     def onnx(self) -> Product:
-        return self.product("onnx", "model.onnx")
+        own = self.product("onnx", "model.onnx")
+        # ONNX lets a model's weights be only in its own folder, or beneath.
+        return Product(own.label, self.shared("", f"b{self.batch}.onnx").path) if self.model.external_weights else own
 
     @property
     def reference(self) -> Product:
         return self.product("reference", "reference")
+
+    def shared(self, stage: str, name: str, *beside: str) -> Product:
+        """One that all its batch sizes share."""
+        return Product(f"//models:{self.model_name}-{stage}", f"{ROOT}/{self.model_name}/{name}", beside)
 
     def product(self, stage: str, name: str) -> Product:
         return Product(f"//models:{self.name}-{stage}", f"{ROOT}/{self.model_name}/b{self.batch}/{name}")
 
 
 class Module(msgspec.Struct, frozen=True):
-    """A sized model, compiled with one config for one back end, on one of the devices that can run that."""
+    """A sized model, compiled with one config for one back end, and run with one config on one device."""
 
     sized: SizedModel
     config_name: str
@@ -88,10 +99,26 @@ class Module(msgspec.Struct, frozen=True):
     platform: Platform
     backend: Backend
     device: Declared
+    run_name: str = DEFAULT
+    run: RunConfig = RunConfig()
 
     @property
     def name(self) -> str:
-        return f"{self.sized.name}+{self._variant(self.device.variant)}@{self.platform.name}"
+        return f"{self.sized.name}+{self._variant(self._run_values)}@{self.platform.name}"
+
+    @property
+    def compiled_name(self) -> str:
+        return f"{self.sized.name}+{self._variant([])}@{self.platform.name}"
+
+    @property
+    def compiled_id(self) -> str:
+        place = self.backend.place(self.platform.name)
+        config = self.config.ids.get(place) or f"{self.config.id or self.config_name}@{place}"
+        return ids.module_id(self.sized.id, self.sized.model.format, config)
+
+    @property
+    def id(self) -> str:
+        return ids.benchmark_id(self.compiled_id, self.run.id or self.run_name, self.device.id)
 
     @property
     def origin(self) -> Origin:
@@ -102,23 +129,27 @@ class Module(msgspec.Struct, frozen=True):
         return not {self.platform.name, self.device.name}.isdisjoint(self.sized.model.on_request)
 
     def product(self, stage: str, name: str) -> Product:
-        """One that all those devices share."""
-        return self._product(stage, "", name)
+        """One that all run configs and devices share."""
+        return self._product(stage, [], name)
 
     def compiled(self, name: str) -> Product:
-        """The module itself, with the record of its flags and tools."""
-        return msgspec.structs.replace(self.product("module", name), beside=("module.json",))
+        """The module itself, with the record of its flags, tools and sizes."""
+        return msgspec.structs.replace(self.product("module", name), beside=(RECORD,))
 
     def result(self, stage: str, name: str) -> Product:
-        """One of this device's own."""
-        return self._product(stage, self.device.variant, f"{self.device.variant}/{name}".lstrip("/"))
+        """One of this run config's and this device's own."""
+        return self._product(stage, self._run_values, name)
 
-    def _product(self, stage: str, device: str, name: str) -> Product:
-        folder = "/".join(filter(None, [self.platform.name, self.config_name, self.backend.name]))
-        label = f"//models:{self.sized.name}-{stage}+{self._variant(device)}@{self.platform.name}"
-        return Product(label, self.sized.product("", f"{folder}/{name}").path)
+    @property
+    def _run_values(self) -> list[str]:
+        return [value for value in ("" if self.run_name == DEFAULT else self.run_name, self.device.variant) if value]
 
-    def _variant(self, device: str) -> str:
+    def _product(self, stage: str, values: list[str], name: str) -> Product:
+        path = "/".join(filter(None, [self.platform.name, self.config_name, self.backend.name, *values, name]))
+        label = f"//models:{self.sized.name}-{stage}+{self._variant(values)}@{self.platform.name}"
+        return Product(label, self.sized.product("", path).path)
+
+    def _variant(self, values: list[str]) -> str:
         # A back end that is detected has its device's name.
-        own = [] if device == self.backend.name else [device]
+        own = (value for value in values if value != self.backend.name)
         return ",".join(filter(None, [self.config_name, self.backend.name, *own]))

@@ -17,6 +17,7 @@ class Manifest(msgspec.Struct, frozen=True):
     compile_configs: dict[str, Any]
     modules: dict[_Path, Any]
     files: dict[_Path, str]
+    run_configs: dict[str, Any] = msgspec.field(default_factory=lambda: {"default": {}})
 
 
 class _Versioned(msgspec.Struct):

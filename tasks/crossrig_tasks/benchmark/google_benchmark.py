@@ -1,20 +1,25 @@
 """Reading the JSON that Google Benchmark prints."""
 
-import json
 import math
+import re
 from typing import Literal
 
 import msgspec
 
-from crossrig_tasks.benchmark.samples import BadSample, Sample, Series
+from crossrig_tasks.benchmark.samples import BadSample, Sample, Series, in_nanoseconds, parse_report
 
-_NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+_AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
+_TYPICAL = ("iteration", "median", "mean", "")
+"""The kinds of row that hold a typical time, best first. The last is an aggregate that is not named."""
 
 
 class _Row(msgspec.Struct):
     name: str
     run_name: str | None = None
-    run_type: str = "iteration"
+    run_type: str | None = None
+    aggregate_name: str | None = None
+    aggregate_unit: str = "time"
     real_time: float | None = None
     time_unit: Literal["ns", "us", "ms", "s"] = "ns"
     items_per_second: float | None = None
@@ -37,26 +42,39 @@ class _Report(msgspec.Struct):
 
 
 def read_google_benchmark(data: bytes) -> Sample:
-    try:
-        # Through `json`, which takes the NaN and Infinity that Google Benchmark prints for some counters.
-        report = msgspec.convert(json.loads(data), _Report)
-    except (ValueError, RecursionError) as error:
-        raise BadSample(f"did not print Google Benchmark's JSON ({error})") from None
-    times: dict[str, list[float]] = {}
-    items: dict[str, float] = {}
+    report = parse_report(data, _Report, "Google Benchmark")
+    names = {row.name for row in report.benchmarks}
+    rows: dict[str, dict[str, list[_Row]]] = {}
+    errors = {}
     for row in report.benchmarks:
-        name = row.run_name or row.name
+        name, kind = _classify(row, names)
         if row.error_occurred:
-            raise BadSample(f"reported an error in {name}: {row.error_message}")
-        if row.run_type == "iteration" and not row.skipped:
-            time = round((row.real_time or 0) * _NANOSECONDS[row.time_unit], 6)
-            if not 0 < time < math.inf:
-                raise BadSample(f"reported the time {row.real_time} for {name}")
-            times.setdefault(name, []).append(time)
-            if row.items_per_second and math.isfinite(row.items_per_second):
-                items[name] = row.items_per_second * time / 1e9
-    if not times:
-        aggregated = any(row.run_type == "aggregate" for row in report.benchmarks)
-        raise BadSample("printed only aggregates, and no repetition" if aggregated else "printed no timings")
-    series = {name: Series(found, items.get(name)) for name, found in times.items()}
-    return Sample(series, report.context.peak_memory_bytes, report.context.tools, report.context.predictions)
+            errors[name] = row.error_message or "no message"
+        elif kind in _TYPICAL and row.aggregate_unit == "time" and not row.skipped:
+            rows.setdefault(name, {}).setdefault(kind, []).append(row)
+    series = {
+        name: _series(name, by_kind[min(by_kind, key=_TYPICAL.index)])
+        for name, by_kind in rows.items()
+        if name not in errors
+    }
+    if not series and not errors:
+        raise BadSample("printed no timings")
+    context = report.context
+    return Sample(series, context.peak_memory_bytes, context.tools, context.predictions, errors)
+
+
+def _classify(row: _Row, names: set[str]) -> tuple[str, str]:
+    """Its series, and its kind. Old releases mark an aggregate only by the end of its name."""
+    suffixed = _AGGREGATE.fullmatch(row.name)
+    if row.run_type is None and suffixed and {suffixed[1], f"{suffixed[1]}_stddev"} & names:
+        return suffixed[1], suffixed[2]
+    if row.run_type != "aggregate":
+        return row.run_name or row.name, "iteration"
+    name, kind = suffixed.groups() if suffixed else (row.name, "")
+    return row.run_name or name, row.aggregate_name or kind
+
+
+def _series(name: str, rows: list[_Row]) -> Series:
+    times = [in_nanoseconds(name, [row.real_time], NANOSECONDS[row.time_unit])[0] for row in rows]
+    rate = rows[-1].items_per_second
+    return Series(times, rate * times[-1] / 1e9 if rate and math.isfinite(rate) else None)

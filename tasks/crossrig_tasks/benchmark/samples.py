@@ -1,6 +1,14 @@
 """A sample: what one process run of a benchmark's command measured."""
 
+import json
+import math
+from collections.abc import Sequence
+from typing import TypeVar
+
 import msgspec
+
+T = TypeVar("T")
+_MOST_TIMES = 1001
 
 
 class BadSample(Exception):
@@ -20,3 +28,25 @@ class Sample(msgspec.Struct, frozen=True):
     tools: dict[str, str]
     predictions: dict[str, str] = {}
     """Why a series should be the fastest of those whose names differ from its own only after the last slash."""
+    errors: dict[str, str] = {}
+    """What went wrong with each series that has no times."""
+
+
+def parse_report(data: bytes, kind: type[T], tool: str) -> T:
+    try:
+        # Through `json`, which takes the NaN and Infinity that Google Benchmark prints for some counters.
+        return msgspec.convert(json.loads(data), kind)
+    except (ValueError, RecursionError) as error:
+        raise BadSample(f"did not print {tool}'s JSON ({error})") from None
+
+
+def in_nanoseconds(name: str, times: Sequence[float | None], scale: float) -> list[float]:
+    """Of a great many, evenly spaced quantiles are kept, and the median is one of them."""
+    found = [round((time or 0) * scale, 6) for time in times]
+    for given, time in zip(times or [None], found or [0], strict=True):
+        if not 0 < time < math.inf:
+            raise BadSample(f"reported the time {given} for {name}")
+    if len(found) <= _MOST_TIMES:
+        return found
+    found.sort()
+    return [found[round(at * (len(found) - 1) / (_MOST_TIMES - 1))] for at in range(_MOST_TIMES)]

@@ -7,6 +7,8 @@ import msgspec
 from crossrig import PlanContext, Task
 from crossrig.graph.labels import parse_label
 from crossrig_tasks import wrapping
+from crossrig_tasks.benchmark.declared import timed_here
+from crossrig_tasks.benchmark.measurement import measurement_of
 from crossrig_tasks.devices.roster import arch_of, builtin_devices, roster
 from crossrig_tasks.devices.spec import NATIVE_CODE, Declared
 from crossrig_tasks.platform import Platform
@@ -23,7 +25,10 @@ def assign(platform: Platform, task: Task, context: PlanContext) -> Iterator[Tas
     ):
         for device in devices:
             travels = device.spec.form != "local" and task.uses != "cmake"  # CTest sends each test itself.
-            yield on_device(_travelling(task, context) if travels else task, device, NATIVE_CODE)
+            sent = _travelling(task, context) if travels else task
+            if task.uses == "benchmark":
+                sent = _measured_on(device, sent if travels else timed_here(sent, context))
+            yield on_device(sent, device, NATIVE_CODE)
         return
     # These run here. They can use a phone through adb, but have no way to a GPU or a CPU that is elsewhere.
     near = [device for device in devices if device.spec.form in ("local", "adb")]
@@ -54,7 +59,14 @@ def _fits(platform: Platform, device: Declared, task: Task) -> bool:
     return arch_of(platform, device.spec) == platform.arch_of(task) and bool(platform.backends(device))
 
 
+def _measured_on(device: Declared, task: Task) -> Task:
+    measurement = measurement_of(task)
+    own = msgspec.structs.replace(measurement, id=f"{measurement.id}@{device.id}")
+    return msgspec.structs.replace(task, details=msgspec.json.encode(own).decode())
+
+
 def _travelling(task: Task, context: PlanContext) -> Task:
     arguments = [f"--name={task.label}", *forwarding(task), *(["--measure"] if task.uses else [])]
+    arguments += ["--time"] if task.uses and measurement_of(task).format == "time" else []
     arguments += [f"--shell={task.run}", "--"] if isinstance(task.run, str) else ["--", *task.run]
     return wrapping.extend(task, bare_program(context, "crossrig_tasks.programs.travel", *arguments))

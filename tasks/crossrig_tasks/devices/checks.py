@@ -2,7 +2,7 @@
 
 from crossrig import Origin, PlanContext
 from crossrig.errors import suggest
-from crossrig_tasks.devices.spec import STAND_IN_PREFIXES, DeviceSpec
+from crossrig_tasks.devices.spec import STAND_IN_PREFIXES, Declared, DeviceSpec
 from crossrig_tasks.platform import platform_of
 
 
@@ -41,11 +41,14 @@ def _faults(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str
     faults = [] if spec.targets else [("targets", "is for no target.")]
     if name in context.sections["compile_configs"]:
         faults.append(("targets", "has the name of a compile config, and labels hold both. Choose another."))
+    if spec.part_of in context.sections["devices"]:
+        faults.append(("part_of", "is part of another device. Choose a name that no device has."))
     if spec.emulator and not name.startswith(STAND_IN_PREFIXES):
         prefixes = " or ".join(f'"{prefix}"' for prefix in STAND_IN_PREFIXES)
         faults.append(
             ("emulator", f"is an emulator, so its name must start with {prefixes}: results are filed under it.")
         )
+    declared = Declared(name, spec, name, stand_in=False)
     for target in context.targets:
         platform = platform_of(context, target)
         if platform and name in (*platform.builtin(), *platform.archs):
@@ -59,6 +62,12 @@ def _faults(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str
             faults.append(
                 (spec.form, f"is for {target}, whose devices are {f'reached by {keys}' if keys else 'built in'}.")
             )
+        elif platform.architecture and spec.form == "local" and not spec.expect:
+            faults.append(
+                ("targets", 'needs "ssh", or else "expect", which tells whether this machine is that device.')
+            )
         elif spec.arch and spec.arch not in platform.archs:
             faults.append(("arch", f"has an arch that {target} does not have.{suggest(spec.arch, platform.archs)}"))
+        elif spec.target_cpu and not all(spec.target_cpu == one.name for one in platform.backends(declared)):
+            faults.append(("target_cpu", f"has a target_cpu, which {target} does not use."))
     return faults

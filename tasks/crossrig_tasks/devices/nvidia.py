@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crossrig import Absent, Resources
 from crossrig_tasks.devices.probing import Probe
-from crossrig_tasks.reach.route import GPU_ARCHITECTURE, GPU_UUID, DeviceFault
+from crossrig_tasks.reach.route import GPU_ARCHITECTURE, GPU_NAME, GPU_UUID, DeviceFault, Mismatch
 
 _QUERY = "nvidia-smi --query-gpu=index,uuid,compute_cap,driver_version,name --format=csv,noheader"
 _ROW = re.compile(r"^(\d+), (GPU-[\w-]+), (\d+)\.(\d), ([\w.]+), (.+)$", re.MULTILINE)
@@ -32,9 +32,9 @@ def claim_gpu(probe: Probe, architecture: str | None) -> Absent | None:
         return gpus
     gpu = next((gpu for gpu in gpus if architecture in (None, gpu.architecture)), None)
     if gpu is None:
-        raise DeviceFault(f"{probe.route.name} must be an {architecture} GPU, but it is {' or '.join(map(str, gpus))}.")
+        raise Mismatch(f"{probe.route.name} must be an {architecture} GPU, but it is {' or '.join(map(str, gpus))}.")
     probe.description.append(f"{gpu.name}, {gpu.architecture}, driver {gpu.driver}")
-    probe.route.facts |= {GPU_ARCHITECTURE: gpu.architecture, GPU_UUID: gpu.uuid}
+    probe.route.facts |= {GPU_ARCHITECTURE: gpu.architecture, GPU_UUID: gpu.uuid, GPU_NAME: gpu.name}
     probe.route.variables["CUDA_VISIBLE_DEVICES"] = gpu.uuid
     probe.exclusive = [gpu.uuid]  # A box's other GPUs stay free.
     if probe.route.remote:

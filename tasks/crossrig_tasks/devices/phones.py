@@ -30,6 +30,7 @@ _PROPERTIES = (
 
 
 class Phone(NamedTuple):
+    model: str
     description: str
     build: str
     architecture: str
@@ -62,7 +63,7 @@ def describe(link: Link) -> Phone:
         raise DeviceFault(f"{link.route.name} does not answer as Android does: {' '.join(lines[:1])}")
     model, release, build, abi, *emulated = lines
     architecture = "aarch64" if abi == "arm64-v8a" else abi
-    return Phone(f"{model}, Android {release} ({link.route.command[-1]})", build, architecture, "1" in emulated)
+    return Phone(model, f"{model}, Android {release} ({link.route.command[-1]})", build, architecture, "1" in emulated)
 
 
 def _attached(route: Route) -> dict[str, str]:

@@ -8,14 +8,16 @@ from pathlib import Path
 import msgspec
 
 from crossrig import Absent, CrossrigError, Device, DeviceEntry, Resources, machine
+from crossrig.errors import WrongDevice
 from crossrig.files.index import hash_file, hash_text
 from crossrig_tasks.devices import phones, processors
+from crossrig_tasks.devices.expecting import hold_to
 from crossrig_tasks.devices.roster import arch_of
 from crossrig_tasks.devices.spec import IREE_TOOLS, DeviceSpec, Wanted
 from crossrig_tasks.platform import Platform
 from crossrig_tasks.reach.forms import open_link
 from crossrig_tasks.reach.link import Link
-from crossrig_tasks.reach.route import VARIABLE, DeviceFault, Route
+from crossrig_tasks.reach.route import PHONE_MODEL, VARIABLE, DeviceFault, Mismatch, Route
 
 PINS_FREQUENCIES = "pins frequencies"
 _CLIENTS = {"adb": "adb", "ssh": "openssh-client"}
@@ -46,9 +48,15 @@ def probe(platform: Platform, entry: DeviceEntry, root: Path) -> Device | Absent
     wanted = msgspec.json.decode(entry.settings, type=Wanted)
     found = Probe(wanted.spec, wanted.needs, Route(entry.name, wanted.spec.form, patience=wanted.spec.patience))
     try:
-        absent = _reach(found, platform) or platform.examine(found) or _find_iree_tools(found, root)
+        absent = _reach(found, platform) or platform.examine(found)
+        if expected := wanted.spec.expect:
+            if not absent:
+                hold_to(expected, found.link)
+            elif entry.manual:
+                raise Mismatch(f"{entry.name} is not here: it {absent.reason.rstrip('.')}.")
+        absent = absent or _find_iree_tools(found, root)
     except DeviceFault as fault:
-        raise CrossrigError(str(fault)) from None
+        raise (WrongDevice if isinstance(fault, Mismatch) else CrossrigError)(str(fault)) from None
     return absent or _device(found, software=entry.name in platform.software)
 
 
@@ -76,6 +84,7 @@ def _reach(found: Probe, platform: Platform) -> Absent | None:
         phone = phones.describe(found.link)
         found.description.append(phone.description)
         found.identity.append(phone.build)
+        route.facts[PHONE_MODEL] = phone.model
         found.emulated, architecture = phone.emulated, phone.architecture
     else:
         options = ["-T", "-oBatchMode=yes", f"-oConnectTimeout={max(1, int(spec.patience))}"]
@@ -84,7 +93,7 @@ def _reach(found: Probe, platform: Platform) -> Absent | None:
         architecture, system = processors.describe(found.link)
         found.description.append(f"{system} at {spec.ssh}")
     if architecture != (expected := platform.archs[arch_of(platform, spec)]):
-        raise DeviceFault(f"{route.name} is {architecture}, but {platform.name} needs {expected}.")
+        raise Mismatch(f"{route.name} is {architecture}, but {platform.name} needs {expected}.")
     found.exclusive.append(f"{spec.form} {route.command[-1]}")
     if spec.cores:
         route.cores = processors.choose_cores(found.link, spec.cores)

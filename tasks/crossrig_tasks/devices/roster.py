@@ -10,9 +10,10 @@ from crossrig_tasks.platform import Platform
 def roster(platform: Platform, sections: Mapping[str, Any]) -> list[Declared]:
     own: dict[str, DeviceSpec] = sections.get("devices", {})
     own = {name: spec for name, spec in own.items() if platform.name in spec.targets}
-    replaced = platform.detected if any(not spec.emulator for spec in own.values()) else None
+    replaced = platform.detected if any(not (spec.emulator or spec.manual) for spec in own.values()) else None
     found = [device for device in builtin_devices(platform) if device.name != replaced]
-    return found + [Declared(name, spec, name, bool(spec.emulator)) for name, spec in own.items()]
+    declared = [Declared(name, spec, name, bool(spec.emulator)) for name, spec in own.items()]
+    return found + sorted(declared, key=lambda device: device.spec.manual)
 
 
 def builtin_devices(platform: Platform) -> list[Declared]:

@@ -1,11 +1,13 @@
 """`devices` in `registry.yaml`. docs/devices.md has each key."""
 
+import functools
 from typing import Annotated, NamedTuple
 
 import msgspec
 
 from crossrig import DeviceEntry
-from crossrig.config.fields import Duration, Name, Text, matching
+from crossrig.config.fields import Count, Duration, Name, Text, matching
+from crossrig_tasks.suites.ids import Id
 
 ANY = "any"
 IREE_TOOLS = "iree tools"
@@ -20,8 +22,24 @@ _Cores = Annotated[
 ]
 
 
+class Expected(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What tells a device from whatever else may stand in its place."""
+
+    cpu: Text | None = None
+    features: tuple[Text, ...] = ()
+    cpus: Count | None = None
+    gpu: Text | None = None
+    phone: Text | None = None
+
+
 class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     targets: tuple[Name, ...]
+    id: Id | None = None
+    manual: bool = False
+    experimental: bool = False
+    part_of: Name | None = None
+    expect: Expected | None = None
+    target_cpu: Name | None = None
     adb: _Address | None = None
     ssh: _Address | None = None
     ssh_options: tuple[Text, ...] = ()
@@ -45,6 +63,12 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         for key in ("cores", "pin_frequencies", "folder"):
             if getattr(self, key) and not self.remote:
                 raise ValueError(f'"{key}" is for a device that is reached by "adb" or "ssh".')
+        if self.expect and self.emulator:
+            raise ValueError('an emulator is what its command says, so it takes no "expect".')
+        if self.expect and self.expect.phone and not self.adb:
+            raise ValueError('"expect" names a phone, so the device needs "adb".')
+        if self.target_cpu == "host":
+            raise ValueError('"target_cpu" must name a CPU. Leave it out to compile for the one that is found.')
         if self.ssh_options and not self.ssh:
             raise ValueError('"ssh_options" needs "ssh".')
 
@@ -74,5 +98,15 @@ class Declared(NamedTuple):
     """What it adds to a label. The target's first for each architecture adds nothing."""
     stand_in: bool
 
+    @property
+    def id(self) -> str:
+        return self.spec.id or self.name
+
     def entry(self, *needs: str, optional: bool = False) -> DeviceEntry:
-        return DeviceEntry(self.name, msgspec.json.encode(Wanted(self.spec, needs)).decode(), optional)
+        return _entry(self.name, self.spec, needs, optional)
+
+
+@functools.cache
+def _entry(name: str, spec: DeviceSpec, needs: tuple[str, ...], optional: bool) -> DeviceEntry:
+    settings = msgspec.json.encode(Wanted(spec, needs)).decode()
+    return DeviceEntry(name, settings, optional, spec.manual, spec.part_of, spec.experimental)

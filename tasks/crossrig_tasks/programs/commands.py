@@ -30,7 +30,7 @@ def attempt(command: Sequence[str], variables: Mapping[str, str] | None = None, 
     try:
         status = subprocess.run([*command, *unsaid], env=variables).returncode
     except FileNotFoundError:
-        _missing(command[0])
+        missing(command[0])
     return status if status >= 0 else 128 - status
 
 
@@ -38,7 +38,7 @@ def become(command: Sequence[str]) -> NoReturn:
     try:
         os.execvp(command[0], list(command))
     except FileNotFoundError:
-        _missing(command[0])
+        missing(command[0])
 
 
 def without_test_protocol() -> dict[str, str]:
@@ -65,5 +65,5 @@ def input_paths() -> list[str]:
     return [link[len("_main/") :] for link in links]
 
 
-def _missing(program: str) -> NoReturn:
+def missing(program: str) -> NoReturn:
     sys.exit(f'"{program}" is not on PATH here. Install it, or add it to the recipe of this task\'s image.')

@@ -29,8 +29,10 @@ def narrow(graph: onnx.GraphProto) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True, type=find)
-    parser.add_argument("--output", required=True)
+    parser.add_argument("--output", default=os.path.join(os.environ["TMPDIR"], "unwanted.mlir"))
     parser.add_argument("--narrow", action="store_true")
+    parser.add_argument("--parameters", help="write the weights to this file")
+    parser.add_argument("--without-weights", action="store_true", help="refer to that file's instead")
     arguments = parser.parse_args()
     path, model = arguments.model, onnx.load(arguments.model)
     if arguments.narrow:
@@ -38,7 +40,9 @@ def main() -> None:
         onnx.save(model, path := Path(os.environ["TMPDIR"], "model.onnx"))
     opset = max(used.version for used in model.opset_import if used.domain in ("", "ai.onnx"))
     upgrade = [f"--opset-version={_OLDEST_OPSET}"] if opset < _OLDEST_OPSET else []
-    call(["iree-import-onnx", str(path), *upgrade, "-o", arguments.output])
+    weights = [f"--save-params-to={arguments.parameters}"] if arguments.parameters else ["--no-save-params"]
+    apart = ["--externalize-params", *weights] if arguments.parameters or arguments.without_weights else []
+    call(["iree-import-onnx", str(path), *upgrade, *apart, "-o", arguments.output])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """IREE's own binaries. The commands that its wheels put on PATH are Python wrappers around these."""
 
+from __future__ import annotations
+
+import argparse
 import importlib.util
 import os
 import shlex
@@ -9,14 +12,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 DEVICE_TOOLS = ("iree-run-module", "iree-benchmark-module")
-_HOMES = dict.fromkeys(["iree-compile", "iree-lld"], "compiler/_mlir_libs")
+COMPILER_TOOLS = ("iree-compile", "iree-lld")
+TRACY_TOOLS = ("tracy/iree-benchmark-module", "tracy/iree-tracy-capture")
+_HOMES = dict.fromkeys(COMPILER_TOOLS, "compiler/_mlir_libs")
+
+
+def add_tools_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tools", help="a folder of the user's own, absolute or from the root")
+    parser.add_argument("--tools-name", help="what results call those")
+
+
+def own_tool(name: str, folder: str | None) -> str | None:
+    path = os.path.join(os.environ["CROSSRIG_ROOT"], folder, name) if folder else ""
+    return path if os.access(path, os.X_OK) else None
 
 
 def tool(name: str) -> str:
+    """The environment's. `tracy/` before a name asks for the instrumented build."""
     package = importlib.util.find_spec("iree")
     folders = package.submodule_search_locations if package else None
-    paths = (Path(folder, _HOMES.get(name, "_runtime_libs"), name) for folder in folders or ())
+    paths = (Path(folder, place_in_wheel(name)) for folder in folders or ())
     return next((str(path) for path in paths if path.exists()), "") or sys.exit(f"This environment has no {name}.")
+
+
+def place_in_wheel(name: str) -> str:
+    return f"_runtime_libs_{name}" if name.startswith("tracy/") else f"{_HOMES.get(name, '_runtime_libs')}/{name}"
 
 
 def announce(command: Sequence[str]) -> None:

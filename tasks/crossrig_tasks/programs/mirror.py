@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crossrig_tasks.reach.link import Link
 
-_ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE")
+_ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE", "CROSSRIG_BENCHMARK_JSON")
 _TOLD = ("TZ", "TEST_TARGET", "TEST_WORKSPACE", "TEST_TIMEOUT", "*TEST_SHARD_*", "*TEST_TOTAL_SHARDS", *_ANSWERS)
 
 
@@ -31,7 +31,7 @@ class Mirror:
         return self.root_there if text == self._root else text.replace(f"{self._root}/", f"{self.root_there}/")
 
     def run(self, argv: Sequence[str], variables: Mapping[str, str], stdout: Path | None = None) -> int:
-        """In the folder that matches the current one. The files of Bazel's test protocol come back."""
+        """In the folder that matches the current one. A test's or a benchmark's report comes back."""
         temporary = f"{self.root_there}/.tmp"
         told = {name: self.there(value) for name, value in {**chosen(_TOLD), **variables}.items()}
         told |= {"CROSSRIG_ROOT": self.root_there, "TMPDIR": temporary, "TEST_TMPDIR": temporary}

@@ -21,8 +21,12 @@ def repetition(infer: Callable[[], object], min_time: float) -> dict[str, object
 
 
 def main() -> None:
-    arguments = sampling.parser(__doc__).parse_args()
-    session = onnxruntime.InferenceSession(arguments.module, providers=["CPUExecutionProvider"])
+    parser = sampling.parser(__doc__)
+    parser.add_argument("--threads", type=int, default=0)
+    arguments = parser.parse_args()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = arguments.threads
+    session = onnxruntime.InferenceSession(arguments.module, options, providers=["CPUExecutionProvider"])
     files = tensors(arguments.reference, "input")
     feeds = {wanted.name: np.load(path) for wanted, path in zip(session.get_inputs(), files, strict=True)}
     if arguments.outputs:

@@ -1,64 +1,133 @@
-"""Write a model's real inputs, and the outputs that onnxruntime gives for them."""
+"""Write a model's inputs, and the outputs that are expected for them: the user's own, or onnxruntime's."""
 
 import argparse
 import json
+import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
+from crossrig_tasks.programs import signatures
 from crossrig_tasks.programs.generated import seeded
 from crossrig_tasks.programs.inputs import find
 from crossrig_tasks.programs.samples import photo_batch, token_batch
+from crossrig_tasks.programs.signatures import Tensor
 
-_TYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+
+def load(path: str) -> Any:
+    """IREE reads only arrays that are little-endian and in C's order."""
+    try:
+        values = np.load(find(path))
+        return values.astype(values.dtype.newbyteorder("="), order="C")
+    except (ValueError, EOFError, AttributeError) as error:
+        sys.exit(f"{path} is not one array of numbers in NumPy's format: {error}")
 
 
-def main() -> None:
+def made_up(at: int, wanted: Tensor) -> Any:
+    """Integers are 0 or 1, which is right for an index as well as for a mask."""
+    if None in wanted.shape:
+        sys.exit(f'The input {wanted.name} is {wanted}. Give its sizes under "inputs".')
+    values = np.asarray(seeded(1000 + at, [size or 0 for size in wanted.shape]))
+    return (values if wanted.dtype.kind == "f" else values > -1).astype(wanted.dtype)
+
+
+def given(texts: Sequence[str], signature: Sequence[Tensor]) -> list[Any]:
+    if len(texts) != len(signature):
+        sys.exit(f'"inputs" has {len(texts)}, but the model takes {len(signature)}: {", ".join(map(str, signature))}.')
+    arrays = [
+        load(text) if text.endswith(".npy") else made_up(at, signatures.parse_type(str(at), text))
+        for at, text in enumerate(texts)
+    ]
+    for text, values, wanted in zip(texts, arrays, signature, strict=True):
+        if not wanted.takes(values):
+            sys.exit(f"{text} is {Tensor('', values.shape, values.dtype)}, but the input {wanted.name} is {wanted}.")
+    return arrays
+
+
+def sampled(arguments: argparse.Namespace, wanted: Tensor) -> Any:
+    shape = [size or 0 for size in wanted.shape]
+    if len(shape) != (2 if arguments.sentence else 4):
+        sys.exit(f'The input "{wanted.name}" has the shape {shape}, which this kind of sample cannot fill.')
+    if arguments.sentence:
+        values = token_batch(arguments.sentence, find(f"{arguments.files}/tokenizer.json"), wanted.name, shape)
+    else:
+        photo = arguments.photo or Path(__file__).parents[2] / arguments.shipped_photo
+        values = photo_batch(photo, find(f"{arguments.files}/preprocessor_config.json"), shape)
+    return values.astype(wanted.dtype)
+
+
+def infer(model: Path, feeds: dict[str, Any]) -> list[Any]:
+    """Unoptimised, so that the optimised onnxruntime that is timed is checked against something else too."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # At a large batch, the arena doubles the memory that is needed.
+    try:
+        outputs = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]).run(None, feeds)
+    except Exception as error:
+        sys.exit(f'onnxruntime cannot run this model: {error}\nGive it "outputs", or set "verify: false".')
+    if not all(np.isfinite(output).all() for output in outputs):
+        sys.exit("onnxruntime's output holds NaN or infinity, so it cannot serve as a reference.")
+    return list(outputs)
+
+
+def write_inputs(folder: str, arrays: Sequence[Any]) -> None:
+    """With the flags that give them to IREE's tools: as they are, and for a device with no 64-bit integers."""
+    root, flags = Path(os.environ["CROSSRIG_ROOT"]), {"inputs.flags": "", "inputs-i32.flags": ""}
+    for at, values in enumerate(arrays):
+        wide = narrow = f"{folder}/input-{at}.npy"
+        np.save(root / wide, values)
+        if values.dtype == np.int64:
+            narrow = f"{folder}/input-{at}-i32.npy"
+            if (values == values.astype(np.int32)).all():
+                np.save(root / narrow, values.astype(np.int32))
+        flags = {name: f"{flags[name]}--input=@{path}\n" for name, path in zip(flags, (wide, narrow), strict=True)}
+    for name, text in flags.items():
+        (root / folder / name).write_text(text, "utf-8")
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", required=True, type=find)
+    parser.add_argument("--onnx", type=find)
+    parser.add_argument("--run", action="store_true", help="keep onnxruntime's outputs")
+    parser.add_argument("--mlir", type=find)
+    parser.add_argument("--function")
+    parser.add_argument("--input", action="append", help="a .npy file, or a type")
+    parser.add_argument("--expected", action="append", default=[], help="a .npy file")
     parser.add_argument("--files", required=True, help="the folder of the model's downloads")
     parser.add_argument("--photo", type=find)
     parser.add_argument("--shipped-photo", help="a file of this program")
     parser.add_argument("--sentence", action="append")
     parser.add_argument("--classes", action="store_true", help="keep the class names of config.json")
-    parser.add_argument("--into", required=True, type=Path)
-    arguments = parser.parse_args()
+    parser.add_argument("--into", required=True, help="relative to the root")
+    return parser.parse_args()
 
-    # Unoptimised, so that the optimised onnxruntime that is timed is checked against something else too.
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(arguments.model, options, providers=["CPUExecutionProvider"])
 
-    feeds: dict[str, Any] = {}
-    for wanted in session.get_inputs():
-        if not (arguments.sentence or arguments.photo or arguments.shipped_photo):
-            feeds[wanted.name] = seeded(1000 + len(feeds), wanted.shape).astype(np.float32)
-            continue
-        if len(wanted.shape) != (2 if arguments.sentence else 4):
-            sys.exit(f'The input "{wanted.name}" has the shape {wanted.shape}, which this kind of sample cannot fill.')
-        if arguments.sentence:
-            values = token_batch(
-                arguments.sentence, find(f"{arguments.files}/tokenizer.json"), wanted.name, wanted.shape
-            )
-        else:
-            photo = arguments.photo or Path(__file__).parents[2] / arguments.shipped_photo
-            values = photo_batch(photo, find(f"{arguments.files}/preprocessor_config.json"), wanted.shape)
-        feeds[wanted.name] = values.astype(_TYPES.get(wanted.type) or wanted.type.removeprefix("tensor(")[:-1])
-    outputs = session.run(None, feeds)
-    if not all(np.isfinite(output).all() for output in outputs):
-        sys.exit("onnxruntime's output holds NaN or infinity, so it cannot serve as a reference.")
+def main() -> None:
+    arguments = parse_arguments()
+    model = arguments.onnx
+    signature = signatures.of_onnx(model) if model else signatures.of_mlir(arguments.mlir, arguments.function)
+    if arguments.input:
+        arrays = given(arguments.input, signature)
+    elif arguments.sentence or arguments.photo or arguments.shipped_photo:
+        arrays = [sampled(arguments, wanted) for wanted in signature]
+    else:
+        arrays = [made_up(at, wanted) for at, wanted in enumerate(signature)]
+    feeds = {wanted.name: values for wanted, values in zip(signature, arrays, strict=True)}
+    outputs = infer(model, feeds) if arguments.run else [load(path) for path in arguments.expected]
 
-    arguments.into.mkdir()
-    for role, arrays in (("input", feeds.values()), ("output", outputs)):
-        for at, array in enumerate(arrays):
-            np.save(arguments.into / f"{role}-{at}.npy", array)
+    folder = Path(os.environ["CROSSRIG_ROOT"], arguments.into)
+    folder.mkdir()
+    write_inputs(arguments.into, arrays)
+    for at, values in enumerate(outputs):
+        np.save(folder / f"output-{at}.npy", values)
     if arguments.classes:
         names = json.loads(find(f"{arguments.files}/config.json").read_bytes())["id2label"]
-        (arguments.into / "classes.json").write_text(json.dumps([names[str(at)] for at in range(len(names))]))
+        (folder / "classes.json").write_text(json.dumps([names[str(at)] for at in range(len(names))]))
 
 
 if __name__ == "__main__":

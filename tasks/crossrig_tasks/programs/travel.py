@@ -8,6 +8,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from crossrig_tasks.programs import stopwatch
 from crossrig_tasks.programs.commands import become, input_paths
 from crossrig_tasks.programs.mirror import Mirror, chosen
 from crossrig_tasks.reach.forms import task_link
@@ -19,6 +20,7 @@ def main() -> None:
     parser.add_argument("--name", required=True)
     parser.add_argument("--forward", action="append", default=[], metavar="VARIABLE")
     parser.add_argument("--measure", action="store_true")
+    parser.add_argument("--time", action="store_true", help="time the command, which prints no timings")
     parser.add_argument("--shell", help="a command as text, which the other arguments are added to")
     end = sys.argv.index("--")
     arguments, argv = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
@@ -26,13 +28,19 @@ def main() -> None:
     with task_link() as link:
         if not link.route.remote:
             emulator = link.route.command
-            become(["sh", "-c", f"{shlex.join(emulator)} {text}"] if text else [*emulator, *argv])
+            command = ["sh", "-c", f"{shlex.join(emulator)} {text}"] if text else [*emulator, *argv]
+            stopwatch.time_command(command, emulated=True) if arguments.time else become(command)
         mirror = Mirror.send(link, arguments.name, input_paths())
-        printout = Path(os.environ["TMPDIR"], "stdout") if arguments.measure else None
+        printout = Path(os.environ["TMPDIR"], "stdout")
         if arguments.measure:
             await_cool(link)
-        status = mirror.run(["sh", "-c", text] if text else argv, chosen(arguments.forward), printout)
-        if printout and not status:
+        command = ["sh", "-c", text] if text else argv
+        command = ["sh", "-c", stopwatch.ON_A_DEVICE, "sh", *command] if arguments.time else command
+        status = mirror.run(command, chosen(arguments.forward), printout if arguments.measure else None)
+        if arguments.time and not status:
+            began, ended = map(int, printout.read_text().split())
+            stopwatch.report(ended - began)
+        elif arguments.measure and not status:
             sys.stdout.buffer.write(printout.read_bytes())
         sys.exit(status)
 

@@ -12,11 +12,11 @@ import numpy as np
 from crossrig_tasks.programs.inputs import find, tensors
 
 
-def compare(at: int, found: Any, wanted: Any, tolerance: float) -> None:
+def compare(at: int, found: Any, wanted: Any, tolerance: float, against: str = "onnxruntime") -> None:
     """The tolerance is a share of the reference's largest magnitude, so it means the same at any scale."""
     if (found.shape, found.dtype) != (wanted.shape, wanted.dtype):
         sys.exit(
-            f"Output {at} is {found.dtype}{list(found.shape)}, but onnxruntime's is {wanted.dtype}{list(wanted.shape)}."
+            f"Output {at} is {found.dtype}{list(found.shape)}, but {against} has {wanted.dtype}{list(wanted.shape)}."
         )
     allowed = tolerance * np.abs(wanted).max() if wanted.dtype.kind == "f" else 0
     differences = np.abs(found.astype(np.float64) - wanted)
@@ -24,11 +24,11 @@ def compare(at: int, found: Any, wanted: Any, tolerance: float) -> None:
     if not differences[worst] <= allowed:
         wrong = np.count_nonzero(~(differences <= allowed))
         sys.exit(
-            f"Output {at} disagrees with onnxruntime in {wrong} of {wanted.size} values.\n"
+            f"Output {at} disagrees with {against} in {wrong} of {wanted.size} values.\n"
             f"At {[int(index) for index in worst]} it is {found[worst]:.6g} instead of {wanted[worst]:.6g}; "
             f"the largest difference allowed is {allowed:.2g}."
         )
-    print(f"Output {at} is within {differences[worst]:.2g} of onnxruntime's; {allowed:.2g} is allowed.")
+    print(f"Output {at} is within {differences[worst]:.2g} of {against}; {allowed:.2g} is allowed.")
 
 
 def name_photo(scores: Any, classes: Sequence[str], accepted: Sequence[str]) -> str:
@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("--outputs", required=True)
     parser.add_argument("--reference", required=True)
     parser.add_argument("--tolerance", required=True, type=float)
+    parser.add_argument("--against", required=True, help="where the reference came from")
     parser.add_argument("--shows", action="append")
     parser.add_argument("--claim", required=True, type=Path)
     arguments = parser.parse_args()
@@ -54,10 +55,10 @@ def main() -> None:
         [np.load(path) for path in tensors(folder, "output")] for folder in (arguments.outputs, arguments.reference)
     )
     if len(found) != len(wanted):
-        sys.exit(f"The module gave {len(found)} outputs, but onnxruntime gave {len(wanted)}.")
+        sys.exit(f"The module gave {len(found)} outputs, but {arguments.against} has {len(wanted)}.")
     for at, pair in enumerate(zip(found, wanted, strict=True)):
-        compare(at, pair[0], pair[1], arguments.tolerance)
-    claim = f"{arguments.name} agrees with onnxruntime"
+        compare(at, pair[0], pair[1], arguments.tolerance, arguments.against)
+    claim = f"{arguments.name} agrees with {arguments.against}"
     if arguments.shows:
         classes = json.loads(find(f"{arguments.reference}/classes.json").read_bytes())
         claim += f' and sees "{name_photo(found[0][0], classes, arguments.shows)}" in the photo'

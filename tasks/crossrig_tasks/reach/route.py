@@ -7,12 +7,16 @@ import os
 from dataclasses import asdict, dataclass, field
 
 VARIABLE = "CROSSRIG_DEVICE"
-GPU_ARCHITECTURE, GPU_UUID = "gpu architecture", "gpu uuid"
-"""Among the facts of an NVIDIA GPU."""
+GPU_ARCHITECTURE, GPU_UUID, GPU_NAME, PHONE_MODEL = "gpu architecture", "gpu uuid", "gpu name", "phone model"
+"""Among a route's facts."""
 
 
 class DeviceFault(Exception):
     """The device is there but cannot be used. The message is a sentence that names it."""
+
+
+class Mismatch(DeviceFault):
+    """It is another kind of device than was declared."""
 
 
 @dataclass

@@ -10,7 +10,7 @@ from crossrig_tasks.toolchains.interface import Compiled, Toolchain
 
 def device_fields(module: Module, toolchain: Toolchain, compiled: Compiled, runtime: Compiled | None) -> dict[str, Any]:
     """Those of a task that runs the module."""
-    products = (compiled.product, module.sized.reference, *([runtime.product] if runtime else []))
+    products = (*compiled.products, module.sized.reference, *([runtime.product] if runtime else []))
     return {
         "image": toolchain.image(module),
         "on_device": True,
@@ -21,7 +21,12 @@ def device_fields(module: Module, toolchain: Toolchain, compiled: Compiled, runt
 
 
 def verification(
-    context: PlanContext, module: Module, toolchain: Toolchain, compiled: Product, fields: dict[str, Any]
+    context: PlanContext,
+    module: Module,
+    toolchain: Toolchain,
+    compiled: Product,
+    fields: dict[str, Any],
+    asked: dict[str, Any],
 ) -> tuple[Product, list[Task]]:
     """The file that says what was shown, which exists only if the module passed, and the tasks that lead to it."""
     sized = module.sized
@@ -30,8 +35,8 @@ def verification(
         toolchain.run(context, module, compiled, outputs.name),
         "run it once on its input",
         kind="test",
-        timeout=context.sections["measuring"].timeout,
         **fields,
+        **asked,
     )
     command = program(
         context,
@@ -41,9 +46,10 @@ def verification(
         f"--reference={sized.reference.path}",
         f"--tolerance={sized.model.tolerance}",
         *(f"--shows={name}" for name in sized.model.shows),
+        f"--against={'the expected output' if sized.model.outputs else 'onnxruntime'}",
         f"--claim={claim.name}",
     )
     deps = (outputs.label, sized.reference.label)
     # It needs no device, but names it so that --device selects it.
     checking = {"image": RUNTIME_IMAGE, "device": module.device.entry(), "deps": deps, "origin": module.origin}
-    return claim, [running, claim.task(command, "check its output", kind="test", **checking)]
+    return claim, [running, claim.task(command, "check its output", kind="test", **checking, **asked)]

@@ -17,13 +17,19 @@ class Compiled(NamedTuple):
     """What is run."""
     tasks: Sequence[Task] = ()
     """What makes it from `module.sized.onnx`. Modules may share a task, if they describe it alike."""
+    weights: Product | None = None
+    """What it reads as it runs, which other modules may share."""
+
+    @property
+    def products(self) -> list[Product]:
+        return [self.product, *filter(None, [self.weights])]
 
 
 class Toolchain(Protocol):
     """`run` and `sample` find the inputs, `input-0.npy` and so on, in `module.sized.reference`."""
 
     def supports(self, module: Module) -> bool:
-        """Whether it can compile for this back end, and run on this device."""
+        """Whether it can compile this model for this back end, and run it with this config on this device."""
 
     def image(self, module: Module) -> str:
         """The environment of `run` and `sample`."""
@@ -42,13 +48,17 @@ class Toolchain(Protocol):
     def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
         """Times the module in one process, and prints Google Benchmark's JSON."""
 
+    def trace(self, context: PlanContext, module: Module, compiled: Product, file: str) -> Program | None:
+        """Runs the module under Tracy, if it can, and writes the capture."""
+
 
 def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
-    name, known = module.config.toolchain, {**_installed(), **module.backend.toolchains}
-    if name not in known:
-        problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, known)}'
+    name, builds = module.config.toolchain, context.sections["toolchains"]
+    known = {**_installed(), **module.backend.toolchains}
+    if name not in known and name not in builds:
+        problem = f'no installed plugin provides the toolchain "{name}".{suggest(name, [*known, *builds])}'
         raise module.origin.at("toolchain").error(context.root, problem)
-    return cast(type[Toolchain], load_entry_point(known[name]))()
+    return _load(known["iree" if name in builds else name])
 
 
 def sampling_arguments(measuring: Measuring) -> list[str]:
@@ -58,3 +68,8 @@ def sampling_arguments(measuring: Measuring) -> list[str]:
 @functools.cache
 def _installed() -> dict[str, str]:
     return find_entry_points("crossrig.toolchains")
+
+
+@functools.cache
+def _load(reference: str) -> Toolchain:
+    return cast(type[Toolchain], load_entry_point(reference))()

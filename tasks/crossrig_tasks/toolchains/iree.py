@@ -1,22 +1,27 @@
-"""IREE, from its wheels."""
+"""IREE: its pinned wheels, or the user's own build."""
 
 import re
+from collections.abc import Sequence
+
+import msgspec
 
 from crossrig import PlanContext, Task
 from crossrig_tasks.artifact.backend import Detection
 from crossrig_tasks.artifact.layout import ROOT, RUNTIME_IMAGE, Module, Product
+from crossrig_tasks.artifact.models import model_sources, reading_sources
 from crossrig_tasks.devices.spec import IREE_TOOLS
-from crossrig_tasks.program import program
+from crossrig_tasks.program import Program, program
+from crossrig_tasks.registry import Measuring
+from crossrig_tasks.suites.model import GENERATED, MLIR
 from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.iree_builds import Tools, tools_of
 from crossrig_tasks.toolchains.iree_runtime import tools_for
-from crossrig_tasks.toolchains.runner import Runner
 
 _CHOOSING = {"local-task": "iree-llvmcpu-target-cpu(-features)?", "cuda": "iree-cuda-target"}
+_IMPORTER = "crossrig_tasks.programs.iree_import"
 
 
-class Iree(Runner):
-    runner = ("crossrig_tasks.programs.iree_run",)
-
+class Iree:
     def supports(self, module: Module) -> bool:
         return True
 
@@ -31,52 +36,116 @@ class Iree(Runner):
 
     def runtime(self, context: PlanContext, module: Module) -> Compiled | None:
         spec, machine = module.device.spec, module.backend.wheel
-        return tools_for(context, module, machine) if machine and spec.form != "local" and not spec.iree_tools else None
-
-    def arguments(self, context: PlanContext, module: Module) -> list[str]:
-        runtime = self.runtime(context, module)
-        arguments = [f"--driver={module.backend.driver}", *(["--narrow"] if _is_narrowed(module) else [])]
-        return [*arguments, f"--runtime={runtime.product.path}"] if runtime else arguments
+        if machine and spec.form != "local" and not spec.iree_tools:
+            return tools_for(context, module, machine, tools_of(context, module).release)
+        return None
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:
-        vmfb = module.compiled("module.vmfb")
-        return Compiled(vmfb, self.compiling(context, module, vmfb, "crossrig_tasks.programs.iree_compile"))
+        vmfb, weights = module.compiled("module.vmfb"), _parameters(module)
+        tasks = self.compiling(context, module, vmfb, "crossrig_tasks.programs.iree_compile")
+        return Compiled(vmfb, [*tasks, _parameters_task(context, module, weights)] if weights else tasks, weights)
 
     def compiling(self, context: PlanContext, module: Module, product: Product, compiler: str) -> list[Task]:
         """`compiler` is a program that takes the arguments of `iree_compile`."""
-        backend, narrowed = module.backend, _is_narrowed(module)
-        mlir = module.sized.product(*(("mlir-i32", "model-i32.mlir") if narrowed else ("mlir", "model.mlir")))
-        tasks = [_import_task(context, module, mlir, narrowed)]
-        arguments = [f"--source={mlir.path}", f"--output={product.name}"]
+        backend, tools, tasks = module.backend, tools_of(context, module), []
+        if module.sized.model.format in MLIR:
+            (source,), fields = model_sources(module.sized), reading_sources(context, module.sized)
+        else:
+            source, importing = _import(context, module)
+            tasks.append(importing)
+            fields = {"deps": (), "inputs": ()}
         flags = [*backend.flags, *(["--iree-input-demote-i64-to-i32"] if backend.narrow else [])]
         processor = () if _chooses_processor(context, module) else backend.processor
+        detected = []
         if isinstance(processor, Detection):
             name = f"{processor.name}@{module.platform.name}"
-            detected = Product(f"//models:{name}", f"{ROOT}/{name}.flags")
-            tasks.append(_detection_task(context, processor, detected))
-            arguments.append(f"--flags-in={detected.path}")
+            tasks.append(_detection_task(context, processor, Product(f"//models:{name}", f"{ROOT}/{name}.flags")))
+            detected.append(f"{ROOT}/{name}.flags")
         else:
             flags += processor
+        flags += module.config.flags
+        arguments = [f"--source={source}", f"--output={product.name}", *(f"--flags-in={path}" for path in detected)]
+        command = program(context, compiler, *arguments, *tools.arguments, *(f"--flag={flag}" for flag in flags))
+        shown = [source, "-o", product.path, *flags, *(f"@{path}" for path in detected)]
         compiling = product.task(
-            program(context, compiler, *arguments, *(f"--flag={flag}" for flag in (*flags, *module.config.flags))),
+            tools.using(command, ("iree-compile", "iree-lld"), shown),
             "compile it with IREE",
-            inputs=tuple(map(_from_root, module.config.inputs)),
-            deps=tuple(task.label for task in tasks),
+            inputs=(*fields["inputs"], *map(_from_root, module.config.inputs)),
+            deps=(*fields["deps"], *(task.label for task in tasks)),
             origin=module.origin,
         )
-        return [*tasks, compiling]
+        return [*tools.tasks, *tasks, compiling]
+
+    def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
+        return self._program(context, module, compiled, "iree-run-module", [f"--outputs={folder}"], [])
+
+    def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
+        flags = ["--benchmark_format=json", f"--benchmark_repetitions={measuring.repetitions}"]
+        flags += [f"--benchmark_min_time={measuring.min_time}s", f"--benchmark_min_warmup_time={measuring.min_time}"]
+        return self._program(context, module, compiled, "iree-benchmark-module", [], flags)
+
+    def trace(self, context: PlanContext, module: Module, compiled: Product, file: str) -> Program | None:
+        if module.device.spec.form != "local":
+            return None
+        flags = ["--benchmark_min_time=3x"]
+        command = self._program(context, module, compiled, "tracy/iree-benchmark-module", [f"--trace={file}"], flags)
+        return msgspec.structs.replace(command, equivalent=())
+
+    def _program(
+        self,
+        context: PlanContext,
+        module: Module,
+        compiled: Product,
+        tool: str,
+        arguments: Sequence[str],
+        flags: Sequence[str],
+    ) -> Program:
+        run, reference, weights = module.run, module.sized.reference.path, _parameters(module)
+        driver, runtime = run.driver or module.backend.driver, self.runtime(context, module)
+        inputs = f"{reference}/{'inputs-i32' if _is_narrowed(module) else 'inputs'}.flags"
+        flags = [f"--function={module.sized.model.function}", *flags, *run.flags]
+        tools = tools_of(context, module) if module.device.spec.form == "local" else Tools()
+        command = program(
+            context,
+            "crossrig_tasks.programs.iree_run",
+            *(f"--module={compiled.path}", f"--reference={reference}", f"--inputs={inputs}", f"--driver={driver}"),
+            *([f"--threads={run.threads}"] if run.threads else []),
+            *([f"--parameters={weights.path}"] if weights else []),
+            *([f"--runtime={runtime.product.path}"] if runtime else []),
+            *tools.arguments,
+            *arguments,
+            *(f"--flag={flag}" for flag in flags),
+        )
+        shown = [f"--device={driver}", f"--module={compiled.path}", f"--flagfile={inputs}"]
+        shown += [f"--parameters=model={weights.path}"] if weights else []
+        shown += [f"--task_topology_group_count={run.threads}"] if run.threads else []
+        return tools.using(command, (tool,), [*shown, *flags])
 
 
 def _is_narrowed(module: Module) -> bool:
     """The flag that demotes integers leaves the inputs 64 bits wide, and the module then reads them wrongly."""
-    return module.backend.narrow and bool(module.sized.model.sentences)
+    return module.backend.narrow and module.sized.model.format not in (*GENERATED, *MLIR, "resnet")
 
 
-def _import_task(context: PlanContext, module: Module, mlir: Product, narrowed: bool) -> Task:
-    onnx = module.sized.onnx
-    arguments = [f"--model={onnx.path}", f"--output={mlir.name}", *(["--narrow"] if narrowed else [])]
-    command = program(context, "crossrig_tasks.programs.iree_import", *arguments)
-    return mlir.task(command, "import it into MLIR", deps=(onnx.label,), manual=narrowed, origin=module.sized.origin)
+def _parameters(module: Module) -> Product | None:
+    apart = module.sized.model.external_weights and module.backend.parameters
+    return module.sized.shared("parameters", "weights.irpa") if apart else None
+
+
+def _parameters_task(context: PlanContext, module: Module, parameters: Product) -> Task:
+    weights = module.sized.weights
+    command = program(context, _IMPORTER, f"--model={weights.paths[1]}", f"--parameters={parameters.name}")
+    return parameters.task(command, "its weights, for IREE", deps=(weights.label,), origin=module.sized.origin)
+
+
+def _import(context: PlanContext, module: Module) -> tuple[str, Task]:
+    """The MLIR's path, and its task."""
+    sized, narrowed, apart = module.sized, _is_narrowed(module), bool(_parameters(module))
+    form = ("-i32" if narrowed else "") + ("-whole" if sized.model.external_weights and not apart else "")
+    mlir = sized.product(f"mlir{form}", f"model{form}.mlir")
+    arguments = [*(["--narrow"] if narrowed else []), *(["--without-weights"] if apart else [])]
+    command = program(context, _IMPORTER, f"--model={sized.onnx.path}", f"--output={mlir.name}", *arguments)
+    return mlir.path, mlir.task(command, "import it into MLIR", deps=(sized.onnx.label,), origin=sized.origin)
 
 
 def _detection_task(context: PlanContext, detection: Detection, flags: Product) -> Task:

@@ -9,17 +9,19 @@ from crossrig_tasks.phone import GLIBC, GLIBC_CXX, GLIBC_LOADER
 from crossrig_tasks.plugin import RECIPES
 from crossrig_tasks.program import Program, bare_program
 from crossrig_tasks.toolchains.interface import Compiled
+from crossrig_tasks.toolchains.iree_builds import FOLDER
 
-_FOLDER = "build/tools"
 _PIN = re.compile(r"^iree-base-runtime==\S+(?:.*\\\n)*.*", re.MULTILINE)
 _LIBRARIES = (
     "ld-linux-aarch64.so.1 libc.so.6 libdl.so.2 libgcc_s.so.1 libm.so.6 libpthread.so.0 librt.so.1 libstdc++.so.6"
 )
 
 
-def tools_for(context: PlanContext, module: Module, machine: str) -> Compiled:
-    wheel = Product(f"//models:iree-tools-{machine}", f"{_FOLDER}/iree-{machine}")
-    arguments = (f"--requirement={_requirement(context)}", f"--machine={machine}", f"--into={wheel.name}")
+def tools_for(context: PlanContext, module: Module, machine: str, release: str | None) -> Compiled:
+    suffix = f"-{release}" if release else ""
+    wheel = Product(f"//models:iree-tools-{machine}{suffix}", f"{FOLDER}/iree-{machine}{suffix}")
+    wanted = f"--release={release}" if release else f"--requirement={_requirement(context)}"
+    arguments = (wanted, f"--machine={machine}", f"--into={wheel.name}")
     fetching = wheel.task(
         bare_program(context, "crossrig_tasks.programs.iree_wheel", *arguments),
         f"download IREE's tools for {machine}",
@@ -32,7 +34,7 @@ def tools_for(context: PlanContext, module: Module, machine: str) -> Compiled:
     if not module.backend.loader:
         return Compiled(wheel, [fetching])
     target = module.platform.name
-    whole = Product(f"//models:iree-tools@{target}", f"{_FOLDER}/iree-{target}")
+    whole = Product(f"//models:iree-tools{suffix}@{target}", f"{FOLDER}/iree-{target}{suffix}")
     script = f'cp -R "$CROSSRIG_ROOT/$0" "$1" && for name in {_LIBRARIES}; do cp {GLIBC}/$name "$1" || exit; done'
     adding = whole.task(
         Program(("sh", "-c", script, wheel.path, whole.name), {}),

@@ -9,8 +9,16 @@ from crossrig_tasks.toolchains.runner import Runner
 class OnnxRuntime(Runner):
     runner = ("crossrig_tasks.programs.onnxruntime_run",)
 
+    def supports(self, module: Module) -> bool:
+        return self.takes(module) and not (module.run.driver or module.run.flags)
+
+    def arguments(self, context: PlanContext, module: Module) -> list[str]:
+        return [f"--threads={module.run.threads}"] if module.run.threads else []
+
     def compile(self, context: PlanContext, module: Module) -> Compiled:
         for key in ("flags", "inputs"):
             if getattr(module.config, key):
                 raise module.origin.at(key).error(context.root, f'the toolchain "onnxruntime" takes no {key}.')
-        return Compiled(module.sized.onnx)
+        return Compiled(
+            module.sized.onnx, weights=module.sized.weights if module.sized.model.external_weights else None
+        )

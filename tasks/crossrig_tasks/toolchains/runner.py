@@ -4,17 +4,22 @@ from crossrig import PlanContext
 from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product
 from crossrig_tasks.program import Program, program
 from crossrig_tasks.registry import Measuring
+from crossrig_tasks.suites.model import MLIR
 from crossrig_tasks.toolchains.interface import Compiled, sampling_arguments
 
 
 class Runner:
-    """By default, a toolchain for this machine's own CPU."""
+    """By default, a toolchain for ONNX on this machine's own CPU, with no run config to follow."""
 
     runner: tuple[str, ...]
     """The program's Python module, then the arguments that it always gets."""
 
     def supports(self, module: Module) -> bool:
-        return module.platform.architecture is not None and module.device.spec.form == "local"
+        return self.takes(module) and not (module.run.driver or module.run.threads or module.run.flags)
+
+    def takes(self, module: Module) -> bool:
+        here = module.platform.architecture is not None and module.device.spec.form == "local"
+        return here and module.sized.model.format not in MLIR
 
     def image(self, module: Module) -> str:
         return RUNTIME_IMAGE
@@ -34,6 +39,9 @@ class Runner:
 
     def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
         return self._program(context, module, compiled, *sampling_arguments(measuring))
+
+    def trace(self, context: PlanContext, module: Module, compiled: Product, file: str) -> Program | None:
+        return None
 
     def _program(self, context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
         files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")

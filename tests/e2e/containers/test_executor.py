@@ -148,7 +148,7 @@ def test_an_image_of_another_architecture_counts_as_emulated(rig, declare, publi
         publish("foreign", architecture=small_images.FOREIGN), t=(sample, "uses: benchmark, format: google-benchmark")
     )
     assert "ran under emulation" in rig("run", "//p:t").stdout
-    results = json.loads(rig.read("build/results/benchmark-results-local.json"))
+    results = json.loads(rig.read("build/results/benchmark-results-emulator-local.json"))
     assert (results["emulated"], results["environment"].endswith("(emulated)")) == (True, True)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from crossrig_tasks.benchmark.results import Benchmark
-from crossrig_tasks.benchmark.table import _winner
+from crossrig_tasks.results.records import Benchmark
+from crossrig_tasks.results.table import _winner
 
 
 @pytest.mark.parametrize(

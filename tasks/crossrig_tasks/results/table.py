@@ -3,15 +3,29 @@
 from statistics import median
 
 from crossrig.running.events import Table
-from crossrig.units import format_size
-from crossrig_tasks.benchmark.results import Benchmark, Results
+from crossrig.units import format_duration, format_size
+from crossrig_tasks.results.records import Benchmark, ModuleStatistics, Results
 
 NOISY = 0.10
+
+
+def tables(results: Results, where: str, *, modules: bool = False) -> list[Table]:
+    found = [results_table(results, where), predictions_table(results)] if results.benchmarks else []
+    if results.modules and (modules or not results.benchmarks):
+        header = ["module", "compiled in", "file", "code", "constants", "vm", "dispatches"]
+        rows = [_module_row(module) for module in results.modules]
+        found.append(Table(f"{results.device}: compile statistics", header, rows, [f"Results: {where}"]))
+    return [table for table in found if table]
 
 
 def results_table(results: Results, where: str) -> Table:
     timed = [benchmark for benchmark in results.benchmarks if benchmark.median_ns]
     notes = [f"Verified: {claim}." for claim in dict.fromkeys(found.verification for found in timed) if claim]
+    if unverified := [benchmark.name for benchmark in timed if not benchmark.verified]:
+        whose = "any of these" if len(unverified) == len(timed) else ", ".join(unverified)
+        notes.append(f"Unverified: nothing has checked the output of {whose}.")
+    if results.experimental:
+        notes.append("This device is experimental: its results are never published, and never gate a change.")
     if any(benchmark.spread for benchmark in timed):
         notes.append("Spread is half the range of the process runs' medians.")
     if any((benchmark.spread or 0) > NOISY for benchmark in timed):
@@ -19,8 +33,11 @@ def results_table(results: Results, where: str) -> Table:
     if results.emulated:
         how = "on a software driver" if results.software else "under emulation"
         notes.append(f"These ran {how}, so the times say nothing about real hardware.")
+    setting = "; ".join(
+        text for text in (results.device_description, results.environment) if text not in ("", "unknown")
+    )
     return Table(
-        f"{results.device}{_mark(results)}: {results.device_description}; {results.environment}",
+        f"{results.device}{_mark(results)}: {setting}".removesuffix(": "),
         ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
         [_row(benchmark) for benchmark in results.benchmarks],
         [*notes, f"Results: {where}"],
@@ -79,4 +96,14 @@ def _row(benchmark: Benchmark) -> list[str]:
         _figure(benchmark.items_per_second) if benchmark.items_per_second else "-",
         format_size(benchmark.peak_memory_bytes) if benchmark.peak_memory_bytes else "-",
         str(len(benchmark.runs_ns)),
+    ]
+
+
+def _module_row(module: ModuleStatistics) -> list[str]:
+    sizes = (module.file_bytes, module.dispatch_bytes, module.constant_bytes, module.vm_bytes)
+    return [
+        module.name,
+        "-" if module.compile_seconds is None else format_duration(module.compile_seconds),
+        *("-" if size is None else format_size(size) for size in sizes),
+        "-" if module.dispatch_count is None else str(module.dispatch_count),
     ]

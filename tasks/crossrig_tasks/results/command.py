@@ -1,0 +1,51 @@
+"""Show results files, or merge the shards of one run into one file.
+
+A file may be crossrig's own, or come from IREE's benchmark suite, Google Benchmark, pytest-benchmark or hyperfine.
+
+examples:
+  crossrig results show build/results/benchmark-results-local.json
+  crossrig results merge shards/*.json --output benchmark-results-ci.json
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import msgspec
+
+from crossrig import UsageError
+from crossrig.files.atomic import write_json
+from crossrig.plugins.loading import Plugins
+from crossrig.repro.record import printable
+from crossrig.terminal.style import columns
+from crossrig_tasks.results.merging import merge
+from crossrig_tasks.results.reading import read_results
+from crossrig_tasks.results.table import tables
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=["show", "merge"])
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="for merge (default: standard output)")
+
+
+def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    if arguments.action == "show":
+        if arguments.output:
+            raise UsageError("--output is for merge.")
+        _show(arguments.files)
+        return 0
+    merged = merge(arguments.files, lambda text: print(f"warning: {text}", file=sys.stderr))
+    if not arguments.output:
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(merged)) + b"\n")
+    elif any(arguments.output.resolve() == path.resolve() for path in arguments.files):
+        raise UsageError(f"{arguments.output} is one of the files to merge. Name a new one.")
+    else:
+        write_json(arguments.output, merged)
+    return 0
+
+
+def _show(paths: list[Path]) -> None:
+    for table in [table for path in paths for table in tables(read_results(path), str(path), modules=True)]:
+        rows = columns([table.header, *table.rows], left=1 if table.figures else None)
+        print(*map(printable, [table.title, *rows, *table.notes]), "", sep="\n")

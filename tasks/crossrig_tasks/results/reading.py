@@ -1,0 +1,85 @@
+"""Reading any file of results. It may come from anyone, so all of it is checked."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crossrig import UsageError
+from crossrig.repro.record import printable
+from crossrig_tasks.benchmark.formats import READERS
+from crossrig_tasks.benchmark.measurement import Format
+from crossrig_tasks.benchmark.samples import BadSample, in_nanoseconds
+from crossrig_tasks.results import iree
+from crossrig_tasks.results.records import SCHEMA, Benchmark, Results, Shard, series_of
+
+MAX_BYTES = 200_000_000
+_KINDS = "crossrig, IREE's benchmark suite, Google Benchmark, pytest-benchmark or hyperfine"
+
+
+def read_results(path: Path) -> Results:
+    try:
+        with open(path, "rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise BadSample(f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+        results = _convert(json.loads(data), data, path.name)
+        _check(results)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}.") from None
+    except BadSample as fault:
+        problem = re.sub("^printed", "holds", re.sub("^did not print", "is not", str(fault)))
+        raise UsageError(printable(f"{path} {problem}.")) from None
+    except msgspec.ValidationError as error:
+        raise UsageError(printable(f"{path} is damaged: {error}.")) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not JSON, or is cut short: {error}.") from None
+    return results
+
+
+def _convert(content: Any, data: bytes, name: str) -> Results:
+    if not isinstance(content, dict) or not content.keys() & {"benchmarks", "compilation_statistics", "results"}:
+        raise BadSample(f"is not a results file of {_KINDS}")
+    if "schema" in content:
+        if content["schema"] != SCHEMA:
+            raise BadSample(f"has schema {content['schema']!r}, and this crossrig reads {SCHEMA}. Upgrade crossrig")
+        return msgspec.convert(content, Results)
+    if "compilation_statistics" in content:
+        found = iree.convert_statistics(content)
+    elif "commit" in content and content.get("benchmarks"):
+        found = iree.convert_results(content)
+    else:
+        form: Format = "pytest-benchmark" if "machine_info" in content else "google-benchmark"
+        sample = READERS[form if "benchmarks" in content else "hyperfine"](data)
+        entries = list(series_of(Benchmark(id="", name="", status="ran"), [sample]))
+        found = Results(commit=None, device="unknown", benchmarks=entries)
+    # IREE's suite said these only in a file's name.
+    shard = re.search(r"-(\d\d)-of-(\d\d)\.json$", name)
+    return msgspec.structs.replace(
+        found,
+        experimental=name.startswith("experimental-"),
+        shard=Shard(int(shard[1]), int(shard[2])) if shard else None,
+    )
+
+
+def _check(results: Results) -> None:
+    if not results.benchmarks and not results.modules:
+        raise BadSample("holds no results")
+    if not re.fullmatch(r"\w[\w.-]*", results.device):
+        raise BadSample(f'names the device "{results.device}", which is not a name')
+    if results.commit is not None and not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", results.commit):
+        raise BadSample(f'names the commit "{results.commit}", which is not a whole id')
+    if results.shard and not 0 <= results.shard.index < results.shard.count < 10_000:
+        raise BadSample(f"is the shard {results.shard.index}/{results.shard.count}, which cannot be")
+    for entries in (results.benchmarks, results.modules):
+        for given, number in Counter(entry.id for entry in entries).items():
+            if number > 1:
+                raise BadSample(f'holds the id "{given}" {number} times')
+    for benchmark in results.benchmarks:
+        if benchmark.status == "ran" or benchmark.runs_ns:
+            in_nanoseconds(benchmark.name, [benchmark.median_ns], 1)
+            for times in benchmark.runs_ns or [[]]:
+                in_nanoseconds(benchmark.name, times, 1)
