@@ -1,28 +1,63 @@
 """A commit, checked out in a folder of its own. The user's repository is only read."""
 
+import hashlib
+import itertools
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from crossrig import machine
 from crossrig.errors import CrossrigError, UsageError
+from crossrig.files.removal import remove
 from crossrig.git import call_git
+from crossrig.locks import open_locks
 
 
 def check_out(root: Path, commit: str, destination: Path, *, all_submodules: bool = True) -> Path:
-    """Returns the workspace's root in the new checkout; it need not be the top of the repository.
+    """Returns the workspace's root in the checkout; it need not be the top of the repository.
 
+    A checkout that is there already moves to the commit, and keeps what git ignores.
     Without `all_submodules`, it has only those that the user has checked out.
     """
     try:
         top = Path(_git(root, "rev-parse", "--show-toplevel"))
     except CrossrigError as error:
         raise UsageError(f"A commit can be checked out only from a git repository.\n{error}") from None
-    _clone(top, commit, destination, all_submodules)
+    _check_out(top, commit, destination, all_submodules)
     return destination / root.relative_to(top)
 
 
-def _clone(source: Path, commit: str, destination: Path, all_submodules: bool) -> None:
-    # A clone, since a linked work tree would leave state in the user's repository.
-    _git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", str(source), str(destination))
+@contextmanager
+def borrowed_folder(root: Path) -> Iterator[Path]:
+    """A place for a checkout, removed afterwards. So are those that killed runs have left.
+
+    Its path is the same each time for one workspace, so that outputs which hold the path can be cached.
+    """
+    cache = machine.cache_folder().resolve()
+    folder, locks = cache / "checkouts", open_locks(cache / "lock")
+    folder.mkdir(exist_ok=True)
+    for left in os.listdir(folder):
+        if locks.acquire(f"checkout:{left}"):
+            try:
+                remove(folder / left)
+            finally:
+                locks.release(f"checkout:{left}")
+    names = (f"{hashlib.sha256(bytes(root)).hexdigest()[:8]}-{at:02}" for at in itertools.count())
+    name = next(name for name in names if locks.acquire(f"checkout:{name}"))
+    try:
+        remove(folder / name)
+        yield folder / name
+    finally:
+        remove(folder / name)
+        locks.release(f"checkout:{name}")
+
+
+def _check_out(source: Path, commit: str, destination: Path, all_submodules: bool) -> None:
+    if not (destination / ".git").exists():
+        remove(destination)
+        # A clone, since a linked work tree would leave state in the user's repository.
+        _git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", str(source), str(destination))
     origin = _git(source, "config", "--default=", "remote.origin.url")
     if origin:  # Submodules' relative addresses are resolved against it.
         origin = str(source / origin) if origin.startswith(".") else origin
@@ -31,16 +66,24 @@ def _clone(source: Path, commit: str, destination: Path, all_submodules: bool) -
         raise UsageError(
             f"The commit {commit[:12]} is neither in {source} nor at its origin. Fetch it, or have its author push it."
         )
-    _git(destination, "checkout", "--quiet", "--detach", commit)
-    for line in _git(destination, "ls-files", "--stage", "-z").split("\0"):
-        if line.startswith("160000 "):
-            details, _, path = line.partition("\t")
-            if (source / path / ".git").exists():
-                _clone(source / path, details.split()[1], destination / path, all_submodules)
-            elif all_submodules:
-                _git(destination, "submodule", "update", "--quiet", "--init", "--recursive", "--", path)
+    links = _submodules(_git(destination, "ls-tree", "-rz", commit), 2)
+    for path in _submodules(_git(destination, "ls-files", "--stage", "-z"), 1).keys() - links.keys():
+        remove(destination / path)
+    _git(destination, "checkout", "--quiet", "--force", "--detach", commit)
+    _git(destination, "clean", "--quiet", "-ffd")
+    for path, pinned in links.items():
+        if (source / path / ".git").exists():
+            _check_out(source / path, pinned, destination / path, all_submodules)
+        elif all_submodules:
+            _git(destination, "submodule", "update", "--quiet", "--force", "--init", "--recursive", "--", path)
     _git(destination, "config", "remote.origin.url", str(source))  # The user's own may hold a token.
     (destination / ".git/FETCH_HEAD").unlink(missing_ok=True)
+
+
+def _submodules(listing: str, column: int) -> dict[str, str]:
+    """Each one's commit, which is in that column of the listing."""
+    lines = (line.partition("\t") for line in listing.split("\0") if line.startswith("160000 "))
+    return {path: details.split()[column] for details, _, path in lines}
 
 
 def _obtain(repository: Path, commit: str, remote: str) -> bool:

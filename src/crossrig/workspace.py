@@ -3,10 +3,11 @@
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -44,7 +45,10 @@ def find_root(start: Path) -> Path:
 
 
 class Workspace:
-    def __init__(self, root: Path, plugins: Plugins, ahead: Lookahead | None = None) -> None:
+    def __init__(
+        self, root: Path, plugins: Plugins, ahead: Lookahead | None = None, *, amended: Mapping[str, Any] | None = None
+    ) -> None:
+        """`amended` replaces plugins' sections of the registry."""
         self.root = root.resolve()
         self.state = self.root / STATE
         self.plugins = plugins
@@ -56,7 +60,7 @@ class Workspace:
         self.recipes = Recipes([self.root / "docker", *plugins.recipe_folders()])
         self.pins = Pins(self.root)
         self._encoded_plan = os.urandom(16)
-        self.plan = self._recall_plan() or self._make_plan()
+        self.plan = self._make_plan(amended) if amended else self._recall_plan() or self._make_plan({})
         self.targets = plugins.enabled_targets(self.plan.settings.targets)
 
     @cached_property
@@ -89,12 +93,13 @@ class Workspace:
         self._encoded_plan = encoded
         return plan
 
-    def _make_plan(self) -> Plan:
+    def _make_plan(self, amended: Mapping[str, Any]) -> Plan:
         from crossrig.graph.planner import make_plan
 
-        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self._ignore)
+        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self._ignore, amended)
         with suppress(UnicodeEncodeError):  # A package's name need not be UTF-8.
             self._encoded_plan = msgspec.msgpack.encode(plan)
-            write_memo(self.state / "plan", (self._circumstances(), self._encoded_plan))
+            if not amended:
+                write_memo(self.state / "plan", (self._circumstances(), self._encoded_plan))
         self.index.save()
         return plan

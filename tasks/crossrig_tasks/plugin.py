@@ -7,13 +7,15 @@ from crossrig import Command, PlanContext, Section, Task, TaskType, hookimpl
 _PACKAGE = Path(__file__).parent
 RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parents[1] / "docker"
 """A wheel holds a copy of the checkout's `docker/`."""
+_SIDES = ("--base", "--variants", "--toolchains")
 
 
 @hookimpl
 def crossrig_registry_sections() -> list[Section]:
     from crossrig_tasks import registry, target_options
+    from crossrig_tasks.verdicts import sections
 
-    return [*registry.SECTIONS, target_options.SECTION]
+    return [*registry.SECTIONS, target_options.SECTION, *sections.SECTIONS]
 
 
 @hookimpl
@@ -46,4 +48,9 @@ def crossrig_commands() -> list[Command]:
     return [
         Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command"),
         Command("results", "show results files, or merge their shards", "crossrig_tasks.results.command"),
+        Command("ab", "compare two commits or configs, in pairs of runs", "crossrig_tasks.pairing.command", _SIDES),
+        Command("compare", "judge stored results", "crossrig_tasks.verdicts.command"),
+        Command("publish", "add results to a history", "crossrig_tasks.history.command"),
+        Command("report", "make a dashboard of a history", "crossrig_tasks.dashboard.command"),
+        Command("bisect", "find the commit behind a regression", "crossrig_tasks.bisecting.command"),
     ]

@@ -88,6 +88,23 @@ def test_an_interrupted_run_keeps_the_samples_that_it_finished(rig):
     assert (entry["status"], len(entry["runs_ns"])) == ("cancelled", 1)
 
 
+@pytest.mark.parametrize(
+    ("stop", "edit", "order"),
+    [(signal.SIGINT, "", "ABAB"), (signal.SIGKILL, "", "ABAB"), (signal.SIGINT, "#", "ABABAB")],
+)
+def test_a_stopped_run_resumes_unless_what_it_measured_has_changed(rig, stop, edit, order):
+    hang = "test $(wc -l < <outside>/order) = 2 && mkdir <outside>/third && sleep 600"
+    declare(rig, a=f"'{hang}; sh sample.sh A'", b="sh sample.sh B")
+    running = rig.start("run", "//...")
+    rig.until((rig.outside / "third").exists)
+    running.process.send_signal(stop)
+    running.wait()
+    rig.write({"sample.sh": SAMPLE + edit})
+    rig("run", "//...", "--resume")
+    assert "".join((rig.outside / "order").read_text().split()[2:]) == order
+    assert [run[0] for run in results(rig)["//:a"]["runs_ns"]] == ([12e6, 11e6, 20e6] if edit else [10e6, 12e6, 11e6])
+
+
 @pytest.mark.parametrize(("first", "second", "expected"), [(":a", ":work", "AAAW"), (":work", ":a", "WAAA")])
 def test_a_measurement_and_another_runs_tasks_wait_for_each_other(rig, first, second, expected):
     gate = "touch <outside>/begun; until test -e <outside>/go; do sleep 0.02; done"

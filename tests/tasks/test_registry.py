@@ -19,7 +19,7 @@ OURS = Path(__file__).parents[2] / "registry.yaml"
         ("onnx/model.onnx", "../model.onnx", "../model.onnx", "a relative path"),
         ("photo: cat", "photo: cta", "photo: cta", 'Did you mean "cat"?'),
         ("photo: cat", "phto: cat", "phto", 'Did you mean "photo"?'),
-        ("tokenizer.json", "vocab.txt", "Xenova", "must also pin tokenizer.json"),
+        ("tokenizer.json", "vocab.txt", "id: minilm", "must also pin tokenizer.json"),
         ("toolchain: onnxruntime", "toolchain: onnxrt", "onnxrt", 'Did you mean "onnxruntime"?'),
         ("toolchain: onnxruntime", "toolchain: onnxruntime\n    flags: [-x]", "[-x]", "takes no flags"),
         ("--iree-opt-data-tiling", "--iree-llvmcpu-target-cpu=host", "cpu=host", "remove this flag"),
@@ -45,6 +45,7 @@ def test_a_task_carries_the_source_of_its_program_and_no_more(rig):
         "iree_tools",
         "inputs",
         "sampling",
+        "tracy",
         *("forms", "heat", "link", "remote", "route", "session"),
     }
 
@@ -86,7 +87,8 @@ def test_the_devices_in_the_manual_get_tasks_that_depend_on_their_own(rig):
           a: {run: a, kind: test, targets: [android, cuda]}
           b: {run: b, kind: test, targets: [android], deps: [':a']}
     """
-    rig.write({"registry.yaml": OURS.read_text() + devices, "tasks.yaml": tasks})
+    without_ids = re.sub(r"(?m)^    ids:\n(      .*\n)+", "", OURS.read_text())
+    rig.write({"registry.yaml": re.sub(r"(?m)^devices:\n( .*\n)+", devices, without_ids), "tasks.yaml": tasks})
     plan = Workspace(rig.root, load_plugins()).plan
     assert {label: task.deps for label, task in plan.tasks.items() if label.startswith("//:")} == {
         **{f"//:a+{name}": () for name in ("qemu-aarch64@android", "pixel@android", "second-gpu@cuda", "gpu-box@cuda")},

@@ -30,6 +30,8 @@ class Entry(msgspec.Struct, frozen=True):
     report: str | None = None
     tests: Counts | None = None
     sandboxed: bool = False
+    root: bytes = b""
+    """The path of the checkout that made it."""
 
     def blobs(self) -> Iterator[str]:
         yield from (digest for state in self.outputs.values() if (digest := blob_of(state)))

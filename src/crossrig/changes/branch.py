@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from crossrig.errors import UsageError
+from crossrig.commits import FETCH, Commits
 from crossrig.git import call_git
 
 _SUBMODULE, _LINK = "160000", "120000"
-_FETCH = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
 
 
 class Unknown(Exception):
@@ -26,16 +25,11 @@ class Changes(NamedTuple):
 
 
 def merge_base(root: Path, ref: str) -> str:
-    if _git(root, "rev-parse", "--git-dir") is None:
-        raise UsageError("--affected needs git, and a workspace that is in a git repository.")
     if re.fullmatch("0{40}|0{64}", ref):
         raise Unknown("the base is all zeros, as on a branch's first push.")
-    commit = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if commit is None:
-        raise UsageError(f'--affected: this repository has no commit "{ref}". Check the name, or fetch it.\n{_FETCH}')
-    base = _git(root, "merge-base", commit.strip(), "HEAD")
+    base = _git(root, "merge-base", Commits(root).require(ref, "--affected"), "HEAD")
     if base is None:
-        raise Unknown(f"{ref} and HEAD have no common ancestor here. {_FETCH}")
+        raise Unknown(f"{ref} and HEAD have no common ancestor here. {FETCH}")
     return base.strip()
 
 

@@ -46,15 +46,20 @@ def _dispatch(argv: list[str], plugins: Plugins, ahead: Lookahead | None) -> int
     name, *words = argv
     if name not in plugins.commands:
         raise UsageError(f'There is no command "{name}".{suggest(name, plugins.commands)}')
+    split = words.index("--") if "--" in words else len(words)
+    claiming = [command for command in plugins.commands.values() if command.claims and name == "run"]
+    given = {word.partition("=")[0] for word in words[:split]}
+    if claimer := next((command for command in claiming if given.intersection(command.claims)), None):
+        return _dispatch([claimer.name, *words], plugins, None)
     module = importlib.import_module(plugins.commands[name].module)
     parser = argparse.ArgumentParser(
         f"crossrig {name}",
         description=module.__doc__,
+        epilog="\n".join(f"With {' or '.join(one.claims)}, this is `crossrig {one.name}`." for one in claiming),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     module.add_arguments(parser)
-    split = words.index("--") if "--" in words else len(words)
     arguments = parser.parse_intermixed_args(words[:split], argparse.Namespace(ahead=ahead))
     if words[split + 1 :]:
         if parser.get_default("passed") is None:

@@ -30,7 +30,7 @@ class Reports:
         self._root = workspace.root
         self._paths: dict[str, Path] = {name: path for name in OPTIONS if (path := getattr(arguments, name))}
         for name, path in self._paths.items():
-            _check_writable(f"--{name}", path)
+            check_writable(f"--{name}", path)
         self._trace = None
         if arguments.trace:
             from crossrig.running.trace import TraceWriter
@@ -65,7 +65,7 @@ class Reports:
             write_merged(self._paths.get("junit", self._root / JUNIT), self._root, tests)
 
 
-def _check_writable(option: str, path: Path) -> None:
+def check_writable(option: str, path: Path) -> None:
     if path.exists() and not path.is_file():
         raise UsageError(f"{option} needs a file's name, and {path} is not a file.")
     folder = next(above for above in path.absolute().parents if above.exists())

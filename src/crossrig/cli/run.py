@@ -35,11 +35,8 @@ from crossrig.workspace import Workspace, find_root
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selectors(parser, required=True)
+    add_placing(parser)
     add = parser.add_argument
-    add("-j", "--jobs", type=argument(parse_count), metavar="CPUS", help="CPUs to share out (default: all)")
-    add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
-    add("--require-pinned", action="store_true", help="refuse a local image or a venv")
-    add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
     add("-k", "--keep-going", action="store_true", help="after a failure, run all that does not depend on it")
     add("--force", action="store_true", help="run the selected tasks even if they are cached")
     add("--resume", action="store_true", help="keep the samples that the last run took of each unchanged benchmark")
@@ -50,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-w", "--watch", action="store_true", help="stay, and rerun what each change affects")
     add("-i", "--interactive", action="store_true", help="give the one selected task the terminal, as for --pdb")
     parser.set_defaults(passed=[])
+
+
+def add_placing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-j", "--jobs", type=argument(parse_count), metavar="CPUS", help="CPUs to share out (default: all)")
+    add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
+    add("--require-pinned", action="store_true", help="refuse a local image or a venv")
+    add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from crossrig.config.origin import Origin
 from crossrig.config.package import read_package
@@ -25,9 +26,12 @@ from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Target
 
 
-def make_plan(root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, ignore: Ignore) -> Plan:
+def make_plan(
+    root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, ignore: Ignore, amended: Mapping[str, Any]
+) -> Plan:
     seen = index.see(REGISTRY)
     settings, templates, sections = read_registry(root, plugins.sections)
+    sections.update(amended)
     patterns = {name: template.packages for name, template in templates.items()}
     layout = _layout(root, index, ignore, settings, patterns)
     packages, targets = layout.packages, _enabled_targets(root, settings, plugins)

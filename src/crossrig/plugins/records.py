@@ -131,3 +131,5 @@ class Command(msgspec.Struct, frozen=True):
     help: str
     module: str
     """Imported only when the command is used. It has `add_arguments(parser)` and `main(arguments, plugins)`."""
+    claims: tuple[str, ...] = ()
+    """Options that turn `run` into this command. So a nox session reaches it."""

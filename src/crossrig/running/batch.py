@@ -26,6 +26,7 @@ class Batch:
         self.workspace = run.workspace
         self.events = run.events
         self.resume = run.options.resume
+        self.temporary = run.options.temporary
         self.shards = run.selection.shards
         self.steps = steps
         """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""

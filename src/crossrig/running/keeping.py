@@ -1,6 +1,9 @@
 """Storing a result, if it can be trusted and holds no secret."""
 
+import os
+
 from crossrig.cache.entry import Entry, Outputs, blob_of
+from crossrig.cache.rooted import key_in_temporary
 from crossrig.cache.store import Store
 from crossrig.cancel import Cancel
 from crossrig.files.index import hash_file
@@ -10,8 +13,10 @@ from crossrig.running.step import Step
 
 
 class Keeper:
-    def __init__(self, prefix: str, store: Store, events: Events, cancel: Cancel) -> None:
+    def __init__(self, prefix: str, store: Store, events: Events, cancel: Cancel, *, temporary: bool) -> None:
         self._prefix = prefix
+        self._root = os.fsencode(prefix.removesuffix("/"))
+        self._temporary = temporary
         self._store = store
         self._events = events
         self._cancel = cancel
@@ -32,7 +37,8 @@ class Keeper:
         digests = {path: hash_file(self._prefix + path) for path in (outcome.log, outcome.report) if path}
         sources |= {digest: self._prefix + path for path, digest in digests.items()}
         log, report = digests.get(outcome.log or ""), digests.get(outcome.report or "")
-        entry = Entry(step.key, label, outputs, log, outcome.seconds, report, outcome.tests, step.sandboxed)
+        key = key_in_temporary(self._root, step.key, outputs) if self._temporary else step.key
+        entry = Entry(key, label, outputs, log, outcome.seconds, report, outcome.tests, step.sandboxed, self._root)
         try:
             self._store.add(entry, sources, self._cancel)
         except OSError as error:

@@ -16,5 +16,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: bool = False
     require_pinned: bool = False
     resume: bool = False
+    own_paths: bool = False
+    """Whether outputs that hold another checkout's path are made again."""
+    temporary: bool = False
+    """Whether the checkout will be removed."""
     recorded: Mapping[str, Environment] = {}
     """By name, the environments of a run that is being reproduced."""

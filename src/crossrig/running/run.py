@@ -9,6 +9,7 @@ from functools import partial
 from crossrig import machine
 from crossrig.cache.entry import Entry
 from crossrig.cache.pruning import enforce_limit, size_limit
+from crossrig.cache.rooted import lookup_for
 from crossrig.cache.store import Damaged, Store
 from crossrig.cancel import Cancel
 from crossrig.errors import Cancelled, CrossrigError, UsageError
@@ -81,7 +82,12 @@ class Run:
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
         self.admission = Admission(workspace, self.steps, self._placement, self.events, self.cancel, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
-        self._keeper = Keeper(workspace.index.prefix, self._store, self.events, self.cancel)
+        self._keeper = Keeper(
+            workspace.index.prefix, self._store, self.events, self.cancel, temporary=options.temporary
+        )
+        self._find = (
+            partial(lookup_for, bytes(workspace.root), self._store) if options.own_paths else self._store.lookup
+        )
         self.execution = Execution(
             workspace, site, self._placement, self._keeper, self.events, self.machine, self._cpus, outside
         )
@@ -190,7 +196,7 @@ class Run:
         if not step.task.cache or step.interactive or (self.options.force and step.selected):
             return None
         try:
-            entry = self._store.lookup(step.key)
+            entry = self._find(step.key)
             if entry and self._distrustful:
                 self._store.verify(entry)
         except Damaged as damage:

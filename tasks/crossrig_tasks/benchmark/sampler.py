@@ -37,5 +37,5 @@ def take_sample(batch: Batch, step: Step, printout: str, detail: str, first: Sam
         if first and (odd := {*sample.series, *sample.errors} ^ {*first.series, *first.errors}):
             raise BadSample(f"timed {min(odd)} in some runs and not in others")
     except BadSample as fault:
-        return Taken(attempt, None, f"{fault}; see {near(path)}")
+        return Taken(attempt, None, str(fault) if batch.temporary else f"{fault}; see {near(path)}")
     return Taken(attempt, sample, None)

@@ -47,6 +47,24 @@ def merge(paths: Sequence[Path], warn: Callable[[str], None]) -> Results:
     )
 
 
+def files_in(folder: Path) -> list[Path]:
+    found = sorted({*folder.rglob("*benchmark-results-*.json"), *folder.rglob("*compile-statistics-*.json")})
+    if not found:
+        raise UsageError(f"{folder} holds no benchmark-results-*.json or compile-statistics-*.json.")
+    return found
+
+
+def gather(path: Path, warn: Callable[[str], None]) -> list[Results]:
+    """A file's results, or a folder's, with each device's shards merged."""
+    if not path.is_dir():
+        return [read_results(path)]
+    by_device: dict[tuple[str, bool], list[Path]] = {}
+    for file in files_in(path):
+        results = read_results(file)
+        by_device.setdefault((results.device, bool(results.benchmarks)), []).append(file)
+    return [merge(paths, warn) for paths in by_device.values()]
+
+
 def _check_shards(files: Sequence[tuple[Path, Results]]) -> None:
     runs: dict[str, dict[int, Path]] = {}
     counts: dict[str, int] = {}

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import msgspec
@@ -37,7 +38,12 @@ def read_results(path: Path) -> Results:
         raise UsageError(printable(f"{path} is damaged: {error}.")) from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not JSON, or is cut short: {error}.") from None
-    return results
+    return msgspec.structs.replace(results, benchmarks=[_with_median(one) for one in results.benchmarks])
+
+
+def _with_median(benchmark: Benchmark) -> Benchmark:
+    found = median(map(median, benchmark.runs_ns)) if benchmark.runs_ns else None
+    return msgspec.structs.replace(benchmark, median_ns=found)
 
 
 def _convert(content: Any, data: bytes, name: str) -> Results:
@@ -80,6 +86,5 @@ def _check(results: Results) -> None:
                 raise BadSample(f'holds the id "{given}" {number} times')
     for benchmark in results.benchmarks:
         if benchmark.status == "ran" or benchmark.runs_ns:
-            in_nanoseconds(benchmark.name, [benchmark.median_ns], 1)
             for times in benchmark.runs_ns or [[]]:
                 in_nanoseconds(benchmark.name, times, 1)

@@ -61,6 +61,10 @@ def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
     return _load(known["iree" if name in builds else name])
 
 
+def toolchain_names() -> list[str]:
+    return list(_installed())
+
+
 def sampling_arguments(measuring: Measuring) -> list[str]:
     return [f"--repetitions={measuring.repetitions}", f"--min-time={measuring.min_time}"]
 

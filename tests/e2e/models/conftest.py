@@ -7,12 +7,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
+from crossrig import machine
 from crossrig.testing import Rig
 
 DATA = Path(__file__).parents[2] / "data"
 REVISION = "1" * 40
+NATIVE = "x86" if machine.architecture() == "x86_64" else "arm64"
+DOUBLE = """
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = stablehlo.add %x, %x : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+"""
 SETTINGS = {
     "text": {"dimensions": {"length": 6}, "sentences": ["fast and right", "right"]},
     "resnet": {"format": "resnet", "dimensions": {"size": 32}, "photo": "cat", "shows": ["Tabby"]},
@@ -93,3 +102,31 @@ def registry(rig, hub):
         rig.write({"registry.yaml": json.dumps(content, indent=2)})
 
     return write
+
+
+@pytest.fixture
+def declare(rig, hub):
+    """Write a registry with these sections, beside `double.mlir`, an input for it, and its output."""
+    rig.write({"double.mlir": DOUBLE})
+    np.save(rig.root / "in.npy", np.float32([1, 2, 3, 4]))
+    np.save(rig.root / "out.npy", np.float32([2, 4, 6, 8]))
+    double = {"path": "double.mlir", "format": "stablehlo", "inputs": ["in.npy"], "outputs": ["out.npy"]}
+
+    def write(**sections):
+        measuring = {"runs": 1, "repetitions": 1, "min_time": "10ms"}
+        content = {"version": 1, "targets": [NATIVE], "models": {"double": double}, "measuring": measuring} | sections
+        rig.write({"registry.yaml": json.dumps(content, indent=2), ".gitignore": "build/\nout/\n"})
+
+    write.double = double
+    return write
+
+
+@pytest.fixture
+def measured(rig):
+    """A results file's benchmarks, by their names without the target."""
+
+    def read(name="benchmark-results-local", key="benchmarks"):
+        entries = json.loads(rig.read(f"build/results/{name}.json"))[key]
+        return {entry["name"].partition("@")[0]: entry for entry in entries}
+
+    return read

@@ -108,7 +108,7 @@ def test_an_archive_has_the_same_bytes_anywhere_and_is_timed_with_no_compiler(ri
     other = Rig(tmp_path / "another machine")
     other("benchmark", str(path), "--", "--device", "qemu-aarch64", "--no-skip")
     found = json.loads(other.read("benchmark-android/build/results/benchmark-results-qemu-aarch64.json"))
-    assert [(entry["id"], entry["verified"]) for entry in found["benchmarks"]] == [
+    assert [(entry["label"], entry["verified"]) for entry in found["benchmarks"]] == [
         ("//models:convnet-b1+default,qemu-aarch64@android", True)
     ]
     assert not list(other.cache.rglob("iree-compile"))

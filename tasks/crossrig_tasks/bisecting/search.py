@@ -1,0 +1,70 @@
+"""Narrowing a line of commits down to where a benchmark slowed. It knows commits only by their places.
+
+Place 0 is the good commit and the last place is the bad one. Each probe is a paired comparison of its own.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crossrig_tasks.verdicts.paired import Estimate, Rule
+from crossrig_tasks.verdicts.records import Verdict
+
+_MOST_UNDECIDED = 4
+Probe = Callable[[int, int, Rule], Verdict | None]
+"""Compares the second place with the first. None if either cannot be measured."""
+
+
+class Finding(NamedTuple):
+    after: int
+    last: int
+    """The regression came in one of the commits from the one that follows `after` to this."""
+    own: Verdict | None = None
+    """For a single commit, the comparison with its parent that confirms it."""
+
+
+class Search:
+    def __init__(self, last: int, whole: float, probe: Probe) -> None:
+        """`whole` is the change from the good commit to the bad."""
+        self._last = last
+        self._whole = whole
+        self._half = math.sqrt(1 + whole) - 1
+        self._probe = probe
+        self.probed: dict[int, Verdict | None] = {}
+
+    def find(self) -> Finding:
+        good, bad = 0, self._last
+        while (at := self._next(good, bad)) is not None:
+            found = self.probed[at] = self._probe(0, at, self._nearer)
+            if found and found.verdict == "regressed":
+                bad = at
+            elif found and found.verdict == "unchanged":
+                good = at
+        if bad - good > 1:
+            return Finding(good, bad)
+        own = self._probe(good, bad, self._slower)
+        return Finding(good, bad, own) if own and own.verdict == "regressed" else self._sure_bounds(good, bad)
+
+    def _next(self, good: int, bad: int) -> int | None:
+        """The nearest to the middle that has not been tried."""
+        tried = [self.probed[at] for at in range(good + 1, bad) if at in self.probed]
+        if sum(map(bool, tried)) >= _MOST_UNDECIDED:
+            return None
+        untried = (at for at in range(good + 1, bad) if at not in self.probed)
+        return min(untried, key=lambda at: abs(2 * at - good - bad), default=None)
+
+    def _nearer(self, found: Estimate, _: float) -> str | None:
+        """Whether it is at the bad commit's level or at the good one's. The other must be ruled out."""
+        if found.low > 0 and found.change > self._half:
+            return "regressed"
+        return "unchanged" if found.high < self._whole and found.change < self._half else None
+
+    def _slower(self, found: Estimate, _: float) -> str | None:
+        return "regressed" if found.low > 0 else "unchanged" if found.high < self._half / 2 else None
+
+    def _sure_bounds(self, good: int, bad: int) -> Finding:
+        """A probe has misled it, or the slowdown is gradual. So only intervals that are clear of halfway count."""
+        intervals = {at: found.interval for at, found in self.probed.items() if found and found.interval}
+        below = [at for at, (_, high) in intervals.items() if at < good and high < self._half]
+        above = [at for at, (low, _) in intervals.items() if at > bad and low > self._half]
+        return Finding(max(below, default=0), min(above, default=self._last))

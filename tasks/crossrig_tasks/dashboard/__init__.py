@@ -1,0 +1,1 @@
+"""`report`: a history as one page that needs no network."""

@@ -1,0 +1,1 @@
+"""Published results: their store, and what is read from them."""

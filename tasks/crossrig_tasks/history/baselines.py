@@ -1,0 +1,44 @@
+"""What a history holds of each series, from one commit backwards."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from crossrig.commits import Commits
+from crossrig_tasks.results.readings import Reading, SeriesKey, readings
+from crossrig_tasks.results.records import Results
+
+if TYPE_CHECKING:
+    from crossrig_tasks.history.store import Store
+
+MOST_COMMITS = 200
+
+
+class Past:
+    def __init__(self, files: Sequence[Results] = ()) -> None:
+        """The newest come first, here and in `series`."""
+        self._files = files
+        self.series: dict[SeriesKey, list[Reading]] = {}
+        for reading in (reading for results in files for reading in readings(results)):
+            if reading.value is not None:
+                self.series.setdefault(reading.key, []).append(reading)
+
+    def baselines(self, heads: Mapping[SeriesKey, Reading]) -> dict[SeriesKey, Reading]:
+        """Each series' nearest, from a like machine if it has one. Also those of the head's devices that it lacks."""
+        found: dict[SeriesKey, Reading] = {}
+        for device in {head.results.device for head in heads.values()}:
+            own = [results for results in self._files if results.device == device]
+            found |= {one.key: one for results in own if results.commit == own[0].commit for one in readings(results)}
+        for key in heads.keys() & self.series.keys():
+            like = (one for one in self.series[key] if one.machine == heads[key].machine)
+            found[key] = next(like, self.series[key][0])
+        return found
+
+
+def recall(store: "Store", commits: Commits, start: str | None, head: Sequence[Results]) -> Past:
+    """With no `start` that git knows, it takes what was published last. The head is never its own baseline."""
+    from crossrig_tasks.history.store import name_of
+
+    names, own = store.names(), set(map(name_of, head))
+    order = [commit for commit in (commits.ancestry(start) if start else names) if commit in names][:MOST_COMMITS]
+    published = store.read(name for commit in order for name in names[commit] if name not in own)
+    return Past([one.results for one in published])

@@ -1,0 +1,49 @@
+"""Where a command that reads results stands: in a workspace or not, and with which history."""
+
+import argparse
+import importlib.util
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crossrig import UsageError
+from crossrig.config.registry import REGISTRY, read_registry
+from crossrig.plugins.loading import Plugins
+from crossrig.workspace import Workspace, find_root
+from crossrig_tasks.verdicts.sections import HistorySettings
+
+if TYPE_CHECKING:
+    from crossrig_tasks.history.store import Store
+
+_EXTRA = ("obstore", "ruptures", "vl_convert")
+
+
+def add_history(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--history", metavar="PLACE", help="a folder, or s3://, gs:// or az:// (default: the registry's)"
+    )
+
+
+class Setting:
+    def __init__(self, plugins: Plugins, location: str | None) -> None:
+        here = Path.cwd()
+        inside = any((folder / REGISTRY).is_file() for folder in (here, *here.parents))
+        self.workspace = Workspace(find_root(here), plugins) if inside else None
+        self.root = self.workspace.root if self.workspace else here
+        self.history: HistorySettings = HistorySettings()
+        if inside:
+            self.history = read_registry(self.root, plugins.sections).sections["history"]
+        self.location = location or self.history.store
+        if self.location and "://" not in self.location:
+            self.location = str((here if location else self.root) / os.path.expanduser(self.location))
+
+    def store(self, *, create: bool = False) -> "Store":
+        if not self.location:
+            raise UsageError(
+                f'Say where the history is: with --history, or as "history: {{store: ...}}" in {REGISTRY}.'
+            )
+        if not all(map(importlib.util.find_spec, _EXTRA)):
+            raise UsageError('A history needs an extra: pip install "crossrig[history]"')
+        from crossrig_tasks.history.store import Store
+
+        return Store(self.location, create=create)

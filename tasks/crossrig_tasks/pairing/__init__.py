@@ -1,0 +1,1 @@
+"""`ab`: measuring two sides in randomly ordered pairs."""

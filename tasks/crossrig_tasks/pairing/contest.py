@@ -1,0 +1,148 @@
+"""One benchmark task on both sides: its pairs of samples, and the verdict on each series that it times."""
+
+import random
+from collections.abc import Callable, Iterator
+from statistics import median
+
+import msgspec
+
+from crossrig import Task
+from crossrig.running.batch import Batch
+from crossrig.running.step import Step
+from crossrig_tasks.benchmark.journal import Journal
+from crossrig_tasks.benchmark.measurement import measurement_of
+from crossrig_tasks.benchmark.sampler import take_sample
+from crossrig_tasks.benchmark.samples import Sample
+from crossrig_tasks.pairing.sides import id_of
+from crossrig_tasks.results.records import own_name
+from crossrig_tasks.verdicts.paired import Comparison
+from crossrig_tasks.verdicts.records import Verdict
+
+
+class Entrant:
+    """One side's task. Its series go by what they add to the task's name."""
+
+    def __init__(self, side: str, batch: Batch, step: Step, journal: Journal, at: int) -> None:
+        self.side = side
+        self.step = step
+        self.times: dict[str, float] = {}
+        """Those of its last sample."""
+        self.errors: dict[str, str] = {}
+        self._batch = batch
+        self._journal = journal
+        self._printout = journal.printout(at)
+        self._first: Sample | None = None
+        self._seconds = 0.0
+
+    @property
+    def trouble(self) -> str | None:
+        outcome = self.step.outcome
+        if outcome and outcome.status in ("failed", "blocked", "skipped"):
+            return f"{'skipped ' if outcome.status == 'skipped' else ''}on {self.side}: {outcome.reason}"
+        return None
+
+    def sample(self, detail: str) -> None:
+        batch, step = self._batch, self.step
+        attempt, sample, problem = take_sample(batch, step, self._printout, detail, self._first)
+        self._journal.add(f"{self.side} {step.task.label}", step.key, sample)
+        self._seconds += attempt.seconds
+        if attempt.changed:
+            batch.events.warn(f"{attempt.changed} changed while {step.task.label} was measured on {self.side}.")
+        if sample is None:
+            batch.finish(step, step.conclude("failed", problem, exit_code=attempt.exit.code, log=attempt.log))
+            return
+        self._first, items = self._first or sample, measurement_of(step.task).items
+        self.times = {own_name(name, sample, items): median(one.times_ns) for name, one in sample.series.items()}
+        self.errors |= {own_name(name, sample, items): text for name, text in sample.errors.items()}
+
+    def finish(self) -> None:
+        if self._first and not self.step.outcome:
+            self._batch.finish(self.step, self.step.conclude("ran", seconds=self._seconds))
+
+
+def blank_verdict(task: Task) -> Verdict:
+    measurement = measurement_of(task)
+    return Verdict(
+        name=measurement.name,
+        id=id_of(task),
+        label=task.label,
+        device=task.device.name if task.device else "local",
+        verified=bool(measurement.claim or measurement.checked_by),
+        gates=not (task.device and task.device.experimental),
+    )
+
+
+class Contest:
+    def __init__(self, base: Entrant | None, head: Entrant) -> None:
+        self.base, self.head = base, head
+        self.entrants = [one for one in (base, head) if one]
+        self.taken = 0
+        self._comparisons: dict[str, Comparison] = {}
+
+    @property
+    def shared(self) -> list[str]:
+        """The series that both sides have timed, without an error."""
+        errors = {name for one in self.entrants for name in one.errors}
+        return [name for name in self.head.times if self.base and name in self.base.times and name not in errors]
+
+    @property
+    def open(self) -> bool:
+        if any(one.step.outcome for one in self.entrants):
+            return False
+        return not self.taken or any(not self._comparisons[name].done for name in self.shared)
+
+    def take_pair(self, detail: str) -> None:
+        for one in random.sample(self.entrants, len(self.entrants)):
+            one.sample(detail)
+            if one.trouble:
+                return
+        self.taken += 1
+        self._count()
+
+    def begin(self, comparison_for: Callable[[Verdict], Comparison]) -> None:
+        """Called after the first pair of every contest, since only then is the number of series known."""
+        self._comparisons = {name: comparison_for(self.blank(name)) for name in self.shared}
+        self._count()
+
+    def verdicts(self) -> Iterator[Verdict]:
+        if troubled := [one for one in self.entrants if one.trouble]:
+            failed = [one for one in troubled if one.step.outcome and one.step.outcome.status != "skipped"]
+            reason = (failed or troubled)[-1].trouble
+            yield self.blank("").saying("failed" if failed else "inconclusive", reason, skipped=not failed)
+        elif not self.taken:
+            yield self.blank("").saying("inconclusive", "it was not reached")
+        else:
+            names = dict.fromkeys(name for one in self.entrants for name in (*one.times, *one.errors))
+            yield from map(self._verdict, names)
+
+    def _count(self) -> None:
+        for name in self.shared:
+            if self.base and name in self._comparisons:
+                self._comparisons[name].add(self.base.times[name], self.head.times[name])
+
+    def blank(self, series: str) -> Verdict:
+        step = self.head.step
+        task, environment = blank_verdict(step.task), step.environment
+        return msgspec.structs.replace(
+            task,
+            name="/".join(filter(None, [task.name, series])),
+            id="/".join(filter(None, [task.id, series])),
+            environment=environment.description if environment else None,
+            emulated=any(one.emulated for one in (step.device, environment) if one),
+        )
+
+    def _verdict(self, series: str) -> Verdict:
+        found = self.blank(series)
+        if series not in self.head.times and series not in self.head.errors:
+            return found.saying("missing")
+        for one in reversed(self.entrants):
+            if series in one.errors:
+                return found.saying("failed", f"on {one.side}: {one.errors[series]}")
+        if series not in self.shared:
+            return found.saying("new", head=self.head.times[series])
+        comparison = self._comparisons[series]
+        comparison.stop()
+        base, head = comparison.medians
+        reason = None if comparison.verdict else "too noisy to decide in so many pairs"
+        found = found.saying(comparison.verdict or "inconclusive", reason, base=base, head=head)
+        return msgspec.structs.replace(found.having(comparison.estimate), pairs=len(comparison.pairs))

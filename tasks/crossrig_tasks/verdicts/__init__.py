@@ -1,0 +1,1 @@
+"""Judging one set of results against another, and saying so."""

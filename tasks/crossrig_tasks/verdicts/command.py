@@ -1,0 +1,78 @@
+"""Judge stored results. Sizes and dispatch counts are compared exactly, and times against their history.
+
+HEAD is a results file, or a folder of them. So is BASE, or else it is a git ref: each series then gets its nearest
+published result, from the merge base backwards.
+
+examples:
+  crossrig compare before.json build/results/benchmark-results-local.json
+  crossrig compare origin/main build/results --history s3://bucket/benchmarks --markdown comment.md
+"""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from crossrig import UsageError
+from crossrig.commits import Commits
+from crossrig.plugins.loading import Plugins
+from crossrig_tasks.history.baselines import Past, recall
+from crossrig_tasks.history.setting import Setting, add_history
+from crossrig_tasks.results.merging import gather
+from crossrig_tasks.results.readings import Reading, SeriesKey, readings
+from crossrig_tasks.results.records import Results
+from crossrig_tasks.verdicts import output
+from crossrig_tasks.verdicts.records import Verdicts
+from crossrig_tasks.verdicts.stored import Judge
+from crossrig_tasks.verdicts.thresholds import Thresholds
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("base", metavar="BASE")
+    parser.add_argument("head", type=Path, metavar="HEAD")
+    add_history(parser)
+    output.add_judging(parser)
+    output.add_markdown(parser)
+
+
+def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    output.check_output(arguments)
+    setting, warnings = Setting(plugins, arguments.history), list[str]()
+    commits, head = Commits(setting.root), gather(arguments.head, warnings.append)
+    heads = _by_series(head)
+    if Path(arguments.base).exists():
+        base = gather(Path(arguments.base), warnings.append)
+        bases, base_name = _by_series(base), _name(base, arguments.base, commits)
+        past = recall(setting.store(), commits, commits.find(base[0].commit), head) if setting.location else Past()
+        bases = _as_on(bases, heads)
+    else:
+        if not (ref := commits.find(arguments.base)):
+            raise UsageError(f'"{arguments.base}" is neither a file nor a commit that git knows here.')
+        start = commits.merge_base(ref, commits.find(head[0].commit) or "HEAD")
+        past = recall(setting.store(), commits, start, head)
+        bases, base_name = past.baselines(heads), commits.describe(start)
+        if not bases:
+            warnings.append(f"{setting.location} has no results of these series at or before {start[:12]}.")
+    judge = Judge(Thresholds(setting.workspace, arguments.threshold), past.series)
+    verdicts = judge.verdicts(bases, heads)
+    head_name = _name(head, str(arguments.head), commits)
+    report = Verdicts(base=base_name, head=head_name, benchmarks=verdicts, warnings=[*warnings, *judge.warnings])
+    return output.deliver(report, arguments)
+
+
+def _by_series(files: Iterable[Results]) -> dict[SeriesKey, Reading]:
+    return {reading.key: reading for results in files for reading in readings(results)}
+
+
+def _as_on(bases: dict[SeriesKey, Reading], heads: dict[SeriesKey, Reading]) -> dict[SeriesKey, Reading]:
+    """Where each side has one device, they are compared whatever their names."""
+    ours, theirs = ({key[2] for key in side} - {""} for side in (bases, heads))
+    if len(ours) != 1 or len(theirs) != 1:
+        return bases
+    return {(given, metric, device and min(theirs)): one for (given, metric, device), one in bases.items()}
+
+
+def _name(files: Sequence[Results], path: str, commits: Commits) -> str:
+    if len({results.commit for results in files}) > 1:
+        raise UsageError(f"{path} holds results of several commits. Name one file, or remove the older ones.")
+    commit, dirty = files[0].commit, any(results.dirty for results in files)
+    return f"{commits.describe(commit)}{', with changes' if dirty else ''}" if commit else path

@@ -1,0 +1,110 @@
+"""Judging results that were measured at different times."""
+
+import math
+import shlex
+from collections.abc import Mapping, Sequence
+
+from crossrig_tasks.results.readings import EXACT, Reading, SeriesKey
+from crossrig_tasks.results.records import Benchmark
+from crossrig_tasks.verdicts.paired import Estimate, judge, risk_among
+from crossrig_tasks.verdicts.records import Subject, Verdict
+from crossrig_tasks.verdicts.thresholds import Thresholds
+
+JUDGED = ("time", *EXACT)
+FEWEST_POINTS, MOST_POINTS = 10, 40
+DRIFT = 2.0
+"""With no history, times within this factor of each other may be those of identical code."""
+
+
+class Judge:
+    def __init__(self, thresholds: Thresholds, past: Mapping[SeriesKey, Sequence[Reading]]) -> None:
+        """`past` is each series' published readings, the newest first."""
+        self._thresholds = thresholds
+        self._past = past
+        self._risk = risk_among(1)
+        self.warnings: dict[str, None] = {}
+
+    def verdicts(self, bases: Mapping[SeriesKey, Reading], heads: Mapping[SeriesKey, Reading]) -> list[Verdict]:
+        sides = [(bases.get(key), heads.get(key), reading) for key, reading in {**bases, **heads}.items()]
+        self._thresholds.check(_subject(reading) for _, _, reading in sides)
+        self._risk = risk_among(sum(reading.metric == "time" for reading in heads.values()))
+        # A task that failed has one entry, in place of all its series.
+        stopped = {(one.entry.label, one.device) for one in heads.values() if one.value is None and one.entry.label}
+        return [
+            self._verdict(base, head, reading)
+            for base, head, reading in sides
+            if reading.metric in (JUDGED if base and head else ("time", "file_bytes"))
+            and (head or (reading.value is not None and (reading.entry.label, reading.device) not in stopped))
+        ]
+
+    def _verdict(self, base: Reading | None, head: Reading | None, either: Reading) -> Verdict:
+        entry = either.entry
+        found = Verdict(
+            name=entry.name if either.metric == "time" else f"{entry.name} [{either.metric}]",
+            id=entry.id,
+            label=entry.label,
+            metric=either.metric,
+            device=either.device,
+            environment=either.environment,
+            emulated=either.results.emulated,
+            base=base.value if base else None,
+            head=head.value if head else None,
+            verified=isinstance(entry, Benchmark) and entry.verified,
+            gates=not any(side.results.experimental for side in (base, head) if side),
+            base_commit=base.results.commit if base else None,
+        )
+        if head is None:
+            return found.saying("missing")
+        if isinstance(entry, Benchmark) and head.value is None:
+            if entry.status == "failed":
+                return found.saying("failed", entry.reason)
+            return found.saying(
+                "inconclusive", f"it was {entry.status}: {entry.reason}", skipped=entry.status == "skipped"
+            )
+        if base is None or base.value is None or head.value is None:
+            return found.saying("new", "the base has no timing of it" if base else None)
+        limit = self._thresholds.limit(_subject(head), head.metric)
+        share = limit.share_of(base.value) if base.value else None
+        found = found.saying("", threshold=share, change=head.value / base.value - 1 if base.value else None)
+        if head.metric == "time":
+            return self._timing(found, base, head, math.log(head.value / base.value), share or 0)
+        if abs(head.value - base.value) <= limit.amount_of(base.value):
+            return found.saying("unchanged")
+        return found.saying("regressed" if head.value > base.value else "improved")
+
+    def _timing(self, found: Verdict, base: Reading, head: Reading, log: float, threshold: float) -> Verdict:
+        if base.machine != head.machine:
+            names = [side.results.device_description or side.results.device for side in (base, head)]
+            self.warnings[f"The base ran on {names[0]}, and the head on another machine, {names[1]}."] = None
+            return _unsure(found, "the two sides ran on unlike machines")
+        if base.environment != head.environment:
+            self.warnings[f"The base ran in {base.environment}, and the head in {head.environment}."] = None
+        past = [one.value for one in self._past.get(head.key, ()) if one.value and one.machine == head.machine]
+        if len(past) >= FEWEST_POINTS:
+            from crossrig_tasks.history.analysis import difference_by_chance
+
+            margin = difference_by_chance(past[:MOST_POINTS][::-1], self._risk)
+            estimate = Estimate.of_logs(log, log - margin, log + margin)
+            if verdict := judge(estimate, threshold):
+                return found.having(estimate).saying(verdict)
+            return _unsure(found.having(estimate), "its history is too noisy to tell")
+        if abs(log) > math.log(DRIFT) and _apart(base, head) and abs(math.expm1(log)) > threshold:
+            return found.saying("regressed" if log > 0 else "improved")
+        reason = f"with fewer than {FEWEST_POINTS} published results, such a difference could be drift"
+        return _unsure(found, reason)
+
+
+def _subject(reading: Reading) -> Subject:
+    return Subject(reading.entry.name, reading.device)
+
+
+def _apart(base: Reading, head: Reading) -> bool:
+    """Whether the fastest repetition of each run of one side was slower than that of every run of the other."""
+    ours, theirs = ([min(run) for run in getattr(side.entry, "runs_ns", ())] for side in (base, head))
+    return bool(max(ours) < min(theirs) or max(theirs) < min(ours))
+
+
+def _unsure(found: Verdict, reason: str) -> Verdict:
+    label = shlex.quote(found.label) if found.label and found.label.startswith("//") else "PATTERN"
+    command = f"crossrig ab --base {(found.base_commit or 'REF')[:12]} {label}"
+    return found.saying("inconclusive", reason, command=command)
