@@ -1,4 +1,4 @@
-"""A Docker engine, a registry and an sshd of our own, on private sockets and loopback. They need root.
+"""A Docker engine, a registry, an sshd and an S3 server of our own, on private sockets and loopback.
 
 As a script, it runs a command with such an engine, and with a Debian base image for the recipes:
 
@@ -14,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import docker
@@ -146,6 +147,31 @@ def sshd(folder):
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
         options = ["-F", "none", "-i", f"{folder}/user", "-oIdentitiesOnly=yes", f"-oUserKnownHostsFile={folder}/known"]
         yield {"ssh": f"ssh://127.0.0.1:{port}", "ssh_options": options, "folder": f"{folder}/it's here"}
+
+
+@contextmanager
+def object_store(folder):
+    """SeaweedFS, as S3 with the bucket `bucket`. Gives the variables that reach it."""
+    ports = {name: free_port() for name in ("master", "volume", "filer", "s3")}
+    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": os.urandom(8).hex()}
+    credentials = [dict(zip(("accessKey", "secretKey"), keys.values(), strict=True))]
+    identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    command = ["weed", "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
+    command += [f"-s3.config={folder}/s3.json", "-master.volumeSizeLimitMB=8", "-master.telemetry=false"]
+    command += ["-s3.port.iceberg=0", *(f"-{name}.localSocket={folder}/{name}.sock" for name in ("filer", "s3"))]
+    inner = {name: free_port() for name in ports}
+    for name, port in ports.items():
+        command += [f"-{name}.port={port}", f"-{name}.port.grpc={inner[name]}"]
+    with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", ports["s3"]))) as server:
+        # The filer takes a folder under /buckets for a bucket.
+        with closing(HTTPConnection("127.0.0.1", ports["filer"])) as filer:
+            filer.request("POST", "/buckets/bucket/")
+            assert filer.getresponse().status == 201
+        yield keys | {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3']}", "AWS_ALLOW_HTTP": "true"}
+        server.kill()  # It takes its time to stop.
+    for name, port in inner.items():
+        Path(f"/tmp/seaweedfs-{name}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

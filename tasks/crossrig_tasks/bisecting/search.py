@@ -40,10 +40,11 @@ class Search:
                 bad = at
             elif found and found.verdict == "unchanged":
                 good = at
-        if bad - good > 1:
-            return Finding(good, bad)
+        # The search has asked many questions, so its answer is tried afresh.
         own = self._probe(good, bad, self._slower)
-        return Finding(good, bad, own) if own and own.verdict == "regressed" else self._sure_bounds(good, bad)
+        if own and own.verdict == "regressed":
+            return Finding(good, bad, own if bad - good == 1 else None)
+        return self._sure_bounds(good, bad)
 
     def _next(self, good: int, bad: int) -> int | None:
         """The nearest to the middle that has not been tried."""

@@ -142,6 +142,6 @@ byId("more").onclick = () => {
   showRows(chosen);
 };
 byId("recent").title = `The change points among a series' last ${recent} results, together`;
-byId("extent").append(`${commits.length} commits, up to `, commitLink(commits.length - 1), ` ${dayOf(commits.length - 1)}`);
+byId("extent").append(`${commits.length} commits, up to `, commitLink(commits.length - 1), dayOf(commits.length - 1).replace(/^./, " · $&"));
 window.onhashchange = readAddress;
 readAddress();

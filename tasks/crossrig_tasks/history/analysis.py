@@ -14,6 +14,7 @@ _PENALTY = 8
 _SD_OF_MEDIAN_STEP = 1.048
 """For independent normal noise: its standard deviation, over the median size of the steps between neighbours."""
 _SMALLEST_STEP = 0.005
+_MOST_FREEDOM = 10
 
 
 class Stretch(NamedTuple):
@@ -30,7 +31,7 @@ def stretches(values: Sequence[float]) -> list[Stretch]:
     logs = np.log(values)
     bounds = _bounds(logs)
     deviation, freedom = _deviation(logs, bounds)
-    margin = np.exp(stats.t.isf(0.025, freedom) * deviation) if freedom > 1 else 1.0
+    margin = float(np.exp(stats.t.isf(0.025, freedom) * deviation)) if freedom > 1 else 1.0
     levels = [float(np.exp(np.median(logs[start:end]))) for start, end in bounds]
     return [Stretch(*at, level, level / margin, level * margin) for at, level in zip(bounds, levels, strict=True)]
 
@@ -44,8 +45,8 @@ def difference_by_chance(values: Sequence[float], risk: float) -> float:
     """The log ratio that two more results of unchanged code exceed with this risk."""
     logs = np.log(values)
     deviation, freedom = _deviation(logs, _bounds(logs))
-    # Results close in time are alike, so each counts as half of an independent one.
-    return float(stats.t.isf(risk / 2, freedom / 2) * deviation * np.sqrt(2))
+    # Results close in time are alike, and a machine's mood changes: even a long history is worth few independent ones.
+    return float(stats.t.isf(risk / 2, min(freedom / 2, _MOST_FREEDOM)) * deviation * np.sqrt(2))
 
 
 def _bounds(logs: Any) -> list[tuple[int, int]]:
@@ -62,7 +63,16 @@ def _bounds(logs: Any) -> list[tuple[int, int]]:
         if min(sizes) >= 1:
             break
         del edges[1 + int(np.argmin(sizes))]
+    for at in range(1, len(edges) - 1):
+        edges[at] = _sharpened(logs, *edges[at - 1 : at + 2])
     return list(itertools.pairwise(edges))
+
+
+def _sharpened(logs: Any, start: int, edge: int, end: int) -> int:
+    """Smoothing blurs a step, so the results themselves say where it is."""
+    before, after = (np.abs(logs[start:end] - np.median(side)) for side in (logs[start:edge], logs[edge:end]))
+    near = range(max(edge - _SHORTEST, start + _SHORTEST), min(edge + _SHORTEST, end - _SHORTEST) + 1)
+    return min(near, key=lambda at: (before[: at - start].sum() + after[at - start :].sum(), abs(at - edge)))
 
 
 def _prominence(before: Any, after: Any) -> float:

@@ -27,15 +27,18 @@ def add_history(parser: argparse.ArgumentParser) -> None:
 class Setting:
     def __init__(self, plugins: Plugins, location: str | None) -> None:
         here = Path.cwd()
-        inside = any((folder / REGISTRY).is_file() for folder in (here, *here.parents))
-        self.workspace = Workspace(find_root(here), plugins) if inside else None
-        self.root = self.workspace.root if self.workspace else here
+        self._plugins = plugins
+        self._inside = any((folder / REGISTRY).is_file() for folder in (here, *here.parents))
+        self.root = find_root(here) if self._inside else here
         self.history: HistorySettings = HistorySettings()
-        if inside:
+        if self._inside:
             self.history = read_registry(self.root, plugins.sections).sections["history"]
         self.location = location or self.history.store
         if self.location and "://" not in self.location:
             self.location = str((here if location else self.root) / os.path.expanduser(self.location))
+
+    def workspace(self) -> Workspace | None:
+        return Workspace(self.root, self._plugins) if self._inside else None
 
     def store(self, *, create: bool = False) -> "Store":
         if not self.location:

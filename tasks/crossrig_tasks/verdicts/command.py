@@ -52,7 +52,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         bases, base_name = past.baselines(heads), commits.describe(start)
         if not bases:
             warnings.append(f"{setting.location} has no results of these series at or before {start[:12]}.")
-    judge = Judge(Thresholds(setting.workspace, arguments.threshold), past.series)
+    judge = Judge(Thresholds(setting.workspace(), arguments.threshold), past.series)
     verdicts = judge.verdicts(bases, heads)
     head_name = _name(head, str(arguments.head), commits)
     report = Verdicts(base=base_name, head=head_name, benchmarks=verdicts, warnings=[*warnings, *judge.warnings])

@@ -12,7 +12,7 @@ from crossrig.units import parse_size
 Metric = Literal["time", "file_bytes", "dispatch_bytes", "constant_bytes", "vm_bytes", "dispatch_count"]
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 _EXAMPLES = {"time": "2ms", "count": "3", "bytes": "4kB"}
-commit_url = matching(r"https?://\S*\{commit\}\S*", "an http or https address with {commit} in it")
+_CommitUrl = Annotated[str, matching(r"https?://\S*\{commit\}\S*", "an http or https address with {commit} in it")]
 
 
 class Limit(NamedTuple):
@@ -56,7 +56,7 @@ class Threshold(msgspec.Struct, frozen=True):
 
 class HistorySettings(msgspec.Struct, frozen=True):
     store: Text | None = None
-    commit_url: Annotated[str, commit_url] | None = None
+    commit_url: _CommitUrl | None = None
 
 
 SECTIONS = (Section("thresholds", tuple[Threshold, ...], ()), Section("history", HistorySettings, HistorySettings()))

@@ -12,10 +12,9 @@ def commits(rig, bench):
     def make(*times):
         made = []
         for at, time in enumerate(times):
-            count = f"echo >> tree/count; wc -l < tree/count >> {rig.outside}/builds"
-            run = f"mkdir -p out tree; {count}; cp times out/" if time else "exit 1"
-            bench(build={"run": run, "scratch": ["tree"]}, other=100 + at / 100, main=time)
-            rig.write({".gitignore": "out/\nbuild/\ntree/\n"})
+            count = f"echo >> $CROSSRIG_SCRATCH/count; wc -l < $CROSSRIG_SCRATCH/count >> {rig.outside}/builds"
+            run = f"mkdir -p out; {count}; cp times out/" if time else "exit 1"
+            bench(build={"run": run, "scratch": True}, other=100 + at / 100, main=time)
             made.append(rig.commit())
         return made
 

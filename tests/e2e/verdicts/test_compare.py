@@ -57,10 +57,10 @@ def test_an_experimental_device_gates_nothing_and_unlike_machines_decide_nothing
 
 def test_slow_drift_passes_and_a_real_slowdown_fails(rig, stored, judged, history):
     noise = random.Random(1)
-    times = [100 * (1 + 0.03 * math.sin(at / 5) + noise.gauss(0, 0.01)) for at in range(25)]
+    times = [100 * (1 + 0.04 * math.sin(at / 3) + noise.gauss(0, 0.01)) for at in range(25)]
     rig("publish", *(stored({"a": time, "steady": 100 + at % 2 / 2}, rig.commit()) for at, time in enumerate(times)))
     head = rig.commit()
-    found = judged("compare", "HEAD~", stored({"a": times[-1] * 1.055, "steady": 100}, head))
+    found = judged("compare", "HEAD~", stored({"a": times[-1] * 1.06, "steady": 100}, head))
     assert verdicts(found) == {"a": "inconclusive", "steady": "unchanged"}
     found = judged("compare", "HEAD~", stored({"a": times[-1] * 1.2, "steady": 93}, head), status=1)
     assert verdicts(found) == {"a": "regressed", "steady": "improved"}

@@ -15,7 +15,7 @@ def noisy(levels, spread, seed):
 def test_steps_are_found_and_outliers_are_not_steps(seed):
     values = noisy([100] * 80 + [120] * 60 + [90] * 60, 0.02, seed)
     values[30] = values[170] = 300
-    assert [one.start for one in stretches(values)] == pytest.approx([0, 80, 140], abs=1)
+    assert [one.start for one in stretches(values)] == [0, 80, 140]
 
 
 def test_noise_alone_has_one_level_whose_band_holds_most_results():
