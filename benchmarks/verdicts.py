@@ -37,8 +37,8 @@ def ab(*arguments):
 
 
 def models():
-    ab("--variants", "default", "tuned", "//models:resnet50-b1@x86")
-    ab("--base", "HEAD", "//models:minilm-b1@x86")
+    ab("--variants", "default", "tuned", "//models:resnet50-b1", "--preset", "x86")
+    ab("--base", "HEAD", "//models:minilm-b1+default", "--preset", "x86")
 
 
 def planted():
@@ -56,9 +56,8 @@ def planted():
         figures = f"{step['change']:+.1%} in {step['pairs']} pairs" if step["pairs"] else step["reason"]
         print(f"commit {places[0]} against {places[1]}: {step['verdict']}, {figures}")
     candidates = [commits.index(commit) for commit in found["candidates"]]
-    print(
-        f"Planted in {PLANTED}; {'found' if found['culprit'] else 'left'} {candidates} in {time.monotonic() - began:.0f} s"
-    )
+    result = "found" if found["culprit"] else "left"
+    print(f"Planted in {PLANTED}; {result} {candidates} in {time.monotonic() - began:.0f} s")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ The sides are a commit and your work tree, two variants or compile configs, or t
 
 examples:
   crossrig ab --base origin/main //libs/...
-  crossrig ab --variants default tuned //models:resnet50-b1 --target x86
+  crossrig ab --variants default tuned //models:resnet50-b1 --preset x86
   nox -s benchmark-x86 -- --toolchains iree mine --budget 10m
 """
 

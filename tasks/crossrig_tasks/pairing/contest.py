@@ -141,8 +141,10 @@ class Contest:
         if series not in self.shared:
             return found.saying("new", head=self.head.times[series])
         comparison = self._comparisons[series]
+        reason = "too noisy to decide without more --pairs" if comparison.done else "stopped before it was decided"
         comparison.stop()
         base, head = comparison.medians
-        reason = None if comparison.verdict else "too noisy to decide in so many pairs"
-        found = found.saying(comparison.verdict or "inconclusive", reason, base=base, head=head)
-        return msgspec.structs.replace(found.having(comparison.estimate), pairs=len(comparison.pairs))
+        found = found.saying(comparison.verdict) if comparison.verdict else found.saying("inconclusive", reason)
+        return msgspec.structs.replace(
+            found.having(comparison.estimate), base=base, head=head, pairs=len(comparison.pairs)
+        )

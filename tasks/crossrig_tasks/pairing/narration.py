@@ -15,6 +15,7 @@ class Narration:
     def __init__(self) -> None:
         self._terminal = Terminal(sys.stderr, Report(Path(), {}, Style(sys.stderr), options=None), logs="failed")
         self._labels: list[str] = []
+        self._said: set[str] = set()
 
     def listener(self, prefix: str, root: Path) -> events.Listener:
         def hear(event: events.Event) -> None:
@@ -27,7 +28,10 @@ class Narration:
                 case events.Finished(outcome) if outcome.status != "cancelled":
                     log = outcome.log and str(root / outcome.log)
                     self._terminal(events.Finished(replace(outcome, label=prefix + outcome.label, log=log)))
-                case events.Notice() | events.Quiet():
+                case events.Notice() if event.text not in self._said:
+                    self._said.add(event.text)
+                    self._terminal(event)
+                case events.Quiet():
                     self._terminal(event)
 
         return hear
