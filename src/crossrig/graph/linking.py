@@ -23,14 +23,16 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
         label = parse_label(task.label)
         instances.setdefault((label.package, label.name), []).append(label)
 
+    # As on the command line, a whole label with a variant means just that task. So does one that has no rival.
+    exact = {str(label) for same in instances.values() for label in same if label.variant or len(same) == 1}
+
     def resolve(task: Task, field: str) -> Iterator[str]:
-        own = parse_label(task.label)
         for at, text in enumerate(getattr(task, field)):
-            if text in tasks and parse_label(text).variant:  # As on the command line, it means just that task.
+            if text in exact:
                 yield text
                 continue
             try:
-                labels = list(map(str, _resolve(own, text, instances)))
+                labels = list(map(str, _resolve(parse_label(task.label), text, instances)))
                 usual = [label for label in labels if not tasks[label].on_manual_device]
                 yield from _on_same_device(task, labels, tasks) or usual or labels
             except ValueError as problem:
@@ -38,9 +40,10 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
                 raise task.origin.at(field, at).error(root, message) from None
 
     for name, task in tasks.items():
-        export = tuple(dict.fromkeys(resolve(task, "export")))
+        export = tuple(dict.fromkeys(resolve(task, "export"))) if task.export else ()
         deps = tuple(dict.fromkeys([*resolve(task, "deps"), *export]))
-        tasks[name] = msgspec.structs.replace(task, deps=deps, export=export)
+        if (deps, export) != (task.deps, task.export):
+            tasks[name] = msgspec.structs.replace(task, deps=deps, export=export)
     return _dependencies_first(root, tasks)
 
 

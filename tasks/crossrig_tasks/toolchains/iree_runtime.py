@@ -18,6 +18,13 @@ _LIBRARIES = (
 
 
 def tools_for(context: PlanContext, module: Module, machine: str, release: str | None) -> Compiled:
+    known: dict[object, Compiled] = context.notes.setdefault(__name__, {})
+    if (key := (module.platform.name, module.backend.loader, machine, release)) not in known:
+        known[key] = _describe(context, module, machine, release)
+    return known[key]
+
+
+def _describe(context: PlanContext, module: Module, machine: str, release: str | None) -> Compiled:
     suffix = f"-{release}" if release else ""
     wheel = Product(f"//models:iree-tools-{machine}{suffix}", f"{FOLDER}/iree-{machine}{suffix}")
     wanted = f"--release={release}" if release else f"--requirement={_requirement(context)}"
