@@ -28,6 +28,8 @@ def markdown(report: Verdicts) -> str:
     lines += [f"- Warning: {_code(text)}" for text in report.warnings[:_SHOWN]]
     for command in wording.commands(verdicts)[:3]:
         lines += [f"- To settle it: {_code(command, _LONGEST_COMMAND)}"]
+    if not verdicts:
+        return "\n".join(lines)
     lines += ["", f"<details><summary>All {len(verdicts)}</summary>", ""]
     table = _within(_table(verdicts), MOST_CHARACTERS - len("\n".join(lines)))
     if left := len(verdicts) + 2 - len(table):

@@ -25,7 +25,7 @@ def measured(found: Verdict) -> str:
 
 def tally(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(one.verdict for one in verdicts)
-    return ", ".join(f"{counts[name]} {name}" for name in WORST_FIRST if counts[name])
+    return ", ".join(f"{counts[name]} {name}" for name in WORST_FIRST if counts[name]) or "nothing to compare"
 
 
 def rows(verdicts: Sequence[Verdict]) -> list[list[str]]:

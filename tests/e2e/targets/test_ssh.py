@@ -6,6 +6,8 @@ import shutil
 import signal
 from pathlib import Path
 
+import pytest
+
 import services
 
 LISTS = """
@@ -103,3 +105,23 @@ def test_the_users_own_iree_tools_travel_and_are_keyed(rig, declare, box, provid
     assert "//models:iree-tools-x86_64" not in rig(*command, "--no-skip").tasks
     provide("iree-run-module", "echo my own build; exit 1", rig.outside / "tools")
     assert "my own build" in rig(*command, status=1).stdout
+
+
+def test_the_sides_of_ab_each_run_their_own_program_there(rig, declare, box):
+    def program(time):
+        sample = json.dumps({"benchmarks": [{"name": "a", "real_time": time}]})
+        rig.write({"p/speed.sh": f"#!/bin/sh\necho '{sample}'"})
+
+    declare(models={}, devices={"box": {"targets": ["x86"], **box}})
+    tasks = """
+        tasks:
+          build: {run: install -D speed.sh out/speed, outputs: [out], targets: [x86]}
+          speed: {uses: benchmark, run: [out/speed], format: google-benchmark, targets: [x86], deps: [':build']}
+    """
+    rig.write({"p/tasks.yaml": tasks})
+    program(100)
+    rig.commit()
+    program(200)
+    printed = rig("ab", "--base", "HEAD", "//p:speed", "--device", "box", "--json", status=1).stdout
+    (found,) = json.loads(printed)["benchmarks"]
+    assert (found["device"], found["interval"]) == ("box", pytest.approx([1, 1]))

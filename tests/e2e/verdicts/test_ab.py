@@ -206,3 +206,18 @@ def test_an_interrupt_leaves_no_checkout_or_git_state(rig, bench, git_state, com
     else:
         assert (result.status, "unchanged" in result.stdout) == (130, False)
     assert (git_state(), list((rig.cache / "checkouts").iterdir())) == (before, [])
+
+
+def test_a_change_that_affects_no_benchmark_compares_nothing(rig, bench):
+    bench(a=1)
+    rig.commit()
+    assert rig(*AB, "--affected", "HEAD", "--markdown", "c.md").stdout.endswith("nothing to compare\n")
+    assert rig.read("c.md").startswith("### Benchmarks: nothing to compare")
+
+
+def test_each_side_has_its_own_sandbox(rig, bench, judged, need):
+    need("bwrap")
+    bench(a=100)
+    rig.commit()
+    bench(a=50)
+    assert judged(*AB, "--sandbox")["lib:speed/a"]["change"] == pytest.approx(-0.5)
