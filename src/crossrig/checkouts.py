@@ -62,6 +62,10 @@ def _check_out(source: Path, commit: str, destination: Path, all_submodules: boo
     if origin:  # Submodules' relative addresses are resolved against it.
         origin = str(source / origin) if origin.startswith(".") else origin
         _git(destination, "config", "remote.origin.url", origin)
+        if left_out := _git(source, "config", "--default=", "remote.origin.partialclonefilter"):
+            # A partial clone lacks the files of older commits, so these come from its origin.
+            _git(destination, "config", "remote.origin.promisor", "true")
+            _git(destination, "config", "remote.origin.partialclonefilter", left_out)
     if not any(_obtain(destination, commit, remote) for remote in ("", str(source), origin)):
         raise UsageError(
             f"The commit {commit[:12]} is neither in {source} nor at its origin. Fetch it, or have its author push it."

@@ -36,13 +36,18 @@ class Commits:
             return found
         raise UsageError(f"{one[:12]} and {other[:12]} have no common ancestor here. {FETCH}")
 
-    def line(self, last: str, after: str | None = None) -> list[str]:
-        """`last` and its first parents, the newest first, back to where they meet the ancestors of `after`."""
-        return (self._ask("rev-list", "--first-parent", last, *([f"^{after}"] if after else []), "--") or "").split()
+    def line(self, last: str, after: str) -> list[str]:
+        """`last` and its first parents, the newest first, for as long as they descend from `after`."""
+        descendants = set(self._list("--ancestry-path", last, f"^{after}"))
+        return [commit for commit in self._list("--first-parent", last, f"^{after}") if commit in descendants]
 
     def ancestry(self, last: str) -> list[str]:
         """`last` and all that led to it, each before its parents."""
-        return (self._ask("rev-list", "--date-order", last, "--") or "").split()
+        return self._list("--date-order", last)
+
+    def nearest_first(self, last: str) -> list[str]:
+        """Its ancestry, with merged branches at the end: they lack what their target gained meanwhile."""
+        return list(dict.fromkeys([*self._list("--first-parent", last), *self.ancestry(last)]))
 
     def facts(self, commit: str) -> Facts | None:
         if not (text := self._ask("log", "-1", "--no-show-signature", "--format=%ct %s", commit, "--")):
@@ -56,6 +61,9 @@ class Commits:
 
     def origin(self) -> str:
         return self._ask("config", "remote.origin.url") or ""
+
+    def _list(self, *arguments: str) -> list[str]:
+        return (self._ask("rev-list", *arguments, "--") or "").split()
 
     def _ask(self, *arguments: str) -> str | None:
         with suppress(FileNotFoundError):

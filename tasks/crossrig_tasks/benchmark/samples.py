@@ -1,7 +1,6 @@
 """A sample: what one process run of a benchmark's command measured."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -9,6 +8,7 @@ import msgspec
 
 T = TypeVar("T")
 _MOST_TIMES = 1001
+_LONGEST_NS = 1e18
 
 
 class BadSample(Exception):
@@ -44,7 +44,7 @@ def in_nanoseconds(name: str, times: Sequence[float | None], scale: float) -> li
     """Of a great many, evenly spaced quantiles are kept, and the median is one of them."""
     found = [round((time or 0) * scale, 6) for time in times]
     for given, time in zip(times or [None], found or [0], strict=True):
-        if not 0 < time < math.inf:
+        if not 0 < time < _LONGEST_NS:
             raise BadSample(f"reported the time {given} for {name}")
     if len(found) <= _MOST_TIMES:
         return found

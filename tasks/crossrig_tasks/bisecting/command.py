@@ -24,6 +24,7 @@ from crossrig_tasks.bisecting.search import Finding, Search
 from crossrig_tasks.bisecting.trials import Step, Trials
 from crossrig_tasks.pairing.rounds import add_effort
 from crossrig_tasks.verdicts import output, wording
+from crossrig_tasks.verdicts.paired import Rule
 from crossrig_tasks.verdicts.records import Verdict
 from crossrig_tasks.verdicts.thresholds import Thresholds
 
@@ -60,10 +61,20 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         trials = Trials(workspace, (fixed, moving), arguments, cancel)
         whole, finding = trials.worst(line[0], line[-1], folder_in(root), thresholds), None
         if whole.verdict == "regressed":
-            search = Search(
-                len(line) - 1, whole.change or 0, lambda a, b, rule: trials.probe(whole, line[a], line[b], rule)
-            )
-            finding = search.find()
+            threshold = thresholds.limit(whole.subject).share_of(whole.base or 1)
+
+            def probe(earlier: int, later: int, rule: Rule) -> Verdict | None:
+                return trials.probe(whole, line[earlier], line[later], rule)
+
+            finding = Search(len(line) - 1, whole.change or 0, threshold, probe).find()
+    if (
+        finding
+        and finding.own
+        and finding.own.interval
+        and whole.interval
+        and finding.own.interval[1] < whole.interval[0]
+    ):
+        trials.warnings["The culprit is only part of the regression. Look for the rest before it and after it."] = None
     candidates = line[finding.after + 1 : finding.last + 1] if finding else []
     culprit = candidates[0] if finding and finding.own else None
     conclusion = Conclusion(
@@ -93,13 +104,12 @@ def _lines(conclusion: Conclusion, finding: Finding | None, commits: Commits) ->
         advice = " More --pairs may show one." if whole.verdict == "inconclusive" else ""
         return [*lines, f"There is no regression to look for.{advice}"]
     if own := finding.own:
-        lines += [f"The culprit is {commits.describe(candidates[0])}.", f"Against its parent: {wording.measured(own)}."]
-        if own.interval and whole.interval and own.interval[1] < whole.interval[0]:
-            lines.append("That is only part of the regression. Look for the rest before it and after it.")
-        return lines
+        against = f"Against {conclusion.steps[-1].against[:12]}: {wording.measured(own)}."
+        return [*lines, f"The culprit is {commits.describe(candidates[0])}.", against]
     skipped = {step.commit: step.reason for step in conclusion.steps if step.verdict == "skipped"}
     unmeasurable = len(candidates) > 1 and all(commit in skipped for commit in candidates[:-1])
     cause = "Commits that cannot be measured leave" if unmeasurable else "The noise leaves"
+    cause = "A gradual slowdown leaves" if finding.gradual else cause
     lines.append(f"{cause} a range, and not one commit. It is among these:")
     for commit in candidates[:_MOST_LISTED]:
         lines.append(f"  {commits.describe(commit)}" + (f"  skipped: {skipped[commit]}" if commit in skipped else ""))

@@ -21,14 +21,16 @@ class Finding(NamedTuple):
     """The regression came in one of the commits from the one that follows `after` to this."""
     own: Verdict | None = None
     """For a single commit, the comparison with its parent that confirms it."""
+    gradual: bool = False
 
 
 class Search:
-    def __init__(self, last: int, whole: float, probe: Probe) -> None:
+    def __init__(self, last: int, whole: float, threshold: float, probe: Probe) -> None:
         """`whole` is the change from the good commit to the bad."""
         self._last = last
         self._whole = whole
         self._half = math.sqrt(1 + whole) - 1
+        self._least = min(threshold, self._half)
         self._probe = probe
         self.probed: dict[int, Verdict | None] = {}
 
@@ -44,6 +46,8 @@ class Search:
         own = self._probe(good, bad, self._slower)
         if own and own.verdict == "regressed":
             return Finding(good, bad, own if bad - good == 1 else None)
+        if own and own.verdict == "unchanged" and own.interval and own.interval[0] > 0:
+            return Finding(0, self._last, gradual=True)
         return self._sure_bounds(good, bad)
 
     def _next(self, good: int, bad: int) -> int | None:
@@ -61,10 +65,12 @@ class Search:
         return "unchanged" if found.high < self._whole and found.change < self._half else None
 
     def _slower(self, found: Estimate, _: float) -> str | None:
-        return "regressed" if found.low > 0 else "unchanged" if found.high < self._half / 2 else None
+        if found.low > 0 and found.change > self._least:
+            return "regressed"
+        return "unchanged" if found.high < self._least else None
 
     def _sure_bounds(self, good: int, bad: int) -> Finding:
-        """A probe has misled it, or the slowdown is gradual. So only intervals that are clear of halfway count."""
+        """A probe may have misled it. So only intervals that are clear of halfway count."""
         intervals = {at: found.interval for at, found in self.probed.items() if found and found.interval}
         below = [at for at, (_, high) in intervals.items() if at < good and high < self._half]
         above = [at for at, (low, _) in intervals.items() if at > bad and low > self._half]

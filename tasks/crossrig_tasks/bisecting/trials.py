@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import msgspec
@@ -54,7 +53,7 @@ class Trials:
             raise UsageError(f"The good commit, {good[:12]}, has none of the selected benchmarks.")
 
         def wanted(one: Verdict) -> bool:
-            return fnmatchcase(one.name, f"*{self._arguments.series}*")
+            return self._arguments.series in one.name
 
         found = self._measure(Sides(base, head, matches), lambda one: thresholds.rule(one) if wanted(one) else None)
         judged = [one for one in found.verdicts if one.pairs and wanted(one)]

@@ -1,7 +1,7 @@
 // The Vega-Lite specifications. Text from results goes in only as data, never as an expression or a field's name.
 "use strict";
 
-const { commits, series, commitUrl, recent } = JSON.parse(document.getElementById("data").textContent);
+const { commits, series, failing, commitUrl, recent } = JSON.parse(document.getElementById("data").textContent);
 const [BLUE, RED, GREEN, AMBER] = ["#2f62c4", "#c22f3e", "#1b7f4b", "#b26b00"];
 const CONFIG = {
   font: "system-ui, sans-serif",

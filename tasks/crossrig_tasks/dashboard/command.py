@@ -31,7 +31,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     setting = Setting(plugins, arguments.history)
     store, repository, path = setting.store(), Commits(setting.root), arguments.output or setting.root / _USUAL
     from crossrig_tasks.dashboard.page import commit_url_of, page
-    from crossrig_tasks.dashboard.series import commits_of, series_in
+    from crossrig_tasks.dashboard.series import commits_of, never_timed, series_in
 
     check_writable("--output", path)
     order = repository.ancestry(repository.require(arguments.branch, "--branch"))[::-1] if arguments.branch else None
@@ -43,6 +43,6 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if not arguments.output:
         make_ignored_folder(path.parent)
     commit_url = setting.history.commit_url or commit_url_of(repository.origin())
-    write_atomically(path, page(commits, series, commit_url).encode())
+    write_atomically(path, page(commits, series, never_timed(history, commits), commit_url).encode())
     print(f"{len(series)} series over {count(len(commits), 'commit')}: {near(path)}")
     return 0

@@ -38,7 +38,7 @@ function trend(one) {
 function row(one) {
   const { level, high } = levelsOf(one).at(-1);
   const step = stepsOf(one).at(-1);
-  const failing = one.failures.at(-1) > one.at.at(-1);
+  const fails = one.failures.at(-1) > one.at.at(-1);
   const figure = (content) => element("td", { className: "figure" }, content);
   const made = element(
     "tr",
@@ -46,7 +46,7 @@ function row(one) {
     element("td", { title: one.name }, one.name),
     element("td", {}, one.device + (one.emulated ? " (emulated)" : "")),
     element("td", {}, one.metric),
-    figure(failing ? element("span", { className: "worse" }, "failed") : amount(one.metric, one.values.at(-1))),
+    figure(fails ? element("span", { className: "worse" }, "failed") : amount(one.metric, one.values.at(-1))),
     figure(high > level ? `±${(100 * (high / level - 1)).toFixed(1)}%` : ""),
     figure(one.recent ? changeText("span", one.recent) : ""),
     element("td", {}, step ? commitLink(step.at) : ""),
@@ -143,5 +143,6 @@ byId("more").onclick = () => {
 };
 byId("recent").title = `The change points among a series' last ${recent} results, together`;
 byId("extent").append(`${commits.length} commits, up to `, commitLink(commits.length - 1), dayOf(commits.length - 1).replace(/^./, " · $&"));
+byId("failing").textContent = failing.length ? `Failed, and never timed: ${failing.join(", ")}` : "";
 window.onhashchange = readAddress;
 readAddress();

@@ -14,13 +14,13 @@ import vl_convert
 from crossrig_tasks.dashboard.series import RECENT, Commit, Series
 
 
-def page(commits: Sequence[Commit], series: Sequence[Series], commit_url: str | None) -> str:
+def page(commits: Sequence[Commit], series: Sequence[Series], failing: Sequence[str], commit_url: str | None) -> str:
     own = {name: (files("crossrig_tasks.dashboard") / f"page.{name}").read_text("utf-8") for name in ("html", "css")}
     scripts = [
         re.sub(r"(?i)<(?=/script|!--)", r"\\x3c", vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")),
         *((files("crossrig_tasks.dashboard") / f"{name}.js").read_text("utf-8") for name in ("charts", "page")),
     ]
-    data = {"commits": commits, "series": series, "commitUrl": commit_url, "recent": RECENT}
+    data = {"commits": commits, "series": series, "failing": failing, "commitUrl": commit_url, "recent": RECENT}
     digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
     return Template(own["html"]).substitute(
         hashes=" ".join(f"'sha256-{digest}'" for digest in digests),

@@ -80,6 +80,24 @@ def series_in(history: Sequence[Published], commits: Sequence[Commit]) -> list[S
     return sorted(found, key=_rank)
 
 
+def never_timed(history: Sequence[Published], commits: Sequence[Commit]) -> list[str]:
+    """What fails in a device's latest results, and has no series to show that."""
+    places = {commit.id: at for at, commit in enumerate(commits)}
+    files = sorted((one.results for one in history if one.results.benchmarks), key=lambda one: places[one.commit or ""])
+    latest = {results.device: results.commit for results in files}
+    entries = [(results, entry) for results in files for entry in results.benchmarks]
+    timed = {(results.device, one.label or one.id) for results, one in entries if one.median_ns}
+    return sorted(
+        {
+            f"{one.name} on {results.device}"
+            for results, one in entries
+            if one.status == "failed"
+            and results.commit == latest[results.device]
+            and (results.device, one.label or one.id) not in timed
+        }
+    )
+
+
 def _setting(reading: Reading) -> str:
     if reading.metric in EXACT:
         return ", ".join(f"{name} {version}" for name, version in reading.entry.tools.items())

@@ -16,7 +16,8 @@ MOST_COMMITS = 200
 class Past:
     def __init__(self, files: Sequence[Results] = ()) -> None:
         """The newest come first, here and in `series`."""
-        self._files = files
+        clean = {(results.commit, results.device) for results in files if not results.dirty}
+        self._files = files = [one for one in files if not (one.dirty and (one.commit, one.device) in clean)]
         self.series: dict[SeriesKey, list[Reading]] = {}
         for reading in (reading for results in files for reading in readings(results)):
             if reading.value is not None:
@@ -35,10 +36,11 @@ class Past:
 
 
 def recall(store: "Store", commits: Commits, start: str | None, head: Sequence[Results]) -> Past:
-    """With no `start` that git knows, it takes what was published last. The head is never its own baseline."""
+    """With no `start` that git knows, it takes what was published last. A commit is never its own baseline."""
     from crossrig_tasks.history.store import name_of
 
     names, own = store.names(), set(map(name_of, head))
-    order = [commit for commit in (commits.ancestry(start) if start else names) if commit in names][:MOST_COMMITS]
-    published = store.read(name for commit in order for name in names[commit] if name not in own)
+    others = names.keys() - {results.commit for results in head if not results.dirty}
+    order = [commit for commit in (commits.nearest_first(start) if start else names) if commit in others]
+    published = store.read(name for commit in order[:MOST_COMMITS] for name in names[commit] if name not in own)
     return Past([one.results for one in published])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from crossrig import UsageError
 from crossrig.config.registry import REGISTRY, read_registry
+from crossrig.files.atomic import make_ignored_folder
 from crossrig.plugins.loading import Plugins
 from crossrig.workspace import Workspace, find_root
 from crossrig_tasks.verdicts.sections import HistorySettings
@@ -28,6 +29,7 @@ class Setting:
     def __init__(self, plugins: Plugins, location: str | None) -> None:
         here = Path.cwd()
         self._plugins = plugins
+        self._given = bool(location)
         self._inside = any((folder / REGISTRY).is_file() for folder in (here, *here.parents))
         self.root = find_root(here) if self._inside else here
         self.history: HistorySettings = HistorySettings()
@@ -36,6 +38,11 @@ class Setting:
         self.location = location or self.history.store
         if self.location and "://" not in self.location:
             self.location = str((here if location else self.root) / os.path.expanduser(self.location))
+
+    @property
+    def unstarted(self) -> bool:
+        """Whether it is the registry's folder, and nothing has been published yet."""
+        return not self._given and "://" not in (self.location or "://") and not os.path.exists(self.location or "")
 
     def workspace(self) -> Workspace | None:
         return Workspace(self.root, self._plugins) if self._inside else None
@@ -49,4 +56,7 @@ class Setting:
             raise UsageError('A history needs an extra: pip install "crossrig[history]"')
         from crossrig_tasks.history.store import Store
 
+        folder = Path(self.location).resolve()
+        if create and "://" not in self.location and not folder.exists() and folder.is_relative_to(self.root):
+            make_ignored_folder(folder)  # Or publishing would make the tree dirty.
         return Store(self.location, create=create)

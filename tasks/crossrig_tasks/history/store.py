@@ -4,6 +4,7 @@ Nothing is ever rewritten and there is no index, so publishers need not know of 
 """
 
 import hashlib
+import json
 import math
 import os
 import re
@@ -40,10 +41,15 @@ class _Versioned(msgspec.Struct):
     schema: int
 
 
+def _encode(record: object) -> bytes:
+    """A failure's reason may hold a file name that is not UTF-8."""
+    return json.dumps(msgspec.to_builtins(record), ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
 def name_of(results: Results) -> str:
     """From its numbers and not its bytes, so that a file that is saved another way is still the same one."""
     essence = [results.date, *((one.entry.id, one.metric, one.value) for one in readings(results))]
-    digest = hashlib.sha256(msgspec.json.encode(essence)).hexdigest()
+    digest = hashlib.sha256(_encode(essence)).hexdigest()
     return f"results/{results.commit}/{results.device}-{digest[:16]}.json"
 
 
@@ -79,7 +85,7 @@ class Store:
         if any(name in names for names in self.names(published.results.commit).values()):
             return False
         with self._explained():
-            self._store.put(name, msgspec.json.encode(published))
+            self._store.put(name, _encode(published))
         return True
 
     def read(self, names: Iterable[str]) -> list[Published]:

@@ -66,6 +66,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
     report = Verdicts(base=names[0], head=names[1], benchmarks=list(map(completed, verdicts)), warnings=warnings)
     status = output.deliver(report, arguments)
-    thresholds.check(one.subject for one in verdicts if one.head)
+    if not arguments.passed:  # They may have left series out.
+        thresholds.check((one.subject for one in verdicts if one.head), (one.subject for one in verdicts))
     skipped = arguments.no_skip and any(one.skipped for one in verdicts)
     return INTERRUPTED if cancel.requested else status or int(skipped)

@@ -47,9 +47,12 @@ def merge(paths: Sequence[Path], warn: Callable[[str], None]) -> Results:
     )
 
 
+def results_files(folder: Path) -> list[Path]:
+    return sorted({*folder.rglob("*benchmark-results-*.json"), *folder.rglob("*compile-statistics-*.json")})
+
+
 def files_in(folder: Path) -> list[Path]:
-    found = sorted({*folder.rglob("*benchmark-results-*.json"), *folder.rglob("*compile-statistics-*.json")})
-    if not found:
+    if not (found := results_files(folder)):
         raise UsageError(f"{folder} holds no benchmark-results-*.json or compile-statistics-*.json.")
     return found
 

@@ -19,6 +19,14 @@ from crossrig_tasks.results.records import SCHEMA, Benchmark, Results, Shard, se
 
 MAX_BYTES = 200_000_000
 _KINDS = "crossrig, IREE's benchmark suite, Google Benchmark, pytest-benchmark or hyperfine"
+_COMMIT = "[0-9a-f]{40}|[0-9a-f]{64}"
+
+
+class _CommitInfo(msgspec.Struct):
+    """pytest-benchmark's. Outside a repository its id is a word."""
+
+    id: str | None = None
+    dirty: bool = False
 
 
 def read_results(path: Path) -> Results:
@@ -54,14 +62,16 @@ def _convert(content: Any, data: bytes, name: str) -> Results:
             raise BadSample(f"has schema {content['schema']!r}, and this crossrig reads {SCHEMA}. Upgrade crossrig")
         return msgspec.convert(content, Results)
     if "compilation_statistics" in content:
-        found = iree.convert_statistics(content)
+        found = msgspec.convert(msgspec.to_builtins(iree.convert_statistics(content)), Results)  # For its ranges.
     elif "commit" in content and content.get("benchmarks"):
         found = iree.convert_results(content)
     else:
         form: Format = "pytest-benchmark" if "machine_info" in content else "google-benchmark"
         sample = READERS[form if "benchmarks" in content else "hyperfine"](data)
         entries = list(series_of(Benchmark(id="", name="", status="ran"), [sample]))
-        found = Results(commit=None, device="unknown", benchmarks=entries)
+        noted = msgspec.convert(content.get("commit_info", {}), _CommitInfo)
+        commit = noted.id if re.fullmatch(_COMMIT, noted.id or "") else None
+        found = Results(commit=commit, dirty=noted.dirty, device="unknown", benchmarks=entries)
     # IREE's suite said these only in a file's name.
     shard = re.search(r"-(\d\d)-of-(\d\d)\.json$", name)
     return msgspec.structs.replace(
@@ -76,7 +86,7 @@ def _check(results: Results) -> None:
         raise BadSample("holds no results")
     if not re.fullmatch(r"\w[\w.-]*", results.device):
         raise BadSample(f'names the device "{results.device}", which is not a name')
-    if results.commit is not None and not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", results.commit):
+    if results.commit is not None and not re.fullmatch(_COMMIT, results.commit):
         raise BadSample(f'names the commit "{results.commit}", which is not a whole id')
     if results.shard and not 0 <= results.shard.index < results.shard.count < 10_000:
         raise BadSample(f"is the shard {results.shard.index}/{results.shard.count}, which cannot be")

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -11,6 +11,7 @@ from crossrig_tasks.benchmark.samples import Sample
 
 SCHEMA = 1
 FOLDER = "build/results"
+_Amount = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,13 +26,13 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     key: str | None = None
     forwarded: tuple[str, ...] = ()
     model: str | None = None
-    batch: int | None = None
+    batch: _Amount | None = None
     module: str | None = None
     runs_ns: list[list[float]] = []
     median_ns: float | None = None
     spread: float | None = None
     items_per_second: float | None = None
-    peak_memory_bytes: int | None = None
+    peak_memory_bytes: _Amount | None = None
     tools: dict[str, str] = {}
     predicted: str | None = None
 
@@ -40,12 +41,12 @@ class ModuleStatistics(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     name: str
     label: str | None = None
-    compile_seconds: float | None = None
-    file_bytes: int
-    vm_bytes: int | None = None
-    constant_bytes: int | None = None
-    dispatch_bytes: int | None = None
-    dispatch_count: int | None = None
+    compile_seconds: Annotated[float, msgspec.Meta(ge=0, le=1e9)] | None = None
+    file_bytes: _Amount
+    vm_bytes: _Amount | None = None
+    constant_bytes: _Amount | None = None
+    dispatch_bytes: _Amount | None = None
+    dispatch_count: _Amount | None = None
     tools: dict[str, str] = {}
 
 

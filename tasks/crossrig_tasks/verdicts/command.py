@@ -13,11 +13,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from crossrig import UsageError
-from crossrig.commits import Commits
+from crossrig.commits import FETCH, Commits
 from crossrig.plugins.loading import Plugins
 from crossrig_tasks.history.baselines import Past, recall
 from crossrig_tasks.history.setting import Setting, add_history
-from crossrig_tasks.results.merging import gather
+from crossrig_tasks.results.merging import gather, results_files
 from crossrig_tasks.results.readings import Reading, SeriesKey, readings
 from crossrig_tasks.results.records import Results
 from crossrig_tasks.verdicts import output
@@ -39,19 +39,27 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     setting, warnings = Setting(plugins, arguments.history), list[str]()
     commits, head = Commits(setting.root), gather(arguments.head, warnings.append)
     heads = _by_series(head)
-    if Path(arguments.base).exists():
-        base = gather(Path(arguments.base), warnings.append)
-        bases, base_name = _by_series(base), _name(base, arguments.base, commits)
-        past = recall(setting.store(), commits, commits.find(base[0].commit), head) if setting.location else Past()
-        bases = _as_on(bases, heads)
-    else:
-        if not (ref := commits.find(arguments.base)):
-            raise UsageError(f'"{arguments.base}" is neither a file nor a commit that git knows here.')
+
+    def past_from(commit: str | None) -> Past:
+        return Past() if setting.unstarted else recall(setting.store(), commits, commit, head)
+
+    path, ref = Path(arguments.base), commits.find(arguments.base)
+    if path.exists() and not (ref and path.is_dir() and not results_files(path)):
+        base = gather(path, warnings.append)
+        bases, base_name = _as_on(_by_series(base), heads), _name(base, arguments.base, commits)
+        past = past_from(commits.find(base[0].commit)) if setting.location else Past()
+    elif ref:
         start = commits.merge_base(ref, commits.find(head[0].commit) or "HEAD")
-        past = recall(setting.store(), commits, start, head)
-        bases, base_name = past.baselines(heads), commits.describe(start)
+        past = past_from(start)
+        bases = past.baselines(heads)
+        used = {one.results.commit or "" for one in bases.values()} or {start}
+        base_name = commits.describe(min(used)) if len(used) == 1 else f"results up to {commits.describe(start)}"
         if not bases:
-            warnings.append(f"{setting.location} has no results of these series at or before {start[:12]}.")
+            warnings.append(f"{setting.location} has no results of these series at or before {start[:12]}. {FETCH}")
+        if any(one.results.dirty for one in bases.values()):
+            warnings.append("Some baselines were measured with uncommitted changes.")
+    else:
+        raise UsageError(f'"{arguments.base}" is neither a file nor a commit that git knows here.')
     judge = Judge(Thresholds(setting.workspace(), arguments.threshold), past.series)
     verdicts = judge.verdicts(bases, heads)
     head_name = _name(head, str(arguments.head), commits)

@@ -26,7 +26,8 @@ class Judge:
 
     def verdicts(self, bases: Mapping[SeriesKey, Reading], heads: Mapping[SeriesKey, Reading]) -> list[Verdict]:
         sides = [(bases.get(key), heads.get(key), reading) for key, reading in {**bases, **heads}.items()]
-        self._thresholds.check(_subject(reading) for _, _, reading in sides)
+        every = [*bases.values(), *heads.values()]
+        self._thresholds.check((_subject(one) for one in every if one.value), map(_subject, every))
         self._risk = risk_among(sum(reading.metric == "time" for reading in heads.values()))
         # A task that failed has one entry, in place of all its series.
         stopped = {(one.entry.label, one.device) for one in heads.values() if one.value is None and one.entry.label}

@@ -36,12 +36,12 @@ class Thresholds:
         limit = self.limit(series.subject)
         return lambda found, base: judge(found, limit.share_of(base))
 
-    def check(self, measured: Iterable[Subject] = ()) -> None:
+    def check(self, measured: Iterable[Subject] = (), untimed: Iterable[Subject] = ()) -> None:
         """Against all that the workspace could measure, and the series that are at hand."""
         if not (self._workspace and self._rules):
             return
         at_hand = set(measured)
-        subjects = at_hand | self._planned
+        subjects = {*at_hand, *untimed, *self._planned}
         # A task's series are known only once it has run.
         unopened = subjects - {Subject(name, one.device) for one in at_hand for name in _stems(one.name)}
         for at, rule in enumerate(self._rules):

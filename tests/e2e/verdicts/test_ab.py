@@ -221,3 +221,24 @@ def test_each_side_has_its_own_sandbox(rig, bench, judged, need):
     rig.commit()
     bench(a=50)
     assert judged(*AB, "--sandbox")["lib:speed/a"]["change"] == pytest.approx(-0.5)
+
+
+def test_a_threshold_of_a_series_that_was_not_timed_is_no_error(rig, bench):
+    rig.write({"registry.yaml": "version: 1\nthresholds: [{benchmarks: 'lib:speed/a', limit: 9%}]"})
+    bench(a=1)
+    rig.commit()
+    bench(speed={"run": "false"}, a=1)
+    rig(*AB, status=1)
+    rig("run", "//...", status=1)
+    rig("compare", "build/results", "build/results", status=1)
+
+
+def test_a_partial_clone_gets_the_bases_files_from_its_origin(rig, bench):
+    bench(a=100)
+    rig.commit()
+    bench(a=50)
+    rig.commit()
+    rig.git("config", "uploadpack.allowFilter", "true")
+    rig.variables["GIT_NO_LAZY_FETCH"] = "0"
+    rig.git("clone", "-q", "--filter=blob:none", rig.root.as_uri(), "../partial")
+    assert rig("ab", "--base", "HEAD~", "//...", folder="../partial").stdout.endswith("1 improved\n")

@@ -64,3 +64,18 @@ def test_a_submodule_moves_with_each_commit(rig, bench):
         rig.git("-C", "lib/sub", "commit", "-qam", "more")
         made.append(rig.commit())
     assert bisect(rig, made[0])["culprit"] == made[3]
+
+
+def test_a_gradual_slowdown_has_no_culprit(rig, commits):
+    made = commits(100, 103, 106, 109, 112)
+    assert "A gradual slowdown leaves a range" in rig("bisect", "--good", made[0], "//...", status=1).stdout
+
+
+def test_commits_that_do_not_descend_from_the_good_one_are_not_blamed(rig, commits):
+    commits(125)
+    rig.git("checkout", "-qb", "side")
+    (good,) = commits(100)
+    rig.git("checkout", "-q", "main")
+    commits(125, 125)
+    rig.git("merge", "-qs", "ours", "side", "-m", "merge")
+    assert bisect(rig, good)["culprit"] == rig.git("rev-parse", "HEAD")

@@ -111,6 +111,9 @@ def test_many_publishers_at_once_lose_nothing(rig, stored, history):
         (lambda text: text.replace('"schema": 1', '"schema": 2'), "schema 2"),
         (lambda text: text.replace("100", "0"), "time 0"),
         (lambda text: text.replace("100", "NaN"), "time nan"),
+        (lambda text: text.replace("[]", json.dumps(module(file_bytes=-5))), "file_bytes"),
+        (lambda text: text.replace("[]", json.dumps(module(file_bytes=10**400))), "damaged"),
+        (lambda text: text.replace("[]", json.dumps(module(compile_seconds=math.nan))), "compile_seconds"),
     ],
 )
 def test_a_bad_file_gets_a_message_and_no_verdict(rig, stored, history, spoil, expected):
@@ -131,10 +134,47 @@ def test_units_are_converted_before_they_are_compared(rig, judged):
 
 
 def test_an_unknown_ref_or_a_damaged_history_is_named(rig, stored, history):
+    rig.commit()
     head = stored({"a": 1}, rig.commit())
     assert "neither a file nor a commit" in rig("compare", "mian", head, status=2).stderr
-    assert "There is no history" in rig("compare", "main", head, status=2).stderr
-    rig("publish", stored({"a": 2}, rig.git("rev-parse", "HEAD")))
+    assert "There is no history" in rig("compare", "main", head, "--history", "typo", status=2).stderr
+    assert "has no results of these series" in rig("compare", "main", head).stderr
+    rig("publish", stored({"a": 2}, rig.git("rev-parse", "HEAD~")))
     (path,) = history.rglob("*.json")
     path.write_text(path.read_text()[:50])
     assert f"{path.name} is damaged" in rig("compare", "main", head, status=2).stderr
+
+
+def test_the_baseline_is_a_clean_result_of_the_main_line_and_of_another_commit(rig, stored, judged, history):
+    def sized(size, commit, **more):
+        return stored({}, commit, modules=module(file_bytes=size), **more)
+
+    rig.commit()
+    rig.git("branch", "old")
+    rig.write({"lib/file": ""})
+    main = rig.commit()
+    rig.git("branch", "lib")
+    rig.git("checkout", "-q", "old")
+    rig.variables["GIT_COMMITTER_DATE"] = "2090-01-01T00:00:00Z"
+    old = rig.commit()
+    rig.git("checkout", "-q", "main")
+    rig.git("merge", "-q", "old", "-m", "merge")
+    head = rig.commit()
+    rig("publish", sized(2000, main), sized(1000, old), sized(3000, head, date="earlier"))
+    rig("publish", sized(5, main, dirty=True), "--allow-dirty")
+    for base in ("main", "lib"):
+        found = judged("compare", base, sized(3000, head), status=1)["m [file_bytes]"]
+        assert (found["base"], found["base_commit"]) == (2000, main)
+
+
+def test_a_history_inside_the_workspace_leaves_it_clean(rig, stored):
+    rig("publish", stored({"caf\udce9": 1}, rig.commit()), "--history", "history")
+    assert rig.git("status", "--porcelain") == ""
+    rig("report", "--history", "history")
+
+
+def test_pytest_benchmarks_own_commit_counts(rig, history):
+    row = {"name": "a", "fullname": "a", "stats": {"median": 1, "data": [1]}}
+    content = {"machine_info": {}, "commit_info": {"id": rig.commit(), "dirty": True}, "benchmarks": [row]}
+    rig.write({"r.json": json.dumps(content)})
+    assert "uncommitted changes" in rig("publish", "r.json", "--commit", "HEAD", status=2).stderr

@@ -11,6 +11,7 @@ STEPS = {
     ("alpha-b1+tuned@x86", "desk"): {10: 0.7, 70: 1.25},
     ("alpha-b8+default@x86", "cloud"): {65: 0.8},
     ("alpha-b64+default@x86", "cloud"): {79: 0},
+    (f"{MARKUP}-b8+tuned@x86", "cloud"): {0: 0},
     (f"{MARKUP}-b1+default@x86", "desk"): {20: 2},
 }
 
@@ -20,7 +21,7 @@ def page(rig, need):
     need("chromium")
     histories.invent(rig.outside / "history", ["alpha", MARKUP], 80, STEPS, {20: MARKUP, 70: "Unroll less"})
     rig.write({"registry.yaml": "version: 1\nhistory: {commit_url: 'https://example.invalid/c/{commit}'}"})
-    assert "42 series over 80 commits" in rig("report", "--history", str(rig.outside / "history")).stdout
+    assert "41 series over 80 commits" in rig("report", "--history", str(rig.outside / "history")).stdout
     path, problems = rig.root / "build/results/dashboard.html", []
     with histories.browser_page() as opened:
         opened.on("pageerror", problems.append)
@@ -50,7 +51,7 @@ def test_the_overview_leads_to_a_chart_of_what_has_changed(page):
     expect(page.locator("#title")).to_have_text("alpha-b1+tuned@x86")
 
     expect(page.locator("#curves svg")).to_have_count(4)
-    for name, value, left in (("metric", "time", 40), ("device", "desk", 20), ("model", "alpha", 10)):
+    for name, value, left in (("metric", "time", 39), ("device", "desk", 20), ("model", "alpha", 10)):
         page.select_option(f"#{name}", value)
         expect(rows).to_have_count(left)
     expect(page.locator("#curves svg")).to_have_count(1)
@@ -60,6 +61,7 @@ def test_the_overview_leads_to_a_chart_of_what_has_changed(page):
 
 
 def test_names_and_subjects_stay_text(page):
+    expect(page.locator("#failing")).to_have_text(f"Failed, and never timed: {MARKUP}-b8+tuned@x86 on cloud")
     page.fill("#name", "img src")
     expect(page.locator("#title")).to_have_text(f"{MARKUP}-b1+default@x86")
     expect(page.locator("#events li").last).to_contain_text(MARKUP)

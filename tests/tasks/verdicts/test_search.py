@@ -15,7 +15,7 @@ def search(times, spread, seed):
             comparison.add(*(times[at] * math.exp(noise.gauss(0, spread)) for at in (earlier, later)))
         return Verdict(name="", id="", verdict=comparison.verdict or "inconclusive").having(comparison.estimate)
 
-    return Search(len(times) - 1, times[-1] / times[0] - 1, probe).find()
+    return Search(len(times) - 1, times[-1] / times[0] - 1, 0.05, probe).find()
 
 
 def test_a_step_is_found_wherever_it_is():
