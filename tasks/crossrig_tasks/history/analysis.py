@@ -44,7 +44,10 @@ def exact_stretches(values: Sequence[float]) -> list[Stretch]:
 def difference_by_chance(values: Sequence[float], risk: float) -> float:
     """The log ratio that two more results of unchanged code exceed with this risk."""
     logs = np.log(values)
-    deviation, freedom = _deviation(logs, _bounds(logs))
+    bounds = _bounds(logs)
+    steps = np.diff([np.median(logs[start:end]) for start, end in bounds])
+    # Levels that go both up and down may be the machine's, so then they count as noise.
+    deviation, freedom = _deviation(logs, [(0, len(logs))] if any(steps > 0) and any(steps < 0) else bounds)
     # Results close in time are alike, and a machine's mood changes: even a long history is worth few independent ones.
     return float(stats.t.isf(risk / 2, min(freedom / 2, _MOST_FREEDOM)) * deviation * np.sqrt(2))
 

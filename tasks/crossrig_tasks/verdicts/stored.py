@@ -12,8 +12,9 @@ from crossrig_tasks.verdicts.thresholds import Thresholds
 
 JUDGED = ("time", *EXACT)
 FEWEST_POINTS, MOST_POINTS = 10, 40
-DRIFT = 2.0
+DRIFT = 2.8
 """With no history, times within this factor of each other may be those of identical code."""
+_SHARE_OF_FASTEST = 0.7
 
 
 class Judge:
@@ -86,9 +87,10 @@ class Judge:
 
             margin = difference_by_chance(past[:MOST_POINTS][::-1], self._risk)
             estimate = Estimate.of_logs(log, log - margin, log + margin)
-            if verdict := judge(estimate, threshold):
+            verdict = judge(estimate, threshold)
+            if verdict == "unchanged" or (verdict and _fastest_agree(base, head, log)):
                 return found.having(estimate).saying(verdict)
-            return _unsure(found.having(estimate), "its history is too noisy to tell")
+            return _unsure(found.having(estimate), "the noise is too large to tell")
         if abs(log) > math.log(DRIFT) and _apart(base, head) and abs(math.expm1(log)) > threshold:
             return found.saying("regressed" if log > 0 else "improved")
         reason = f"with fewer than {FEWEST_POINTS} published results, such a difference could be drift"
@@ -103,6 +105,12 @@ def _apart(base: Reading, head: Reading) -> bool:
     """Whether the fastest repetition of each run of one side was slower than that of every run of the other."""
     ours, theirs = ([min(run) for run in getattr(side.entry, "runs_ns", ())] for side in (base, head))
     return bool(max(ours) < min(theirs) or max(theirs) < min(ours))
+
+
+def _fastest_agree(base: Reading, head: Reading, log: float) -> bool:
+    """A busy machine slows most repetitions. Slower code slows the fastest too."""
+    before, after = (min(map(min, getattr(side.entry, "runs_ns", ()))) for side in (base, head))
+    return math.log(after / before) / log > _SHARE_OF_FASTEST
 
 
 def _unsure(found: Verdict, reason: str) -> Verdict:
