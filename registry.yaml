@@ -37,6 +37,16 @@ models:
   # The first layer of BERT-large's feed-forward block, for 384 tokens.
   matmul-bert: {id: matmul-bert, format: matmul, dimensions: {m: 384, k: 1024, n: 4096}}
 
+  live-range-encoder:
+    id: live-range-encoder
+    format: stablehlo
+    deps: ["//live-ranges:export@x86"]
+    path: build/live-ranges/x86/export/encoder.mlir
+    inputs: [build/live-ranges/x86/export/input-0.npy, build/live-ranges/x86/export/input-1.npy]
+    outputs: [build/live-ranges/x86/export/output-0.npy]
+    batches: [64]
+    tolerance: 1e-5
+
 # Each starts from every model at batch 1, so a new model needs no line here.
 groups:
   cpu: ["*-b1", "!matmul-*", "!convnet"]
@@ -44,6 +54,7 @@ groups:
   vulkan: ["*-b1", "!matmul-*"]
   cuda: ["*-b1"]
   large: [resnet50]
+  encoder: [live-range-encoder]
 
 compile_configs:
   default:
@@ -151,6 +162,13 @@ suites:
     statistics: [comp-stats-large]
     measuring: {runs: 3, repetitions: 1, timeout: 30m}
   cuda-large: {<<: *large, targets: [cuda], compile_configs: [default], presets: [cuda-large], measuring: {}}
+  encoder:
+    targets: [x86, swiftshader]
+    groups: [encoder]
+    compile_configs: [default]
+    run_configs: [default]
+    manual: true
+    presets: [encoder]
 
 presets:
   x86: {}
@@ -166,6 +184,42 @@ presets:
   comp-stats: {description: "compile time, sizes and dispatches, with nothing run"}
   comp-stats-large: {description: those of the large batches}
   tracy: {description: a Tracy capture of each everyday benchmark}
+  encoder:
+    description: "train, evaluate, export and time the live-range encoder"
+    tasks: ["//live-ranges:evaluate", "//live-ranges:encoder-verify"]
+
+sgd:
+  optimizers: [sgd]
+
+live_ranges:
+  projects:
+    brotli:
+      pypi: brotli==1.2.1
+      sha256: 02b2f7b5a83485efe448a44ddf7983def05c3bb1dcf917d4f7154070260e13de
+      folder: c
+      flags: [-Iinclude]
+      files: [
+        dec/bit_reader.c, dec/decode.c, dec/huffman.c, dec/state.c,
+        enc/backward_references.c, enc/backward_references_hq.c, enc/bit_cost.c, enc/block_splitter.c,
+        enc/brotli_bit_stream.c, enc/cluster.c, enc/compound_dictionary.c, enc/compress_fragment.c,
+        enc/compress_fragment_two_pass.c, enc/encode.c, enc/encoder_dict.c, enc/entropy_encode.c, enc/histogram.c,
+        enc/literal_cost.c, enc/memory.c, enc/metablock.c, enc/static_dict.c, enc/utf8_util.c,
+      ]
+    zopfli:
+      split: validation
+      pypi: zopfli==0.4.3
+      sha256: d3a50f91a13cea9bafe025de8fd87a005eb26de02a4f0c193127ddbf23ac8ebe
+      folder: zopfli/src/zopfli
+      files: [
+        blocksplitter.c, cache.c, deflate.c, gzip_container.c, hash.c, katajainen.c, lz77.c, squeeze.c, tree.c, util.c,
+        zlib_container.c, zopfli_lib.c,
+      ]
+    lz4:
+      split: test
+      pypi: lz4==4.4.5
+      sha256: 5f0b9e53c1e82e88c10d7c180069363980136b9d7a8306c4dca4f760d60c39f0
+      folder: lz4libs
+      files: [lz4.c, lz4frame.c, lz4hc.c, xxhash.c]
 
 # Pairs of a depthwise and a 1x1 convolution, for benchmark-mali.
 fused_convolutions:

@@ -64,6 +64,7 @@ PLATFORM = Cuda(
     forms=("local", "ssh"),
     archs={machine.architecture(): machine.architecture()},
     detected="cuda-gpu",
+    jax=("jax-cuda", "cuda"),
 )
 
 

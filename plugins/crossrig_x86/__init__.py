@@ -6,7 +6,12 @@ from crossrig import PlanContext, Target, Task, hookimpl
 from crossrig_tasks.cpu import Cpu
 
 PLATFORM = Cpu(
-    name="x86", description="x86-64 CPUs", architecture="x86_64", archs={"x86_64": "x86_64"}, baseline="x86-64-v3"
+    name="x86",
+    description="x86-64 CPUs",
+    architecture="x86_64",
+    archs={"x86_64": "x86_64"},
+    baseline="x86-64-v3",
+    jax=("jax", "cpu"),
 )
 
 

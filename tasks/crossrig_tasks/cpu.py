@@ -50,6 +50,12 @@ class Cpu(Platform, frozen=True, kw_only=True):
             )
         ]
 
+    def training_backends(self, device: Declared) -> list[Backend]:
+        from crossrig_tasks.artifact.backend import Backend
+
+        interpreted = ("--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx")
+        return [*self.backends(device), Backend(name="vmvx", flags=interpreted, wheel=self.architecture)]
+
     def native(self, arch: str) -> TargetOptions:
         from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
 

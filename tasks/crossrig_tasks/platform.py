@@ -35,6 +35,8 @@ class Platform(msgspec.Struct, frozen=True, kw_only=True):
     packages: Mapping[str, str] = {}
     architecture: str | None = None
     device_kinds: tuple[Kind, ...] = ("test", "benchmark", "training")
+    jax: tuple[str, str] | None = None
+    """If JAX can train on its local device: the environment, and JAX's name for the platform."""
 
     def builtin(self) -> Mapping[str, DeviceSpec]:
         """The devices that every workspace has."""
@@ -47,6 +49,10 @@ class Platform(msgspec.Struct, frozen=True, kw_only=True):
     def backends(self, device: Declared) -> Sequence[Backend]:
         """What models are compiled to, for this device."""
         return ()
+
+    def training_backends(self, device: Declared) -> Sequence[Backend]:
+        """What the small training steps are compiled to."""
+        return self.backends(device)
 
     def native(self, arch: str) -> TargetOptions:
         """How native code is built and tested."""
@@ -70,8 +76,13 @@ class Platform(msgspec.Struct, frozen=True, kw_only=True):
 
     def tasks(self, context: PlanContext) -> Iterator[Task]:
         from crossrig_tasks.pipeline import model_tasks
+        from crossrig_tasks.training.encoder import encoder_tasks
+        from crossrig_tasks.training.sgd import sgd_tasks
 
-        return model_tasks(context, self) if self.name in context.targets else iter(())
+        if self.name in context.targets:
+            training = [*sgd_tasks(context, self), *encoder_tasks(context, self)]
+            # Both may need a task, such as the one that finds the CPU. Then the models say when it is selected.
+            yield from {task.label: task for task in (*training, *model_tasks(context, self))}.values()
 
     def arch_of(self, task: Task) -> str:
         from crossrig.graph.labels import parse_label

@@ -13,9 +13,10 @@ _SIDES = ("--base", "--variants", "--toolchains")
 @hookimpl
 def crossrig_registry_sections() -> list[Section]:
     from crossrig_tasks import registry, target_options
+    from crossrig_tasks.training import settings
     from crossrig_tasks.verdicts import sections
 
-    return [*registry.SECTIONS, target_options.SECTION, *sections.SECTIONS]
+    return [*registry.SECTIONS, target_options.SECTION, *sections.SECTIONS, *settings.SECTIONS]
 
 
 @hookimpl
@@ -53,4 +54,5 @@ def crossrig_commands() -> list[Command]:
         Command("publish", "add results to a history", "crossrig_tasks.history.command"),
         Command("report", "make a dashboard of a history", "crossrig_tasks.dashboard.command"),
         Command("bisect", "find the commit behind a regression", "crossrig_tasks.bisecting.command"),
+        Command("embed", "embed a C file's live ranges with the trained encoder", "crossrig_tasks.training.command"),
     ]

@@ -11,6 +11,8 @@ LINK = "->"
 
 Outputs = dict[str, str]
 """From each output's path to its state: a SHA-256 (then `x` if executable), `->target`, or `/`."""
+Metrics = dict[str, int | float | None]
+"""A training task's figures. None stands for one that was not finite."""
 
 
 class Counts(msgspec.Struct, frozen=True):
@@ -32,6 +34,7 @@ class Entry(msgspec.Struct, frozen=True):
     sandboxed: bool = False
     root: bytes = b""
     """The path of the checkout that made it."""
+    metrics: Metrics | None = None
 
     def blobs(self) -> Iterator[str]:
         yield from (digest for state in self.outputs.values() if (digest := blob_of(state)))

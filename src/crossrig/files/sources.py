@@ -118,7 +118,7 @@ class Sources:
                 continue
             found = set(self._expand(survey, hidden, glob, [later for later in globs[at:] if later.negated]))
             survey.lasting &= bool(found or glob.rest)  # No listing would show that it has come.
-            if not found and self.claims.owner(glob.base) is None:
+            if not found and not task.guessed_inputs and self.claims.owner(glob.base) is None:
                 survey.warnings.append(f'The input "{glob.text}" of {task.label} matches no file.')
             paths |= found
         if strangers:

@@ -58,6 +58,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None stands for the folder's files that git does not ignore."""
     more_inputs: tuple[str, ...] = ()
     """Patterns that count besides `inputs`."""
+    guessed_inputs: bool = False
+    """Its patterns say where inputs may be, so one that matches nothing is not reported."""
     source_folders: tuple[str, ...] = ()
     """Other folders, relative to the root, whose default inputs count too."""
     outputs: tuple[str, ...] = ()

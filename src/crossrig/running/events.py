@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from crossrig.cache.entry import Counts
+from crossrig.cache.entry import Counts, Metrics
 from crossrig.environments.environment import Environment
 from crossrig.graph.task import Kind
 
@@ -36,6 +36,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     tests: Counts | None = None
     report: str | None = None
     """Its JUnit XML, relative to the root."""
+    metrics: Metrics | None = None
 
     @property
     def succeeded(self) -> bool:

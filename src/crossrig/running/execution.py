@@ -14,15 +14,15 @@ from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError
 from crossrig.executors.interface import Executor, Exit, Request, Site
 from crossrig.files.inputs import digest_of
-from crossrig.files.removal import remove
 from crossrig.files.stamps import Seen
 from crossrig.locks import MachineLocks
+from crossrig.protocol.training import Progress
 from crossrig.protocol.trial import Trial
 from crossrig.running.events import Events, Outcome, Started
 from crossrig.running.keeping import Keeper
 from crossrig.running.log import Log
 from crossrig.running.placement import Placement
-from crossrig.running.requests import CHECKPOINT, make_request, ready_folders
+from crossrig.running.requests import make_request, ready_folders
 from crossrig.running.step import Step
 from crossrig.running.variables import secrets
 from crossrig.workspace import Workspace
@@ -94,8 +94,6 @@ class Execution:
         self._site.cancel.check()
         if hidden and request.stdout and hidden.are_in(str(printout := self._site.root / request.stdout)):
             printout.write_bytes(hidden.mask_bytes(printout.read_bytes()))
-        if exit_.problem is None and CHECKPOINT in request.folders:
-            remove(self._site.locate(request.folders[CHECKPOINT]))
         return Attempt(exit_, seconds, log.path, self._changed(step, readable, before))
 
     def execute(self, step: Step, readable: Sequence[Step]) -> tuple[Outcome, Outputs]:
@@ -103,6 +101,8 @@ class Execution:
         files = OutputFiles(self._workspace.index, task)
         self._placement.prepared(task, _environment(step))  # If this fails, the old outputs stay.
         trial = Trial(self._site.root, task, self._events, hidden) if task.kind == "test" and task.run else None
+        progress = Progress(self._site.root, task, step.key, self._events, hidden)
+        progress.begin()
         most, seconds = 1 if step.interactive else task.retries + 1, 0.0
         for number in range(1, most + 1):
             files.remove()
@@ -134,10 +134,13 @@ class Execution:
             flaky=flaky,
             tests=trial.counts if trial else None,
             report=trial.report if trial else None,
+            metrics=progress.take_metrics(),
         )
         # A flaky pass is not stored, or the flake would never be seen again.
         if not problem and not flaky and task.cache and not step.interactive:
             self._keeper.keep(step, outcome, outputs, attempt.changed, hidden)
+        if not problem:
+            progress.finish()
         return outcome, outputs
 
     def _changed(self, step: Step, readable: Sequence[Step], outputs: Mapping[str, Seen | None]) -> str | None:

@@ -38,7 +38,18 @@ class Keeper:
         sources |= {digest: self._prefix + path for path, digest in digests.items()}
         log, report = digests.get(outcome.log or ""), digests.get(outcome.report or "")
         key = key_in_temporary(self._root, step.key, outputs) if self._temporary else step.key
-        entry = Entry(key, label, outputs, log, outcome.seconds, report, outcome.tests, step.sandboxed, self._root)
+        entry = Entry(
+            key,
+            label,
+            outputs,
+            log,
+            outcome.seconds,
+            report,
+            outcome.tests,
+            step.sandboxed,
+            self._root,
+            outcome.metrics,
+        )
         try:
             self._store.add(entry, sources, self._cancel)
         except OSError as error:

@@ -9,6 +9,7 @@ from crossrig.executors.interface import Folder, Request, Site
 from crossrig.files.index import hash_text
 from crossrig.files.memo import read_memo, write_memo
 from crossrig.files.removal import remove
+from crossrig.protocol import training
 from crossrig.protocol.testing import protocol_paths, protocol_variables
 from crossrig.running.step import Step
 from crossrig.running.variables import all_variables
@@ -38,7 +39,7 @@ def make_request(
         private = hash_text(f"{task.label} {environment.kind} {environment.identity} {step.sandboxed}")[:16]
         folders[SCRATCH] = Folder("root", f".crossrig/scratch/{private}")
     if task.checkpoint:
-        folders[CHECKPOINT] = Folder("root", f".crossrig/checkpoints/{step.key}")
+        folders[CHECKPOINT] = Folder("root", training.checkpoint_folder(task.label, step.key))
 
     is_test = task.kind == "test"
     given = step.found | (protocol_variables(task) if is_test else {})
@@ -49,7 +50,7 @@ def make_request(
         argv=task.argv,
         folder=task.folder,
         variables=given | all_variables(task, outside),
-        paths=protocol_paths(task) if is_test else {},
+        paths=protocol_paths(task) if is_test else training.protocol_paths(task),
         test=is_test,
         sandbox=step.sandboxed,
         inputs=inputs,

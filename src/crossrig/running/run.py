@@ -243,7 +243,7 @@ class Run:
         record_outputs(step, entry.outputs, self.steps, self.workspace.sources)
         log = log_path(step.task.label) if entry.log and step.selected else None
         report = report_path(step.task.label) if entry.report and step.selected else None
-        self.finish(step, step.conclude("cached", log=log, report=report, tests=entry.tests))
+        self.finish(step, step.conclude("cached", log=log, report=report, tests=entry.tests, metrics=entry.metrics))
 
     @contextmanager
     def _containing_failure(self, step: Step) -> Iterator[None]:

@@ -16,6 +16,7 @@ from crossrig.terminal.style import Style, columns
 from crossrig.units import count, format_duration
 
 _WIDEST = 1000
+_MOST_METRICS = 4
 _COLOURS: dict[Status, str] = {
     "ran": "green",
     "cached": "cyan",
@@ -53,6 +54,10 @@ class Report:
         if outcome.tests:
             counts = msgspec.structs.asdict(outcome.tests).items()
             detail = f"{detail}  {', '.join(f'{number} {name}' for name, number in counts if number)}".strip()
+        if outcome.metrics:
+            figures = [f"{name} {_figure(value)}" for name, value in outcome.metrics.items()]
+            more = ["..."] if figures[_MOST_METRICS:] else []
+            detail = f"{detail}  {', '.join(figures[:_MOST_METRICS] + more)}".strip()
         if outcome.flaky:
             return self.line("yellow", "FLAKY", outcome.label, f"{detail}  {outcome.reason}")
         word = "FAILED" if outcome.status == "failed" else outcome.status
@@ -104,6 +109,10 @@ class Report:
         foreign = {target.name for target in self._targets.values() if target.architecture and not target.native}
         kinds = sorted({outcome.kind for outcome in skipped if outcome.selected and outcome.target in foreign})
         return [f"The command that fits this machine: nox -s {kind}-{native}" for kind in kinds if native]
+
+
+def _figure(value: float | None) -> str:
+    return "NaN" if value is None else str(value) if isinstance(value, int) else f"{value:.4g}"
 
 
 def near(path: Path) -> str:

@@ -49,6 +49,7 @@ class SizedModel(msgspec.Struct, frozen=True):
     model_name: str
     model: Model
     batch: int
+    package: str = "models"
 
     @property
     def name(self) -> str:
@@ -146,7 +147,7 @@ class Module(msgspec.Struct, frozen=True):
 
     def _product(self, stage: str, values: list[str], name: str) -> Product:
         path = "/".join(filter(None, [self.platform.name, self.config_name, self.backend.name, *values, name]))
-        label = f"//models:{self.sized.name}-{stage}+{self._variant(values)}@{self.platform.name}"
+        label = f"//{self.sized.package}:{self.sized.name}-{stage}+{self._variant(values)}@{self.platform.name}"
         return Product(label, self.sized.product("", path).path)
 
     def _variant(self, values: list[str]) -> str:

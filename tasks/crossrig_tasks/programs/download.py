@@ -26,6 +26,17 @@ def download(url: str, destination: Path) -> str:
     return digest.hexdigest()
 
 
+def download_pinned(url: str, sha256: str, destination: Path, name: str) -> None:
+    try:
+        if (found := download(url, destination)) == sha256:
+            return
+        problem = f"it has the wrong checksum.\n  registry.yaml pins  {sha256}\n  the download has    {found}"
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        problem = f"{error}."
+    destination.unlink(missing_ok=True)
+    sys.exit(f"Could not download {name}: {problem}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--url", required=True)
@@ -33,14 +44,7 @@ def main() -> None:
     parser.add_argument("--into", required=True, type=Path)
     arguments = parser.parse_args()
     arguments.into.parent.mkdir()
-    try:
-        if (found := download(arguments.url, arguments.into)) == arguments.sha256:
-            return
-        problem = f"it has the wrong checksum.\n  registry.yaml pins  {arguments.sha256}\n  the download has    {found}"
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        problem = f"{error}."
-    arguments.into.unlink(missing_ok=True)
-    sys.exit(f"Could not download {arguments.url}: {problem}")
+    download_pinned(arguments.url, arguments.sha256, arguments.into, arguments.url)
 
 
 if __name__ == "__main__":

@@ -117,8 +117,8 @@ def perform(link: Link, arguments: argparse.Namespace) -> None:
         sampling.report(json.loads(printout.read_bytes()), whose_memory, tools)
 
 
-def main() -> None:
-    parser = sampling.parser(__doc__)
+def parse_arguments(description: str | None) -> argparse.Namespace:
+    parser = sampling.parser(description)
     parser.add_argument("--driver", required=True)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--inputs", required=True, type=find, help="a file of --input flags")
@@ -127,8 +127,12 @@ def main() -> None:
     parser.add_argument("--runtime", help="a folder with the tools for the device")
     parser.add_argument("--trace", help="a Tracy capture to write")
     add_tools_arguments(parser)
+    return parser.parse_args()
+
+
+def main() -> None:
     with task_link() as link:
-        perform(link, parser.parse_args())
+        perform(link, parse_arguments(__doc__))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 
 from crossrig_tasks.programs import signatures
+from crossrig_tasks.programs.feeds import write_inputs
 from crossrig_tasks.programs.generated import seeded
 from crossrig_tasks.programs.inputs import find
 from crossrig_tasks.programs.samples import photo_batch, token_batch
@@ -73,21 +74,6 @@ def infer(model: Path, feeds: dict[str, Any]) -> list[Any]:
     if not all(np.isfinite(output).all() for output in outputs):
         sys.exit("onnxruntime's output holds NaN or infinity, so it cannot serve as a reference.")
     return list(outputs)
-
-
-def write_inputs(folder: str, arrays: Sequence[Any]) -> None:
-    """With the flags that give them to IREE's tools: as they are, and for a device with no 64-bit integers."""
-    root, flags = Path(os.environ["CROSSRIG_ROOT"]), {"inputs.flags": "", "inputs-i32.flags": ""}
-    for at, values in enumerate(arrays):
-        wide = narrow = f"{folder}/input-{at}.npy"
-        np.save(root / wide, values)
-        if values.dtype == np.int64:
-            narrow = f"{folder}/input-{at}-i32.npy"
-            if (values == values.astype(np.int32)).all():
-                np.save(root / narrow, values.astype(np.int32))
-        flags = {name: f"{flags[name]}--input=@{path}\n" for name, path in zip(flags, (wide, narrow), strict=True)}
-    for name, text in flags.items():
-        (root / folder / name).write_text(text, "utf-8")
 
 
 def parse_arguments() -> argparse.Namespace:

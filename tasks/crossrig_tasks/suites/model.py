@@ -14,7 +14,7 @@ Repository = Annotated[str, matching(r"[\w][\w.-]*(/[\w.-]+)?", 'a repository su
 Revision = Annotated[str, matching("[0-9a-f]{40}", "a commit's 40 hexadecimal digits, since a branch can move")]
 Sha256 = Annotated[str, matching("[0-9a-f]{64}", "a SHA-256 of 64 lower-case hexadecimal digits")]
 FileName = Annotated[str, matching(_PATH, 'a relative path with no "." or ".." in it')]
-_Url = Annotated[str, matching(r"https?://[^\s/@]+/\S+", "an http or https address with no password in it")]
+Url = Annotated[str, matching(r"https?://[^\s/@]+/\S+", "an http or https address with no password in it")]
 _Array = Annotated[str, matching(rf"{_PATH}\.npy", "the path of a .npy file, from the workspace's root")]
 _Input = Annotated[
     str,
@@ -35,7 +35,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: Id | None = None
     path: FileName | None = None
     deps: tuple[Text, ...] = ()
-    url: _Url | None = None
+    url: Url | None = None
     sha256: Sha256 | None = None
     huggingface: Repository | None = None
     revision: Revision | None = None

@@ -91,6 +91,12 @@ class Iree:
         command = self._program(context, module, compiled, "tracy/iree-benchmark-module", [f"--trace={file}"], flags)
         return msgspec.structs.replace(command, equivalent=())
 
+    def steps(self, context: PlanContext, module: Module, compiled: Product, file: str) -> Program:
+        """Runs a training step again and again, each time on the last one's outputs, and writes the trace."""
+        arguments = [f"--outputs={file}"]
+        command = self._program(context, module, compiled, "iree-run-module", arguments, [], "sgd.steps")
+        return msgspec.structs.replace(command, equivalent=())
+
     def _program(
         self,
         context: PlanContext,
@@ -99,6 +105,7 @@ class Iree:
         tool: str,
         arguments: Sequence[str],
         flags: Sequence[str],
+        runner: str = "iree_run",
     ) -> Program:
         run, reference, weights = module.run, module.sized.reference.path, _parameters(module)
         driver, runtime = run.driver or module.backend.driver, self.runtime(context, module)
@@ -107,7 +114,7 @@ class Iree:
         tools = tools_of(context, module) if module.device.spec.form == "local" else Tools()
         command = program(
             context,
-            "crossrig_tasks.programs.iree_run",
+            f"crossrig_tasks.programs.{runner}",
             *(f"--module={compiled.path}", f"--reference={reference}", f"--inputs={inputs}", f"--driver={driver}"),
             *([f"--threads={run.threads}"] if run.threads else []),
             *([f"--parameters={weights.path}"] if weights else []),

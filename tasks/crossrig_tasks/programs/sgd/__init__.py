@@ -1,0 +1,1 @@
+"""The programs that train on a target and compare it with JAX."""
