@@ -89,3 +89,9 @@ def box(need, rig):
     (rig.outside / "box").mkdir()
     with services.sshd(rig.outside / "box") as keys:
         yield keys
+
+
+@pytest.fixture
+def swiftshader(rig, lacking):
+    if "to install" in rig("doctor").stdout.partition("  swiftshader  ")[2].partition("  x86  ")[0]:
+        lacking("needs chromium-common and libvulkan1")

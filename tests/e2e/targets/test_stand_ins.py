@@ -16,12 +16,6 @@ def benchmark(target, *more):
     return "run", "//...", "--kind", "benchmark", "--target", target, *more
 
 
-@pytest.fixture
-def swiftshader(rig, lacking):
-    if "to install" in rig("doctor").stdout.partition("  swiftshader  ")[2].partition("  x86  ")[0]:
-        lacking("needs chromium-common and libvulkan1")
-
-
 def test_x86_is_not_marked(rig, declare, results):
     assert "say nothing about real hardware" not in rig(*benchmark("x86", "--no-skip")).stdout
     found = results("local")

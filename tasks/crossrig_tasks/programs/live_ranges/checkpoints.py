@@ -40,7 +40,7 @@ class Checkpoint(NamedTuple):
 
 def load(path: Path) -> Checkpoint:
     try:
-        with np.load(path) as arrays:
+        with open(path, "rb") as stream, np.load(stream) as arrays:
             described = json.loads(arrays["about"].item())
             if described.pop("schema") != SCHEMA:
                 sys.exit(f"{_shown(path)} is a checkpoint of a later crossrig.")

@@ -58,7 +58,7 @@ def buckets(ranges: Sequence[Range], vocabulary: Sequence[str], like: Sequence[R
     spilled = np.array([one.spilled for one in ranges], np.float32)
     which = np.searchsorted(_LENGTHS, [min(len(one.tokens), LONGEST) for one in ranges])
     return [
-        Bucket(encode([ranges[at] for at in rows], vocabulary, length), features[rows], spilled[rows], rows)
+        Bucket(encode([ranges[at] for at in rows.tolist()], vocabulary, length), features[rows], spilled[rows], rows)
         for number, length in enumerate(_LENGTHS)
         if len(rows := np.flatnonzero(which == number))
     ]

@@ -26,7 +26,6 @@ def main() -> None:
     arguments = parser.parse_args()
     trained = checkpoints.load(arguments.checkpoint)
 
-    @jax.jit
     def encoder(opcodes: Any, side: Any) -> Any:
         return Encoder(**trained.settings["model"]).embed(trained.weights, Tokens(opcodes, side))
 
@@ -34,10 +33,10 @@ def main() -> None:
     sample = encode([ranges[at] for at in np.linspace(0, len(ranges) - 1, _BATCH, dtype=int)], trained.vocabulary)
     folder = Path(os.environ["CROSSRIG_ROOT"], arguments.into)
     folder.mkdir()
-    (folder / "encoder.mlir").write_text(encoder.lower(*sample).as_text())
+    (folder / "encoder.mlir").write_text(jax.jit(encoder).lower(*sample).as_text())
     write_vocabulary(folder / "vocabulary.json", trained.vocabulary, _BATCH)
     write_inputs(arguments.into, sample)
-    np.save(folder / "output-0.npy", encoder(*sample))
+    np.save(folder / "output-0.npy", jax.jit(encoder)(*sample))
 
 
 if __name__ == "__main__":

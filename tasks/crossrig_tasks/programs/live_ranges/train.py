@@ -31,7 +31,7 @@ _LINES = 100
 
 class Training:
     def __init__(self, settings: dict[str, Any], train: Sequence[Range], validation: Sequence[Range]) -> None:
-        self.settings = settings | {"corpus": _digest([*train, *validation])}
+        self.settings: dict[str, Any] = settings | {"corpus": _digest([*train, *validation])}
         self._vocabulary = vocabulary_of(train)
         if len(self._vocabulary) <= UNKNOWN + 1:
             sys.exit(f"The corpus is all but empty: no opcode recurs in its {len(train)} live ranges. Give it more C.")
