@@ -70,7 +70,7 @@ class Shape(msgspec.Struct, frozen=True):
 class HeadWeights(msgspec.Struct, frozen=True):
     opcode: float = 10.0
     features: float = 1.0
-    spill: float = 1.0
+    spill: float = 10.0
 
     def __post_init__(self) -> None:
         _require(min(msgspec.structs.astuple(self)) >= 0, "a weight cannot be negative.")

@@ -75,22 +75,22 @@ class Encoder(NamedTuple):
 
     def _encode(self, weights: Weights, tokens: Tokens, key: Any) -> tuple[Any, Any]:
         """A vector for each token, and the embedding of each range."""
-        real = (tokens.opcodes != PADDING)[..., None]
+        # A factor and not a condition, since IREE cannot compile a broadcast `where` for Vulkan.
+        real = jnp.minimum(tokens.opcodes - PADDING, 1).astype(jnp.float32)[..., None]
         opcodes = jnp.take(weights["opcodes"], tokens.opcodes, axis=0, mode="clip") * self.opcode_width**0.5
-        flow = jnp.concatenate([opcodes + _positions(real.shape[1], self.opcode_width), tokens.side], axis=-1)
-        flow = jnp.where(real, flow, 0)
+        flow = jnp.concatenate([opcodes + _positions(real.shape[1], self.opcode_width), tokens.side], axis=-1) * real
         drop = self._dropout(key, flow.shape)
         for at in range(self.layers):
             flow = _normalise(weights, f"{at}.norm.0", flow + self._attend(weights, at, flow, real))
             flow = _normalise(weights, f"{at}.norm.1", flow + drop(at, _two_layers(weights, f"{at}.feed", flow)))
-        mean = jnp.where(real, flow, 0).sum(axis=1) / jnp.maximum(real.sum(axis=1, dtype=jnp.float32), 1)
+        mean = (flow * real).sum(axis=1) / jnp.maximum(real.sum(axis=1), 1)
         return flow, _dense(weights, "embedding", mean)
 
     def _attend(self, weights: Weights, at: int, flow: Any, real: Any) -> Any:
         projected = _dense(weights, f"{at}.attention", flow).reshape(*flow.shape[:2], 3, self.heads, self.key_size)
         queries, keys, values = projected.transpose(2, 0, 3, 1, 4)
         scores = queries @ keys.swapaxes(-1, -2) / self.key_size**0.5
-        shares = jax.nn.softmax(jnp.where(real[:, None, None, :, 0], scores, -1e9))
+        shares = jax.nn.softmax(scores + (real[:, None, None, :, 0] - 1) * 1e9)
         return _dense(weights, f"{at}.attended", (shares @ values).swapaxes(1, 2).reshape(*flow.shape[:2], -1))
 
     def _dropout(self, key: Any, shape: tuple[int, ...]) -> Callable[[int, Any], Any]:

@@ -43,7 +43,8 @@ def _squared_error(predictions: Any, answers: Any) -> Any:
 
 
 def _cross_entropy(logits: Any, classes: Any) -> Any:
-    return -jnp.mean(jnp.sum(jax.nn.log_softmax(logits) * jax.nn.one_hot(classes.astype(jnp.int32), _ARMS), axis=1))
+    chosen = classes[:, None] == np.arange(_ARMS, dtype=np.float32)
+    return -jnp.mean(jnp.sum(jax.nn.log_softmax(logits) * chosen, axis=1))
 
 
 PROBLEMS = {"regression": regression, "spiral": spiral}
