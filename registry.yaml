@@ -188,6 +188,42 @@ presets:
     description: "train, evaluate, export and time the live-range encoder"
     tasks: ["//live-ranges:evaluate", "//live-ranges:encoder-verify"]
 
+ci:
+  affected: true
+  ignore: [docs, "**/*.md"]
+  jobs:
+    runner: {external: true}
+    arm64:
+      stage: test
+      kinds: [build, artifact, test, training]
+      targets: [arm64]
+      pull_requests: false
+      paths: [plugins/crossrig_arm64]
+    build: {kinds: [build, artifact]}
+    test: {kinds: [test]}
+    training: {kinds: [training]}
+    statistics: {kinds: [benchmark], presets: [comp-stats, comp-stats-large]}
+    benchmark:
+      kinds: [benchmark]
+      presets: [x86, arm64, cuda, vulkan, android-cpu, android-gpu, riscv, threads, x86-large, cuda-large, tracy, encoder]
+    examples: {stage: benchmark, kinds: [benchmark], pull_requests: false}
+  presets:
+    default: [x86, cuda, vulkan, android-cpu, android-gpu, comp-stats]
+    x86: [x86, comp-stats]
+    large: [x86-large, cuda-large, comp-stats-large]
+  runners:
+    default: [ubuntu-24.04]
+    arm64: [ubuntu-24.04-arm]
+    cuda: [self-hosted, cuda]
+    x86-turing: [self-hosted, turing]
+    phone: [self-hosted, android]
+    mali-phone: [self-hosted, mali]
+    pixel-6-pro: [self-hosted, pixel-6-pro]
+    a2-highgpu-1g: [self-hosted, a2-highgpu-1g]
+    c2-standard-16: [self-hosted, c2-standard-16]
+    c2-standard-60: [self-hosted, c2-standard-60]
+  shards: {c2-standard-16: 2}
+
 sgd:
   optimizers: [sgd]
 

@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from crossrig.graph.context import PlanContext
     from crossrig.graph.task import DeviceEntry, Kind, Resources, Task
     from crossrig.plugins.hooks import hookimpl
-    from crossrig.plugins.records import Absent, Command, Device, ExecutorType, Section, Target, TaskType
+    from crossrig.plugins.records import Absent, CacheBackend, Command, Device, ExecutorType, Section, Target, TaskType
 
 __all__ = [
     "Absent",
+    "CacheBackend",
     "Command",
     "CrossrigError",
     "Device",

@@ -56,7 +56,9 @@ class Rig:
         self.outside = folder / "outside"
         self.outside.mkdir(parents=True)
         self.variables = {
-            name: value for name, value in os.environ.items() if not name.startswith(("CROSSRIG_", "GIT_"))
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("CROSSRIG_", "DASK_", "GIT_", "GITHUB_"))
         }
         self.variables |= {
             "ADB_SERVER_SOCKET": f"localfilesystem:{folder}/no-adb.sock",

@@ -60,6 +60,7 @@ class OutputFiles:
         return None if found == expected else min(path for path, _ in found.items() ^ expected.items())
 
     def restore(self, entry: Entry, store: Store) -> None:
+        store.gather(entry)
         self.remove()
         made = {self._folder} if os.path.isdir(self._index.prefix + self._folder) else set()
         # Links last, so that no file is written through one.

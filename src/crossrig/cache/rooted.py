@@ -16,9 +16,10 @@ from crossrig.cache.store import Store
 def lookup_for(root: bytes, store: Store, key: str) -> Entry | None:
     """An entry that leads into no other checkout."""
     entry = store.lookup(_private(key, root)) or store.lookup(key)
-    if entry and entry.root != root and _hold(entry.outputs, entry.root, lambda _, digest: store.blob_path(digest)):
-        return None
-    return entry
+    if not entry or entry.root == root:
+        return entry
+    store.gather(entry)
+    return None if _hold(entry.outputs, entry.root, lambda _, digest: store.blob_path(digest)) else entry
 
 
 def key_in_temporary(root: bytes, key: str, outputs: Outputs) -> str:

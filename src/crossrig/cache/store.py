@@ -7,13 +7,14 @@ import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crossrig.cache.entry import SCHEMA, Entry, decode_entry, encode_entry
 from crossrig.cancel import Cancel
 from crossrig.files.index import hash_file
+from crossrig.graph.task import Task
 from crossrig.locks import open_locks
 
 _SMALL = 1 << 16
@@ -23,7 +24,13 @@ class Damaged(Exception):
     """An entry or one of its blobs is not what was stored. The entry has been removed."""
 
 
+class Withdrawn(Damaged):
+    """An entry of another machine's proved unusable. The message is the whole warning."""
+
+
 class Store:
+    """`discover`, `gather`, `offer` and `close` have work to do only when there is a remote cache behind it."""
+
     def __init__(self, cache_folder: Path) -> None:
         self.folder = cache_folder / f"v{SCHEMA}"
         self.locks = open_locks(cache_folder / "lock")
@@ -80,6 +87,38 @@ class Store:
             with self._placing(self.entry_path(entry.key)) as temporary:
                 _write(temporary, data)
 
+    def receive(self, digest: str, chunks: Iterable[bytes]) -> bool:
+        """Store a blob from elsewhere, unless it does not have that digest."""
+        check, size = hashlib.sha256(), 0
+        with suppress(Damaged), self._placing(self.blob_path(digest)) as temporary:
+            _write(temporary, b"")
+            with open(temporary, "ab") as copy:
+                for chunk in chunks:
+                    check.update(chunk)
+                    size += copy.write(chunk)
+            if check.hexdigest() != digest:
+                raise Damaged
+            _write(str(self.ledger), b"%d\n" % size, os.O_APPEND)
+        return check.hexdigest() == digest
+
+    def may_discover(self, key: str) -> bool:
+        return False
+
+    def discover(self, task: Task, key: str) -> None:
+        """Look elsewhere, so that `lookup` may then find it."""
+
+    def is_afar(self, entry: Entry) -> bool:
+        return False
+
+    def gather(self, entry: Entry) -> None:
+        """Have its blobs here."""
+
+    def offer(self, task: Task, entry: Entry, *, fresh: bool) -> None:
+        """Share an entry that was just made, or was found here."""
+
+    def close(self) -> None:
+        """Wait until all that was offered has gone."""
+
     def is_small(self, entry: Entry) -> bool:
         """Whether restoring it takes less time than handing it to another thread."""
         return len(entry.outputs) < 8 and all((_size(self.blob_path(digest)) or 0) < _SMALL for digest in entry.blobs())
@@ -110,14 +149,15 @@ class Store:
 
     def verify(self, entry: Entry) -> None:
         """Read every blob. Those that are wrong are removed, so that storing the entry again repairs them."""
-        bad = [digest for digest in entry.blobs() if not self._intact(digest)]
+        self.gather(entry)
+        bad = [digest for digest in entry.blobs() if not self.holds(digest)]
         for digest in bad:
             _discard(self.blob_path(digest))
         if bad:
             _discard(self.entry_path(entry.key))
             raise Damaged("a stored file is missing or corrupt")
 
-    def _intact(self, digest: str) -> bool:
+    def holds(self, digest: str) -> bool:
         try:
             return hash_file(self.blob_path(digest)) == digest
         except FileNotFoundError:

@@ -1,33 +1,88 @@
-"""Show the cache's size, prune it to a limit, or clear it.
+"""Show the cache's size, prune it to a limit, clear it, or carry some of it to another machine.
+
+`export` writes the results of the selected tasks, and of all that they depend on, to a bundle. After `import`, those
+count in this checkout even if its own images or tools differ.
 
 examples:
   crossrig cache
   crossrig cache prune --max-size 2GB
+  crossrig cache export android.tar //... --kind artifact --target android
+  crossrig cache import android.tar
 """
 
 import argparse
 import json
+import sys
+from pathlib import Path
 
 from crossrig import machine
 from crossrig.cache.pruning import prune, size_limit, usage
 from crossrig.cache.store import Store
 from crossrig.cancel import Cancel
-from crossrig.cli.selectors import argument
+from crossrig.cli.explain import print_warnings
+from crossrig.cli.reports import check_writable
+from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
 from crossrig.errors import UsageError
 from crossrig.plugins.loading import Plugins
+from crossrig.remote.bundle import read_bundle, write_bundle
+from crossrig.remote.settings import add_remote_cache, remote_cache_of
+from crossrig.running.forecast import Forecast
+from crossrig.running.options import Options
 from crossrig.terminal.style import columns
-from crossrig.units import format_size, parse_size
+from crossrig.units import count, format_size, parse_size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["info", "prune", "clear"], default="info")
+    parser.add_argument("action", nargs="?", choices=["info", "prune", "clear", "export", "import"], default="info")
+    parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="the file to export or import")
     parser.add_argument("--max-size", type=argument(parse_size), metavar="SIZE", help="prune to this size")
     parser.add_argument("--json", action="store_true", help="print a JSON object")
+    add_selectors(parser)
+    parser.add_argument("--executor", default="auto", help="for export: that of the run (default: auto)")
+    add_remote_cache(parser)
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.max_size is not None and arguments.action != "prune":
         raise UsageError("--max-size goes with `crossrig cache prune`.")
+    if (arguments.action in ("export", "import")) != bool(arguments.bundle):
+        raise UsageError("A bundle's name goes with `crossrig cache export` and `import`, and each needs one.")
+    selectors = ("patterns", "kind", "target", "device", "preset", "filter", "shard", "affected")
+    if arguments.action != "export" and any(getattr(arguments, name) for name in selectors):
+        raise UsageError("Only `crossrig cache export` selects tasks.")
+    if not arguments.bundle:
+        _tend(arguments)
+        return 0
+    if arguments.action == "export":
+        entries = _export(arguments, plugins)
+    else:
+        entries = read_bundle(arguments.bundle, open_workspace(plugins), Store(machine.cache_folder()), _warn)
+    size = arguments.bundle.stat().st_size
+    said = f"{arguments.action.capitalize()}ed {count(entries, 'result')}: {arguments.bundle}, {format_size(size)}."
+    print(json.dumps({"entries": entries, "size": size}) if arguments.json else said)
+    return 0
+
+
+def _export(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    check_writable("export", arguments.bundle)
+    workspace = open_workspace(plugins)
+    options = Options(executor=arguments.executor, remote=remote_cache_of(arguments))
+    forecast = Forecast(workspace, selection_of(arguments, workspace), options, print_warnings)
+    absent = [
+        label
+        for label, prediction in forecast.predict().items()
+        if prediction.verdict not in ("cached", "skipped") and forecast.steps[label].task.kind != "benchmark"
+    ]
+    if absent:
+        _warn(f"Left out for want of a cached result: {count(len(absent), 'task')}, such as {absent[0]}.")
+    return write_bundle(arguments.bundle, forecast.steps.values(), workspace, forecast.store, _warn)
+
+
+def _warn(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
+
+
+def _tend(arguments: argparse.Namespace) -> None:
     folder, limit = machine.cache_folder(), size_limit()
     store = Store(folder)
     before = now = usage(store)
@@ -38,10 +93,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     freed = max(0, before.size - now.size)
     if arguments.json:
         print(json.dumps({"folder": str(folder), **now._asdict(), "limit": limit, "freed": freed}))
-        return 0
+        return
     rows = [("folder", str(folder)), ("entries", str(now.entries))]
     rows.append(("size", f"{format_size(now.size)} of {format_size(limit)}"))
     if arguments.action != "info":
         rows.append(("freed", format_size(freed)))
     print("\n".join(columns(rows)))
-    return 0

@@ -12,6 +12,7 @@ import sys
 from crossrig.cli.selectors import folder_in, open_workspace
 from crossrig.graph.selection import Selection, select
 from crossrig.plugins.loading import Plugins
+from crossrig.remote.settings import add_remote_cache, remote_cache_of
 from crossrig.running.events import Event, Notice
 from crossrig.running.forecast import Forecast, Prediction
 from crossrig.running.options import Options
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label", metavar="LABEL")
     parser.add_argument("--executor", default="auto", help="as for run (default: auto)")
     parser.add_argument("--sandbox", action="store_true", help="as for run")
+    add_remote_cache(parser)
     parser.add_argument("--json", action="store_true", help="print a JSON array")
     parser.set_defaults(passed=[])
 
@@ -34,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
     selection = select(workspace, [arguments.label], folder=folder_in(workspace.root)).with_arguments(arguments.passed)
-    predictions = _predict(workspace, selection, Options(executor=arguments.executor, sandbox=arguments.sandbox))
+    options = Options(executor=arguments.executor, sandbox=arguments.sandbox, remote=remote_cache_of(arguments))
+    predictions = _predict(workspace, selection, options)
     shown = {
         label: found
         for label, found in reversed(predictions.items())
@@ -67,8 +70,9 @@ def dry_run(workspace: Workspace, selection: Selection, options: Options) -> int
 
 
 def _predict(workspace: Workspace, selection: Selection, options: Options) -> dict[str, Prediction]:
-    def hear(event: Event) -> None:
-        if isinstance(event, Notice) and event.level == "warning":
-            print(f"warning: {event.text}", file=sys.stderr)
+    return Forecast(workspace, selection, options, print_warnings).predict()
 
-    return Forecast(workspace, selection, options, hear).predict()
+
+def print_warnings(event: Event) -> None:
+    if isinstance(event, Notice) and event.level == "warning":
+        print(f"warning: {event.text}", file=sys.stderr)

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from crossrig.cancel import Cancel
 from crossrig.cli import reports
@@ -24,6 +24,7 @@ from crossrig.errors import UsageError
 from crossrig.files.lookahead import Lookahead
 from crossrig.graph.selection import Selection
 from crossrig.plugins.loading import Plugins
+from crossrig.remote.settings import add_remote_cache, remote_cache_of
 from crossrig.running.events import Outcome
 from crossrig.running.options import Options
 from crossrig.running.run import Run
@@ -55,6 +56,13 @@ def add_placing(parser: argparse.ArgumentParser) -> None:
     add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
     add("--require-pinned", action="store_true", help="refuse a local image or a venv")
     add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
+    add_remote_cache(parser)
+
+
+def placing_of(arguments: argparse.Namespace, **more: Any) -> Options:
+    """From the arguments of `add_placing`."""
+    same = {name: getattr(arguments, name) for name in ("executor", "sandbox", "require_pinned")}
+    return Options(cpus=arguments.jobs, remote=remote_cache_of(arguments), **same, **more)
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
@@ -99,8 +107,8 @@ def _load(
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    same = ("executor", "force", "keep_going", "interactive", "sandbox", "require_pinned", "resume")
-    return Options(cpus=arguments.jobs, **{name: getattr(arguments, name) for name in same})
+    same = ("force", "keep_going", "interactive", "resume")
+    return placing_of(arguments, **{name: getattr(arguments, name) for name in same})
 
 
 def _perform(

@@ -30,6 +30,8 @@ def add_selectors(parser: argparse.ArgumentParser, *, required: bool = False) ->
     parser.add_argument("--filter", action="append", default=[], metavar="TEXT", help="only labels that hold this")
     parser.add_argument("--shard", type=argument(_parse_shard), metavar="I/N", help="every Nth task; I is from 0")
     parser.add_argument("--affected", metavar="REF", help="only what has changed since this branch left REF")
+    parser.add_argument("--exact", action="store_true", help="each pattern is one task's label, as `matrix` gives them")
+    parser.add_argument("--as-shard", type=argument(_parse_shard), metavar="I/N", help="file the results as this shard")
 
 
 def open_workspace(plugins: Plugins) -> Workspace:
@@ -37,25 +39,39 @@ def open_workspace(plugins: Plugins) -> Workspace:
 
 
 def selection_of(arguments: argparse.Namespace, workspace: Workspace, folder: str | None = None) -> Selection:
+    if arguments.shard and arguments.as_shard:
+        raise UsageError("--shard chooses a shard's tasks, and --as-shard is for those already chosen. Give one.")
     for kind in arguments.kind:
         if kind not in KINDS:
             raise UsageError(f'There is no kind "{kind}".{suggest(kind, KINDS)}')
-    patterns = arguments.patterns or ["//..."]
-    ref = arguments.affected
-    selection = select(
+    selection = _exactly(arguments, workspace) if arguments.exact else _by_patterns(arguments, workspace, folder)
+    if arguments.affected is not None:
+        selection = _affected(workspace, selection, arguments.affected)
+    if arguments.as_shard:
+        return Selection(selection.chosen, selection.tasks, dict.fromkeys(selection.chosen, arguments.as_shard))
+    return selection.shard(*arguments.shard) if arguments.shard else selection
+
+
+def _exactly(arguments: argparse.Namespace, workspace: Workspace) -> Selection:
+    from crossrig.graph.exact import select_exactly
+
+    if given := [name for name in ("kind", "target", "device", "preset", "filter") if getattr(arguments, name)]:
+        raise UsageError(f"--exact names each task, so it takes no --{given[0]}.")
+    return select_exactly(workspace.plan.tasks, arguments.patterns)
+
+
+def _by_patterns(arguments: argparse.Namespace, workspace: Workspace, folder: str | None) -> Selection:
+    return select(
         workspace,
-        patterns,
+        arguments.patterns or ["//..."],
         kinds=arguments.kind,
         targets=arguments.target,
         devices=arguments.device,
         presets=arguments.preset,
         names=arguments.filter,
         folder=folder_in(workspace.root) if folder is None else folder,
-        may_be_empty=ref is not None,
+        may_be_empty=arguments.affected is not None,
     )
-    if ref is not None:
-        selection = _affected(workspace, selection, ref)
-    return selection.shard(*arguments.shard) if arguments.shard else selection
 
 
 def _affected(workspace: Workspace, selection: Selection, ref: str) -> Selection:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import msgspec
 
@@ -10,7 +10,12 @@ from crossrig.cancel import Cancel
 from crossrig.environments.environment import Environment
 from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
-from crossrig.graph.task import Resources
+from crossrig.graph.task import Resources, Task
+
+if TYPE_CHECKING:
+    from crossrig.errors import CrossrigError
+    from crossrig.plugins.records import Absent, Device
+    from crossrig.running.step import Step
 
 CONTAINER_ROOT = "/workspace"
 
@@ -52,6 +57,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     placement: Literal["any", "host"]
     stdout: str | None = None
     """A file, relative to the root, that takes standard output in place of the log."""
+    alone: bool = False
+    """It is a measurement, so a worker must do nothing else meanwhile."""
 
 
 class Exit(msgspec.Struct, frozen=True):
@@ -59,6 +66,8 @@ class Exit(msgspec.Struct, frozen=True):
     """None if it never started, or did not end by itself."""
     problem: str | None = None
     """Why it failed, or None if it succeeded."""
+    seconds: float | None = None
+    """How long it ran, from an executor that may also have kept it waiting."""
 
 
 class Site(msgspec.Struct, frozen=True):
@@ -99,3 +108,15 @@ class Executor(Protocol):
         """Give the command this process's terminal. Ctrl-C is the command's to handle."""
 
     def close(self) -> None: ...
+
+
+class Cluster(Executor, Protocol):
+    """An executor whose tasks run on other machines. So it says what those offer, and shares out their CPUs."""
+
+    seats: int
+    """How many requests to give it at once."""
+
+    def device(self, task: Task) -> "Device | Absent | CrossrigError": ...
+
+    def furnish(self, step: "Step", outside: Mapping[str, str]) -> "Absent | None":
+        """Fill in the step's worker, device, resources, environment, and the tools that are not in the workspace."""

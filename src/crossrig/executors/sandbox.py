@@ -10,11 +10,9 @@ from pathlib import Path
 from crossrig.cache.outputs import OutputFiles
 from crossrig.errors import UsageError
 from crossrig.executors.interface import Request, Site
-from crossrig.files.globs import join
 from crossrig.files.index import FileIndex
+from crossrig.files.reach import reach
 from crossrig.graph.task import Task
-
-_MOST_LINKS = 40
 
 
 class Sandbox:
@@ -24,9 +22,11 @@ class Sandbox:
         self.root = Path(folder)
         self._real = f"{site.root}/"
         self._request = request
-        self._made = {""}
-        for path in request.inputs:
-            self._place(path)
+        for path, kind in reach(self._real, request.inputs):
+            if kind == "folder":
+                (self.root / path).mkdir()
+            else:
+                shutil.copy2(self._real + path, self.root / path, follow_symlinks=False)
         kept = [found.path for found in request.folders.values() if found.beneath == "root"]
         kept += map(os.path.dirname, filter(None, [*request.paths.values(), request.stdout]))
         self.shared = sorted(set(kept))
@@ -46,36 +46,6 @@ class Sandbox:
                 os.makedirs(self._real + path, exist_ok=True)
             else:
                 shutil.move(self.root / path, self._real + path)
-
-    def _place(self, path: str) -> None:
-        """Links on the way stay links, and what they lead to in the workspace comes too."""
-        here, names, links = "", path.split("/"), 0
-        while names and links < _MOST_LINKS:
-            name = names.pop(0)
-            if name == ".." and not here:
-                return
-            if name in ("", ".", ".."):
-                here = here.rpartition("/")[0] if name == ".." else here
-                continue
-            step = join(here, name)
-            copy = self.root / step
-            if step in self._made:
-                here = step
-            elif os.path.islink(self._real + step):
-                target, links = os.readlink(self._real + step), links + 1
-                if not copy.is_symlink():
-                    copy.symlink_to(target)
-                if target.startswith("/") and not target.startswith(self._real):
-                    return
-                here = "" if target.startswith("/") else here
-                names = [*target.removeprefix(self._real).split("/"), *names]
-            elif os.path.isdir(self._real + step):
-                copy.mkdir()
-                self._made.add(here := step)
-            else:
-                if not names and not copy.exists() and os.path.isfile(self._real + step):
-                    shutil.copy2(self._real + step, copy)
-                return
 
 
 def require_bubblewrap() -> None:

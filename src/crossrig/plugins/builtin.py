@@ -1,15 +1,19 @@
-"""The core's own commands and executors, offered through the same hooks as anyone's."""
+"""The core's own commands, executors and cache back ends, offered through the same hooks as anyone's."""
 
 from __future__ import annotations
 
+import os
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from crossrig import machine
+from crossrig.errors import UsageError
 from crossrig.plugins.hooks import hookimpl
-from crossrig.plugins.records import Absent, Command, ExecutorType
+from crossrig.plugins.records import Absent, CacheBackend, Command, ExecutorType, Section
 
 if TYPE_CHECKING:
     from crossrig.executors.interface import Executor, Site
+    from crossrig.remote.interface import Backend
 
 
 @hookimpl
@@ -23,7 +27,9 @@ def crossrig_commands() -> list[Command]:
         Command("repro", "rerun a task from a run summary or a results file", "crossrig.cli.repro"),
         Command("images", "build, pin and publish the environments' images", "crossrig.cli.images"),
         Command("doctor", "show what this machine can run", "crossrig.cli.doctor"),
-        Command("cache", "show, prune or clear the cache", "crossrig.cli.cache"),
+        Command("cache", "show, prune, clear, export or import the cache", "crossrig.cli.cache"),
+        Command("matrix", "plan the jobs of a CI run", "crossrig.cli.matrix"),
+        Command("ci", "judge a CI run's jobs, or keep its pull request's comment", "crossrig.cli.ci"),
     ]
 
 
@@ -32,7 +38,49 @@ def crossrig_executors() -> list[ExecutorType]:
     return [
         ExecutorType(name="host", open=_open_host, probe=machine.platform),
         ExecutorType(name="docker", open=_open_docker, probe=_probe_docker, automatic=True),
+        ExecutorType(name="dask", open=_open_dask, probe=_probe_dask, cluster=True),
     ]
+
+
+@hookimpl
+def crossrig_cache_backends() -> list[CacheBackend]:
+    return [
+        *(CacheBackend(scheme, _open_http) for scheme in ("http", "https")),
+        *(CacheBackend(scheme, _open_objects) for scheme in ("s3", "gs", "file")),
+    ]
+
+
+@hookimpl
+def crossrig_registry_sections() -> list[Section]:
+    from crossrig.ci.rules import Rules
+
+    return [Section("ci", Rules, Rules())]
+
+
+def _open_http(url: str, patience: float) -> Backend:
+    from crossrig.remote.http import HttpBackend
+
+    return HttpBackend(url, patience)
+
+
+def _open_objects(url: str, patience: float) -> Backend:
+    if not find_spec("obstore"):
+        raise UsageError(f'The remote cache {url} needs an extra: pip install "crossrig[remote]"')
+    from crossrig.remote.objects import ObjectBackend
+
+    return ObjectBackend(url, patience)
+
+
+def _open_dask(site: Site) -> Executor:
+    from crossrig.cluster.executor import DaskExecutor
+
+    return DaskExecutor(site, os.environ["DASK_SCHEDULER_ADDRESS"])
+
+
+def _probe_dask() -> str | Absent:
+    if not find_spec("distributed"):
+        return Absent('it needs an extra: pip install "crossrig[dask]"')
+    return os.environ.get("DASK_SCHEDULER_ADDRESS") or Absent("DASK_SCHEDULER_ADDRESS names no cluster")
 
 
 def _open_host(site: Site) -> Executor:

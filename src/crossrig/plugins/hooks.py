@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from crossrig.graph.context import PlanContext
     from crossrig.graph.task import Task
-    from crossrig.plugins.records import Command, ExecutorType, Section, Target, TaskType
+    from crossrig.plugins.records import CacheBackend, Command, ExecutorType, Section, Target, TaskType
     from crossrig.running.events import Event
 
 hookspec = pluggy.HookspecMarker("crossrig")
@@ -55,6 +55,12 @@ def crossrig_environments() -> Iterable[Path]:
 @hookspec
 def crossrig_executors() -> Iterable[ExecutorType]:
     """Name what `--executor` may say. Fires at the start of a run, and for `doctor`."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_cache_backends() -> Iterable[CacheBackend]:
+    """Name what `--remote-cache` may start with. Fires at the start of a run that has one."""
     raise NotImplementedError
 
 

@@ -16,7 +16,7 @@ from crossrig.plugins.entry_points import find_entry_points, load_entry_point
 if TYPE_CHECKING:
     from crossrig.graph.context import PlanContext
     from crossrig.graph.task import Task
-    from crossrig.plugins.records import Command, ExecutorType, Section, Target, TaskType
+    from crossrig.plugins.records import CacheBackend, Command, ExecutorType, Section, Target, TaskType
     from crossrig.running.events import Event
 
 
@@ -58,6 +58,10 @@ class Plugins:
     @cached_property
     def executors(self) -> dict[str, ExecutorType]:
         return self._by_name("crossrig_executors", "executor")
+
+    @cached_property
+    def cache_backends(self) -> dict[str, CacheBackend]:
+        return self._by_name("crossrig_cache_backends", "cache back end")
 
     @cached_property
     def commands(self) -> dict[str, Command]:

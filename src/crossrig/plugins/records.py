@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from crossrig.executors.interface import Executor, Site
     from crossrig.graph.context import PlanContext
+    from crossrig.remote.interface import Backend
     from crossrig.running.batch import Batch
 
 
@@ -124,6 +125,15 @@ class ExecutorType(msgspec.Struct, frozen=True, kw_only=True):
     """What it would use, in a few words. `--executor auto` passes over one that is absent."""
     automatic: bool = False
     """Whether `--executor auto` prefers it to the host."""
+    cluster: bool = False
+    """Whether what it opens is a `Cluster`, which takes the tasks that have no image too."""
+
+
+class CacheBackend(msgspec.Struct, frozen=True):
+    name: str
+    """The scheme of its addresses."""
+    open: Callable[[str, float], Backend]
+    """From the address, and the seconds of silence after which to give up."""
 
 
 class Command(msgspec.Struct, frozen=True):

@@ -21,6 +21,7 @@ class Entry(msgspec.Struct, frozen=True):
     key: str | None = None
     device: str | None = None
     forwarded: tuple[str, ...] = ()
+    seconds: float = 0.0
 
 
 class Record(msgspec.Struct, frozen=True):

@@ -1,25 +1,23 @@
-"""Whether a ready step can run on this machine, and under which key."""
+"""Whether a ready step can run, and under which key."""
 
-import os
-import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
-import msgspec
-
+from crossrig import machine
 from crossrig.cancel import Cancel
-from crossrig.errors import CrossrigError, UsageError, WrongDevice
-from crossrig.graph.task import DeviceEntry, Resources, Task
+from crossrig.errors import UsageError, WrongDevice
+from crossrig.executors.interface import Cluster
+from crossrig.graph.task import Task
 from crossrig.plugins.records import Absent, Device
+from crossrig.remote.handover import asked_by, read_handover
 from crossrig.running.events import Events, Outcome
-from crossrig.running.keys import Parts, key_parts
+from crossrig.running.keys import Parts, hash_parts, key_parts
 from crossrig.running.placement import Placement
 from crossrig.running.step import Step
-from crossrig.running.tools import Tools
-from crossrig.running.variables import all_variables, forwarded_names
+from crossrig.running.surroundings import Probed, Surroundings
+from crossrig.running.tools import Tools, is_built_for, lies_in_workspace
+from crossrig.running.variables import forwarded_names
 from crossrig.workspace import Workspace
-
-GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg")
-"""NVIDIA's own device file, and the one that WSL has instead."""
 
 
 class Admission:
@@ -37,9 +35,9 @@ class Admission:
         self._placement = placement
         self._events = events
         self._outside = outside
-        self._path = {"PATH": outside.get("PATH", os.defpath), "CROSSRIG_RUNNER_PYTHON": sys.executable}
-        self._tools = Tools(workspace, cancel)
-        self._devices: dict[tuple[str, DeviceEntry | None], Device | Absent | CrossrigError] = {}
+        tools = Tools(workspace.index, workspace.targets, cancel, partial(is_built_for, workspace))
+        self._here = Surroundings(workspace.root, workspace.targets, placement, tools, outside)
+        self._producers = read_handover(workspace.state)
 
     def held_up(self, step: Step) -> Outcome | None:
         """The step's outcome, if a dependency decides it. A failure counts for more than a skip."""
@@ -53,44 +51,23 @@ class Admission:
                 return step.conclude("skipped", outcome.reason, cause=outcome.cause or outcome.label)
         return None
 
-    def examine(self, step: Step) -> Parts | Absent:
+    def examine(self, step: Step, is_cached: Callable[[Step, str], object]) -> Parts | Absent:
         """Fill in the step's device, environment and inputs, and return what its key is made of."""
-        if absent := self._find_device(step):
-            return absent
-        task = step.task
-        step.forwarded = forwarded_names(task, self._outside)
-        target = self._workspace.targets.get(task.target)
-        step.resources = task.resources.over(target.resources) if target else task.resources
-        if absent := _lacking(step.resources):
-            return absent
-        if step.device:
-            step.resources = task.resources.over(step.device.resources).over(step.resources)
-        step.environment = environment = self._placement.environment(task)
+        step.forwarded = forwarded_names(step.task, self._outside)
+        step.watched = {path: self._workspace.index.see(path) for path in step.task.program.values()}
+        step.tools, step.handed_over = {}, False
+        if cluster := self._cluster_for(step.task):
+            own = [tool for tool in step.task.tools if lies_in_workspace(tool)]
+            absent = cluster.furnish(step, self._outside) or self._here.identify(step, own)
+        elif not (absent := self._here.seat(step)):
+            if self._producers and (parts := self._as_handed_over(step, is_cached)):
+                return parts
+            absent = self._here.equip(step)
+        return absent or self._parts(step)
 
-        tools, index = {}, self._workspace.index
-        step.watched = {path: index.see(path) for path in task.program.values()}
-        # An image's identity already covers the programs in it.
-        for tool in task.tools if environment.kind != "image" else ():
-            found = self._tools.identify(tool, task, self._path | all_variables(task, self._outside))
-            if isinstance(found, Absent):
-                return found
-            tools[tool] = found.identity
-            step.watched |= found.files
-            step.found |= found.variables
-
-        step.inputs = self._workspace.sources.inputs(task)
-        for warning in step.inputs.warnings:
-            self._events.warn(warning)
-        return key_parts(step, environment, tools, self._steps, self._outside)
-
-    def device(self, task: Task) -> Device | Absent | CrossrigError:
-        asked = (task.target, task.device)
-        if asked not in self._devices:
-            try:
-                self._devices[asked] = self._workspace.targets[task.target].find(task.device, self._workspace.root)
-            except CrossrigError as error:
-                self._devices[asked] = error
-        return self._devices[asked]
+    def device(self, task: Task) -> Probed:
+        cluster = self._cluster_for(task)
+        return cluster.device(task) if cluster else self._here.device(task)
 
     def refuse_wrong_devices(self) -> None:
         """Before anything is compiled for them."""
@@ -98,33 +75,29 @@ class Admission:
             if step.task.on_manual_device and isinstance(found := self.device(step.task), WrongDevice):
                 raise UsageError(str(found))
 
-    def _find_device(self, step: Step) -> Absent | None:
-        task = step.task
-        if not task.on_device:
+    def _cluster_for(self, task: Task) -> Cluster | None:
+        """A phone that is plugged in here is used from here."""
+        if not task.run or task.placement == "host" or not (cluster := self._placement.cluster()):
             return None
-        device = self.device(task)
-        if not isinstance(device, Device):
-            if task.device and task.device.optional:
-                return None
-            if isinstance(device, Absent):
-                return device
-            raise device
-        step.device = device
-        step.found |= dict(device.variables)
-        step.task = msgspec.structs.replace(
-            task,
-            tools=tuple(dict.fromkeys(task.tools + device.tools)),
-            exclusive=tuple(dict.fromkeys(task.exclusive + device.exclusive)),
-            placement="host" if device.on_host else task.placement,
-            network=task.network or device.on_host,
-        )
+        found = self._here.device(task) if task.on_device else None
+        return None if isinstance(found, Device) and found.on_host else cluster
+
+    def _as_handed_over(self, step: Step, is_cached: Callable[[Step, str], object]) -> Parts | None:
+        producer = self._producers.get(step.task.label)
+        if not producer or producer.asked != asked_by(step.task, self._workspace):
+            return None
+        if not producer.environment.platform.endswith(machine.architecture()):
+            return None
+        step.environment, step.tools = producer.environment, producer.tools
+        if is_cached(step, hash_parts(parts := self._parts(step))):
+            self._events.note("Results from the imported bundle stand, as made in its producer's environments.")
+            step.handed_over = True
+            return parts
+        step.environment, step.tools = None, {}
         return None
 
-
-def _lacking(resources: Resources) -> Absent | None:
-    for path in resources.device_files:
-        if not os.path.exists(path):
-            return Absent(f"needs {path}, which this machine does not have")
-    if resources.gpus and not any(map(os.path.exists, GPU_DRIVERS)):
-        return Absent("needs an NVIDIA GPU, and this machine has no driver for one")
-    return None
+    def _parts(self, step: Step) -> Parts:
+        step.inputs = self._workspace.sources.inputs(step.task)
+        for warning in step.inputs.warnings:
+            self._events.warn(warning)
+        return key_parts(step, self._steps, self._outside)

@@ -1,7 +1,7 @@
 """What a coordinator is given: the selected measurements of its type, with all that they need prepared."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -56,9 +56,9 @@ class Batch:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Hold the machine, so that no other task of any run is working, and lease the devices."""
-        waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
-        with self._run.machine.alone(waiting), ExitStack() as held:
-            for device, target in {step.device: step.task.target for step in self.steps if not step.outcome}.items():
+        here = [step for step in self.steps if not step.outcome and not step.worker]
+        with nullcontext() if self._spread else self._this_machine(), ExitStack() as held:
+            for device, target in {step.device: step.task.target for step in here}.items():
                 if device:
                     self._lease(held, self.workspace.targets[target], device)
             self.events.emit(Quiet(True))
@@ -71,9 +71,12 @@ class Batch:
         `paths` are variables that name more files for it to write. All are relative to the root.
         """
         try:
-            with self._run.reading(step) as deps:
+            with (
+                self._this_machine() if self._spread and not step.worker else nullcontext(),
+                self._run.reading(step) as deps,
+            ):
                 return self._run.execution.attempt(
-                    step, deps, detail=detail, stdout=stdout, paths=paths or {}, cpus=machine.usable_cpus()
+                    step, deps, detail=detail, stdout=stdout, paths=paths or {}, cpus=machine.usable_cpus(), alone=True
                 )
         except (CrossrigError, OSError) as error:
             return Attempt(Exit(None, str(error)), 0.0, None, None)
@@ -86,6 +89,15 @@ class Batch:
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         self._run.finish(step, outcome)
+
+    @property
+    def _spread(self) -> bool:
+        """A worker holds its machine for each sample, and that may be this one. So must this run, then."""
+        return any(step.worker for step in self.steps)
+
+    def _this_machine(self) -> AbstractContextManager[None]:
+        waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
+        return self._run.machine.alone(waiting)
 
     def _lease(self, held: ExitStack, target: Target, device: Device) -> None:
         """A device that cannot be set up fails its own measurements. One that cannot be put back is warned of."""

@@ -60,7 +60,7 @@ class Execution:
     @contextmanager
     def resources(self, step: Step) -> Iterator[None]:
         with ExitStack() as held:
-            for name in sorted(set(step.task.exclusive)):
+            for name in () if step.worker else sorted(set(step.task.exclusive)):
                 waiting = f'{step.task.label} waits for "{name}", which another run holds.'
                 held.enter_context(self._machine.resource(name, partial(self._events.note, waiting)))
             yield
@@ -90,7 +90,7 @@ class Execution:
             if again:
                 log.write(f"--- {detail} ---\n".encode())
             exit_ = executor.interact(request) if step.interactive else executor.execute(request, log.write)
-        seconds = time.monotonic() - began
+        seconds = exit_.seconds or time.monotonic() - began
         self._site.cancel.check()
         if hidden and request.stdout and hidden.are_in(str(printout := self._site.root / request.stdout)):
             printout.write_bytes(hidden.mask_bytes(printout.read_bytes()))

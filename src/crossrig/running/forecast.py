@@ -13,6 +13,7 @@ from crossrig.executors.interface import Site
 from crossrig.graph.checks import check_removal
 from crossrig.graph.selection import Selection
 from crossrig.plugins.records import Absent
+from crossrig.remote.settings import open_store
 from crossrig.running.admission import Admission
 from crossrig.running.events import Events, Listener
 from crossrig.running.history import History
@@ -48,21 +49,25 @@ class Forecast:
     def __init__(self, workspace: Workspace, selection: Selection, options: Options, listener: Listener) -> None:
         self._workspace = workspace
         self._options = options
-        self._steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
+        self.steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
         events, cancel = Events([listener]), Cancel()
         site = Site(workspace.root, machine.cache_folder(), workspace.recipes, workspace.pins, cancel, events.warn)
-        self._store = Store(site.cache_folder)
+        self.store = (
+            open_store(site.cache_folder, options.remote, workspace.plugins.cache_backends, cancel, events.warn)
+            if options.remote
+            else Store(site.cache_folder)
+        )
         self._history = History(workspace.state)
         self._placement = Placement(workspace.plugins.executors, options.executor, site, events, _refuse_setup)
-        self._admission = Admission(workspace, self._steps, self._placement, events, cancel, dict(os.environ))
+        self._admission = Admission(workspace, self.steps, self._placement, events, cancel, dict(os.environ))
         self._predictions: dict[str, Prediction] = {}
 
     def predict(self) -> dict[str, Prediction]:
         check_removal(self._workspace.root, self._workspace.plan.tasks.values(), self._workspace.git)
         with closing(self._placement):
             if self._options.require_pinned:
-                self._placement.require_pinned(step.task for step in self._steps.values())
-            for label, step in self._steps.items():
+                self._placement.require_pinned(step.task for step in self.steps.values())
+            for label, step in self.steps.items():
                 self._predictions[label] = self._predict(step)
         self._workspace.index.save()
         return self._predictions
@@ -72,9 +77,9 @@ class Forecast:
         for dep in task.deps:
             if (found := self._predictions[dep]).verdict in ("skipped", "would fail"):
                 return Prediction(found.verdict, found.reasons if found.verdict == "skipped" else [f"{dep} would fail"])
-        unknown = [dep for dep in task.deps if not self._steps[dep].contribution]
+        unknown = [dep for dep in task.deps if not self.steps[dep].contribution]
         try:
-            parts = self._admission.examine(step)
+            parts = self._admission.examine(step, self._is_cached)
         except _NeedsSetup:
             return Prediction("may run", [f'its image, "{task.image}", would first be built or pulled'])
         except UsageError:
@@ -89,7 +94,7 @@ class Forecast:
             return known
         reasons = list(self._differences(step, parts, unknown))
         if not unknown and not task.run:
-            record_outputs(step, {}, self._steps, self._workspace.sources)
+            record_outputs(step, {}, self.steps, self._workspace.sources)
         if always:
             return Prediction("would run", [*always, *reasons])
         # Until a dependency has run or been restored, the key is not known, and it may be one that is cached.
@@ -99,7 +104,7 @@ class Forecast:
 
     def _will_be_restored(self, step: Step, dep: str) -> bool:
         """Whether an input is a dependency's tracked output, and is not as that dependency left it."""
-        outputs = self._steps[dep].outputs
+        outputs = self.steps[dep].outputs
         return any(path in outputs and outputs[path] != seen[1] for path, seen in step.inputs.files.items())
 
     def _always(self, step: Step) -> list[str]:
@@ -109,17 +114,23 @@ class Forecast:
             return ['it has "cache: false"']
         return ["--force was given"] if self._options.force and step.selected else []
 
+    def _is_cached(self, step: Step, key: str) -> bool:
+        return not self._always(step) and os.path.exists(self.store.entry_path(key))
+
     def _from_cache(self, step: Step) -> Prediction | None:
         try:
-            entry = self._store.lookup(step.key)
+            if not self._is_cached(step, step.key):
+                self.store.discover(step.task, step.key)
+            entry = self.store.lookup(step.key)
         except Damaged as damage:
             return Prediction("would run", [f"the cache is damaged: {damage}"])
         if entry is None:
             return None
         if self._options.sandbox and not entry.sandboxed:
             return Prediction("would run", ["its cached result was made without --sandbox"])
-        record_outputs(step, entry.outputs, self._steps, self._workspace.sources)
-        if not all(os.path.exists(self._store.blob_path(digest)) for digest in entry.blobs()):
+        record_outputs(step, entry.outputs, self.steps, self._workspace.sources)
+        step.entry = entry
+        if not self.store.is_afar(entry) and not all(map(os.path.exists, map(self.store.blob_path, entry.blobs()))):
             return Prediction("may run", ["the cache has lost some of its files, so it runs if they are needed"])
         return Prediction("cached", [])
 
@@ -128,7 +139,7 @@ class Forecast:
         if before is None:
             yield "it has not yet succeeded in this workspace"
             return
-        now = with_details(parts, step, self._steps)
+        now = with_details(parts, step, self.steps)
         differing = sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
         for name in differing:
             kind, _, subject = name.partition(" ")

@@ -56,6 +56,8 @@ class Keeper:
             self._events.warn(f"The result of {label} could not be cached: {error.strerror}.")
         else:
             step.entry, self.stored_any = entry, True
+            if key == step.key:
+                self._store.offer(step.task, entry, fresh=True)
 
     def _revealing(self, outputs: Outputs, secrets: Secrets) -> str | None:
         for path, state in outputs.items():

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from crossrig.cache.entry import SCHEMA, Outputs
 from crossrig.cache.outputs import links_elsewhere
-from crossrig.environments.environment import Environment
 from crossrig.executors.interface import CONTAINER_ROOT
 from crossrig.files.globs import within
 from crossrig.files.index import hash_text
@@ -19,14 +18,9 @@ Parts = dict[str, str]
 """From a readable name, such as `variable CC`, to what was keyed for it."""
 
 
-def key_parts(
-    step: Step,
-    environment: Environment,
-    tools: Mapping[str, str],
-    steps: Mapping[str, Step],
-    outside: Mapping[str, str],
-) -> Parts:
-    task = step.task
+def key_parts(step: Step, steps: Mapping[str, Step], outside: Mapping[str, str]) -> Parts:
+    task, environment = step.task, step.environment
+    assert environment
     parts = {
         "task": f"{SCHEMA} {task.label} in {task.folder}",
         "kind": task.kind,
@@ -44,7 +38,7 @@ def key_parts(
         parts["hardware"] = repr((bool(step.resources.gpus), step.resources.device_files))
     for name, value in sorted(keyed_variables(task, outside).items()):
         parts[f"variable {name}"] = hash_text(value)
-    for name, identity in tools.items():
+    for name, identity in sorted(step.tools.items()):
         parts[f"tool {name}"] = identity
     for name, path in sorted(task.program.items()):
         seen = step.watched[path]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from crossrig.environments.environment import Environment
+from crossrig.remote.settings import RemoteCache
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -16,6 +17,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: bool = False
     require_pinned: bool = False
     resume: bool = False
+    remote: RemoteCache | None = None
     own_paths: bool = False
     """Whether outputs that hold another checkout's path are made again."""
     temporary: bool = False

@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 
 from crossrig.environments.environment import Environment
 from crossrig.errors import CrossrigError, UsageError, suggest
-from crossrig.executors.interface import Announce, Executor, Output, Site
+from crossrig.executors.interface import Announce, Cluster, Executor, Output, Site
 from crossrig.graph.task import Task
 from crossrig.plugins.records import Absent, ExecutorType
 from crossrig.running.events import Events, Started, Stopped
@@ -52,6 +52,10 @@ class Placement:
     def environments(self) -> list[Environment]:
         return list(dict.fromkeys(found for found in self._results.values() if isinstance(found, Environment)))
 
+    def cluster(self) -> Cluster | None:
+        chosen = self._types.get(self._choice)
+        return cast(Cluster, self._executor(self._choice)) if chosen and chosen.cluster else None
+
     def environment(self, task: Task) -> Environment:
         name = self._executor_name(task)
         executor = self._executor(name)
@@ -71,6 +75,8 @@ class Placement:
     def prepared(self, task: Task, environment: Environment) -> Executor:
         name = self._executor_name(task)
         executor = self._executor(name)
+        if self._types[name].cluster:
+            return executor  # Its workers set themselves up.
         self._once("prepare", name, task.image, lambda say: executor.prepare(environment, say))
         return executor
 
@@ -79,7 +85,7 @@ class Placement:
             executor.close()
 
     def _executor_name(self, task: Task) -> str:
-        if task.image is None or task.placement == "host":
+        if task.placement == "host" or not (task.run if self.cluster() else task.image):
             return "host"
         if self._choice == "auto":
             self._choice = "host"

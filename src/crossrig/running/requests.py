@@ -29,7 +29,7 @@ def make_request(
             inputs |= {path: seen[1] for path, seen in dep.linked.items() if not path.startswith("/")}
             inputs |= {path: seen[1] for path, seen in dep.inputs.files.items()}
 
-    if step.sandboxed:
+    if step.sandboxed or step.worker:
         inputs |= {
             path[len(prefix) :]: seen[1] for path, seen in step.watched.items() if seen and path.startswith(prefix)
         }
@@ -59,7 +59,7 @@ def make_request(
         folders=folders,
         environment=environment,
         network=task.network,
-        cpus=min(task.cpus, cpus),
+        cpus=task.cpus if step.worker else min(task.cpus, cpus),
         resources=step.resources,
         timeout=task.timeout,
         placement=task.placement,
@@ -75,8 +75,12 @@ def ready_folders(site: Site, step: Step, request: Request) -> None:
             remove(setup)
             remove(scratch)
             write_memo(setup, step.setup)
-    for folder in (site.root / step.task.folder, *map(site.locate, request.folders.values())):
+    make_folders(site, request)
+
+
+def make_folders(site: Site, request: Request) -> None:
+    for folder in (site.root / request.folder, *map(site.locate, request.folders.values())):
         if not os.path.isdir(folder):
             folder.mkdir(parents=True, exist_ok=True)
-    for path in request.paths.values():
+    for path in filter(None, [*request.paths.values(), request.stdout]):
         (site.root / path).parent.mkdir(parents=True, exist_ok=True)

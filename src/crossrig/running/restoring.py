@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from crossrig.cache.entry import Entry
 from crossrig.cache.outputs import OutputFiles
-from crossrig.cache.store import Damaged, Store
+from crossrig.cache.store import Damaged, Store, Withdrawn
 from crossrig.cancel import Cancel
 from crossrig.errors import CrossrigError
 from crossrig.files.removal import remove
@@ -34,7 +34,7 @@ class Restorer:
         return not self._records_to_restore(step, entry) and OutputFiles(self._index, step.task).scan() == entry.outputs
 
     def restore_if_quick(self, step: Step, entry: Entry) -> bool:
-        if not self._store.is_small(entry) or not self.locks.acquire(step.task.label):
+        if self._store.is_afar(entry) or not self._store.is_small(entry) or not self.locks.acquire(step.task.label):
             return False
         try:
             self.restore(step, entry)
@@ -47,6 +47,7 @@ class Restorer:
         self._index.distrust_beneath(step.task.folder)
         files, records = OutputFiles(self._index, step.task), self._records_to_restore(step, entry)
         try:
+            self._store.gather(entry)
             if not records or files.scan() != entry.outputs:
                 files.restore(entry, self._store)
             for path, digest in records.items():
@@ -108,4 +109,6 @@ class Restorer:
 
 
 def damage_warning(step: Step, damage: Damaged) -> str:
+    if isinstance(damage, Withdrawn):
+        return str(damage)
     return f"The cache is damaged for {step.task.label}: {damage}. It runs again."

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
 from crossrig import machine
@@ -20,6 +20,7 @@ from crossrig.graph.selection import Selection, closure
 from crossrig.locks import MachineLocks
 from crossrig.plugins.records import Absent
 from crossrig.protocol.testing import report_path
+from crossrig.remote.settings import TRANSFERS, open_store
 from crossrig.running.admission import Admission
 from crossrig.running.batch import Batch
 from crossrig.running.events import Events, Finished, Listener, Outcome, RunFinished, RunStarted
@@ -78,7 +79,13 @@ class Run:
             options.sandbox,
         )
         self.machine = MachineLocks(self.cancel)
-        self._store = Store(site.cache_folder)
+        self._store = (
+            open_store(
+                site.cache_folder, options.remote, workspace.plugins.cache_backends, self.cancel, self.events.warn
+            )
+            if options.remote
+            else Store(site.cache_folder)
+        )
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
         self.admission = Admission(workspace, self.steps, self._placement, self.events, self.cancel, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)
@@ -101,24 +108,27 @@ class Run:
         if self.workspace.git.unreadable:
             self.events.warn("git is not on PATH, so nothing stops an output pattern from removing tracked files.")
         began = time.monotonic()
-        with closing(self._placement), suppress(Cancelled):
+        with closing(self._placement), closing(self._store), suppress(Cancelled):
             if self.options.require_pinned:
                 self._placement.require_pinned(self.selection.tasks.values())
             self.admission.refuse_wrong_devices()
             self.events.emit(RunStarted(list(self.steps), self.selection.chosen))
             self._settle_graph()
+            self._store.close()  # Uploads would disturb a measurement.
             self._close_unsettled(measurements=self._halted or self.cancel.requested)
             for coordinator in dict.fromkeys(self._coordinators.values()):
                 labels = [label for label, its in self._coordinators.items() if its is coordinator]
                 coordinator(Batch(self, [self.steps[label] for label in labels]))
-            if self._keeper.stored_any:
+            if self._keeper.stored_any or self.options.remote:
                 self._enforce_limit()
         self._close_unsettled(measurements=True)
         self.workspace.index.save()
         self._history.save()
         outcomes = [step.outcome for step in self.steps.values() if step.outcome]
         seconds = time.monotonic() - began
-        self.events.emit(RunFinished(outcomes, self._placement.environments, seconds, self.cancel.requested))
+        used = (step.environment for step in self.steps.values() if step.environment)
+        environments = list(dict.fromkeys([*self._placement.environments, *used]))
+        self.events.emit(RunFinished(outcomes, environments, seconds, self.cancel.requested))
         return outcomes
 
     def finish(self, step: Step, outcome: Outcome) -> None:
@@ -153,8 +163,10 @@ class Run:
             pass  # Keying reads files, so it too waits for a measurement.
         deps = {label: step.task.deps for label, step in self.steps.items()}
         expected = {label: self._history.seconds(label) for label in deps}
+        cluster = self._placement.cluster()
+        seats = (TRANSFERS if self.options.remote else 0) + (cluster.seats if cluster else 0)
         while True:
-            Scheduler(deps, expected, self._cpus, self.cancel).run(
+            Scheduler(deps, expected, self._cpus, self.cancel, seats).run(
                 self._admit, lambda: self._halted or self._repeat or self.cancel.requested
             )
             if not self._repeat:
@@ -166,7 +178,7 @@ class Run:
         with self._containing_failure(step):
             if outcome := self.admission.held_up(step):
                 self.finish(step, outcome)
-            elif isinstance(parts := self.admission.examine(step), Absent):
+            elif isinstance(parts := self.admission.examine(step, self._stands_as_handed_over), Absent):
                 self.finish(step, step.conclude("skipped", parts.reason))
             else:
                 previous, step.key = step.key, hash_parts(parts)
@@ -180,23 +192,48 @@ class Run:
     def _job(self, step: Step) -> Job | None:
         if step.task.label in self._coordinators:
             return Job(partial(self._work, step, self._prepare))
-        entry = self._lookup(step)
+        entry = self._lookup(step, step.key)
         if entry is None:
-            return Job(partial(self._work, step, self._execute), step.task.cpus, frozenset(step.task.exclusive))
+            if step.handed_over:
+                raise DependencyDamaged(f"The bundle's result of {step.task.label} has left the cache. It runs again.")
+            if self._may_reuse(step) and self._store.may_discover(step.key):
+                return Job(partial(self._discover, step), cpus=0)
+            return Job(partial(self._work, step, self._execute), *self._claim(step))
+        if entry.key == step.key:
+            self._store.offer(step.task, entry, fresh=False)
         if (
             step.selected
             and not self._restorer.in_place(step, entry)
             and not self._restorer.restore_if_quick(step, entry)
         ):
-            return Job(partial(self._work, step, partial(self._restore, entry)))
+            return Job(partial(self._work, step, partial(self._restore, entry)), int(not self._store.is_afar(entry)))
         self._hit(step, entry)
         return None
 
-    def _lookup(self, step: Step) -> Entry | None:
-        if not step.task.cache or step.interactive or (self.options.force and step.selected):
+    def _claim(self, step: Step) -> tuple[int, frozenset[str]]:
+        """A cluster shares out its own CPUs and devices."""
+        return (0, frozenset()) if step.worker else (step.task.cpus, frozenset(step.task.exclusive))
+
+    def _discover(self, step: Step) -> Job | None:
+        self.workspace.index.distrust()  # Files may be edited during the wait.
+        with self._containing_failure(step):
+            self._store.discover(step.task, step.key)
+            return self._job(step)
+        return None
+
+    def _may_reuse(self, step: Step) -> bool:
+        return step.task.cache and not step.interactive and not (self.options.force and step.selected)
+
+    def _stands_as_handed_over(self, step: Step, key: str) -> bool:
+        task, pinned = step.task, bool(step.environment and step.environment.pinned)
+        refused = self.options.require_pinned and task.image and task.placement != "host" and not pinned
+        return not refused and self._lookup(step, key) is not None
+
+    def _lookup(self, step: Step, key: str) -> Entry | None:
+        if not self._may_reuse(step):
             return None
         try:
-            entry = self._find(step.key)
+            entry = self._find(key)
             if entry and self._distrustful:
                 self._store.verify(entry)
         except Damaged as damage:
@@ -205,7 +242,9 @@ class Run:
         return entry if entry and (entry.sandboxed or not self.options.sandbox) else None
 
     def _work(self, step: Step, action: Callable[[Step], None]) -> None:
-        with self._containing_failure(step), self._working():
+        self.workspace.index.distrust()
+        # A worker takes its own machine's locks, and that may be this machine.
+        with self._containing_failure(step), nullcontext() if step.worker else self._working():
             action(step)
 
     def _prepare(self, step: Step) -> None:
@@ -229,7 +268,7 @@ class Run:
             self._store.locks.hold(step.key, self.cancel, waiting=waiting),
         ):
             # Another run, in this checkout or another, may have done it while this one waited.
-            entry = self._lookup(step)
+            entry = self._lookup(step, step.key)
             if entry is None:
                 step.entry = None
                 outcome, outputs = self.execution.execute(step, deps)

@@ -9,8 +9,10 @@ from crossrig.cancel import Cancel
 
 
 class Job(NamedTuple):
-    work: Callable[[], None]
+    work: Callable[[], "Job | None"]
+    """It may return what is to be done next, before the dependents are ready."""
     cpus: int = 1
+    """0 for one that only waits for another machine."""
     exclusive: frozenset[str] = frozenset()
 
 
@@ -19,9 +21,15 @@ class Scheduler:
     than a small task does."""
 
     def __init__(
-        self, deps: Mapping[str, Sequence[str]], seconds: Mapping[str, float], cpus: int, cancel: Cancel
+        self, deps: Mapping[str, Sequence[str]], seconds: Mapping[str, float], cpus: int, cancel: Cancel, seats: int = 0
     ) -> None:
-        """`deps` lists dependencies before their dependents. `seconds` is how long each is expected to take."""
+        """`deps` lists dependencies before their dependents. `seconds` is how long each is expected to take.
+
+        `seats` is how many jobs that need no CPU may run at once.
+        """
+        self._most_threads = cpus + seats
+        self._seats = seats
+        self._light: list[tuple[float, str, Job]] = []
         self._cancel = cancel
         self._cpus = self._free = cpus
         self._unmet = {name: len(needs) for name, needs in deps.items()}
@@ -56,7 +64,7 @@ class Scheduler:
         with self._turn:
             try:
                 while taken := self._next(admit, halted):
-                    if self._queued and self._free:
+                    if (self._queued and self._free) or (self._light and self._seats):
                         self._call_for_help(admit, halted)
                     self._work(*taken)
             except BaseException as failure:
@@ -69,7 +77,7 @@ class Scheduler:
             while self._ready and not halted():
                 name = self._ready.pop()
                 if job := admit(name):
-                    heapq.heappush(self._queued, (-self._chain[name], name, job))
+                    self._enqueue(name, job)
                 else:
                     self._release_dependents(name)
             if not halted() and (taken := self._take_what_fits()):
@@ -80,7 +88,13 @@ class Scheduler:
             self._turn.wait()
             self._idle -= 1
 
+    def _enqueue(self, name: str, job: Job) -> None:
+        heapq.heappush(self._queued if job.cpus else self._light, (-self._chain[name], name, job))
+
     def _take_what_fits(self) -> tuple[str, Job] | None:
+        if self._light and self._seats:
+            self._seats -= 1
+            return heapq.heappop(self._light)[1:]
         passed_over, taken = [], None
         while self._queued and self._queued[0][2].exclusive & self._held:
             passed_over.append(heapq.heappop(self._queued))
@@ -97,7 +111,7 @@ class Scheduler:
     def _call_for_help(self, admit: Callable[[str], Job | None], halted: Callable[[], bool]) -> None:
         if self._idle:
             self._turn.notify()
-        elif len(self._threads) + 1 < self._cpus:
+        elif len(self._threads) + 1 < self._most_threads:
             self._threads.append(threading.Thread(target=self._serve, args=(admit, halted)))
             self._threads[-1].start()
 
@@ -105,13 +119,17 @@ class Scheduler:
         self._running += 1
         self._turn.release()
         try:
-            job.work()
+            following = job.work()
         finally:
             self._turn.acquire()
             self._running -= 1
         self._free += min(job.cpus, self._cpus)
+        self._seats += not job.cpus
         self._held -= job.exclusive
-        self._release_dependents(name)
+        if following:
+            self._enqueue(name, following)
+        else:
+            self._release_dependents(name)
 
     def _release_dependents(self, name: str) -> None:
         for dependent in self._dependents[name]:

@@ -20,6 +20,12 @@ class Step:
     interactive: bool = False
     environment: Environment | None = None
     device: Device | None = None
+    tools: dict[str, str] = field(default_factory=dict)
+    """The identity of each."""
+    worker: Device | None = None
+    """The machine that it runs on, if that is a cluster's."""
+    handed_over: bool = False
+    """Its environment and tools are those of a bundle's producer, so it can be restored but not executed."""
     resources: Resources = field(default_factory=Resources)
     forwarded: tuple[str, ...] = ()
     found: dict[str, str] = field(default_factory=dict)

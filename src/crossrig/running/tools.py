@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
@@ -14,11 +14,11 @@ from typing import NamedTuple
 from crossrig.cancel import Cancel
 from crossrig.environments.venvs import find_uv
 from crossrig.errors import CrossrigError
-from crossrig.files.index import hash_text
+from crossrig.files.index import FileIndex, hash_text
 from crossrig.files.stamps import Seen
 from crossrig.graph.linking import readable
 from crossrig.graph.task import Task
-from crossrig.plugins.records import Absent
+from crossrig.plugins.records import Absent, Target
 from crossrig.workspace import Workspace
 
 FILE = "file:"
@@ -38,9 +38,26 @@ def is_installed(tool: str) -> bool:
     return os.path.isfile(tool.removeprefix(FILE)) if tool.startswith(FILE) else bool(shutil.which(tool))
 
 
+def lies_in_workspace(tool: str) -> bool:
+    """Whether it is named by a relative path."""
+    name = tool.removeprefix(FILE).removeprefix(LINKED).lstrip("'\"").partition(" ")[0]
+    return ("/" in name or tool.startswith(LINKED)) and not name.startswith("/")
+
+
+def is_built_for(workspace: Workspace, task: Task, path: str) -> bool:
+    """Then it is keyed with the dependency, and may not have been restored yet."""
+    prefix, tasks = workspace.index.prefix, workspace.plan.tasks
+    owner = workspace.sources.claims.owner(path[len(prefix) :]) if path.startswith(prefix) else None
+    return owner is not None and owner.label in readable(task, tasks, lambda dep: not dep.outputs)
+
+
 class Tools:
-    def __init__(self, workspace: Workspace, cancel: Cancel) -> None:
-        self._workspace = workspace
+    def __init__(
+        self, index: FileIndex, targets: Mapping[str, Target], cancel: Cancel, built_for: Callable[[Task, str], bool]
+    ) -> None:
+        self._index = index
+        self._targets = targets
+        self._built_for = built_for
         self._cancel = cancel
         self._answers: dict[tuple[str, ...], tuple[int, bytes]] = {}
 
@@ -50,7 +67,7 @@ class Tools:
             return self._python(tool.removeprefix("python@"))
         if tool.startswith(FILE):
             path = tool.removeprefix(FILE)
-            if seen := self._workspace.index.see(path) if os.path.isabs(path) and os.path.isfile(path) else None:
+            if seen := self._index.see(path) if os.path.isabs(path) and os.path.isfile(path) else None:
                 return Tool(seen[1].partition("->")[0], {path: seen})
             return Absent(f"needs the file {path}. {self._hint(task, tool)}")
         if tool.startswith(LINKED):
@@ -69,7 +86,7 @@ class Tools:
 
     def _linked(self, name: str, variables: Mapping[str, str]) -> Tool:
         """A compiler's program is often a few lines, and all that changes is in a library."""
-        index = self._workspace.index
+        index = self._index
         path = os.path.normpath(os.path.join(index.prefix, name.removesuffix("?")))
         if not (os.path.isfile(path) and os.access(path, os.X_OK)):
             if name.endswith("?"):
@@ -84,14 +101,14 @@ class Tools:
         return Tool(hash_text(repr([seen and seen[1].partition("->")[0] for seen in files.values()])), files)
 
     def _python(self, request: str) -> Tool | Absent:
-        root = str(self._workspace.root)
+        root = self._index.prefix
         command = [find_uv(), "python", "find", "--system", "--no-project", "--offline", "--"]
         code, said = self._ask(root, *command, *filter(None, [request]))
         if code:
             wanted = shlex.quote(request)
             return Absent(f"needs Python {request}, which uv does not find. To get it: uv python install {wanted}")
         path = os.path.realpath(os.fsdecode(said).splitlines()[-1])
-        seen = self._workspace.index.see(path)
+        seen = self._index.see(path)
         # With a shared libpython, the executable is the same small file in many builds.
         version = self._ask(root, path, "-VV")[1]
         return Tool(hash_text(repr((seen and seen[1], version))), {path: seen}, {"CROSSRIG_PYTHON": path})
@@ -102,7 +119,7 @@ class Tools:
             name, *arguments = shlex.split(tool)
         except ValueError as error:
             raise CrossrigError(f'the tool "{tool}" is not a command: {error}') from None
-        index = self._workspace.index
+        index = self._index
         folder = index.prefix + task.folder
         for entry in [""] if "/" in name else search_path.split(os.pathsep):
             path = os.path.normpath(os.path.join(folder, entry, name))
@@ -119,16 +136,10 @@ class Tools:
         return Absent(f'needs "{name}", which is not on PATH. {self._hint(task, name)}')
 
     def _hint(self, task: Task, tool: str) -> str:
-        target = self._workspace.targets.get(task.target)
+        target = self._targets.get(task.target)
         if remedy := target and target.remedy([tool]):
             return f"To get it: {remedy}"
         return task.hints.get(tool, "Install it, or give the task an image that has it.")
-
-    def _built_for(self, task: Task, path: str) -> bool:
-        """Then it is keyed with the dependency, and may not have been restored yet."""
-        prefix, tasks = self._workspace.index.prefix, self._workspace.plan.tasks
-        owner = self._workspace.sources.claims.owner(path[len(prefix) :]) if path.startswith(prefix) else None
-        return owner is not None and owner.label in readable(task, tasks, lambda dep: not dep.outputs)
 
     def _ask(self, folder: str, *argv: str) -> tuple[int, bytes]:
         """In the task's folder, since a version manager's shim may answer by folder."""
@@ -136,7 +147,7 @@ class Tools:
 
         if (folder, *argv) not in self._answers:
             said = bytearray()
-            where = Path(folder) if os.path.isdir(folder) else self._workspace.root
+            where = Path(folder if os.path.isdir(folder) else self._index.prefix)
             with closing(Processes(self._cancel)) as processes:
                 exit_ = processes.run(argv, where, dict(os.environ), said.extend, timeout=_ANSWER_SECONDS)
             if exit_.code is None:

@@ -20,7 +20,11 @@ def forwarded_names(task: Task, outside: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def secrets(task: Task, outside: Mapping[str, str]) -> Secrets:
-    return Secrets(_forward(task.secret_env, outside).values())
+    return Secrets(secret_values(task, outside))
+
+
+def secret_values(task: Task, outside: Mapping[str, str]) -> list[str]:
+    return list(_forward(task.secret_env, outside).values())
 
 
 def _forward(names: Iterable[str], outside: Mapping[str, str]) -> dict[str, str]:

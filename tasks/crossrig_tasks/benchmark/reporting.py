@@ -11,11 +11,11 @@ from crossrig.files.atomic import make_ignored_folder, write_json
 from crossrig.git import Commit
 from crossrig.running.batch import Batch
 from crossrig.running.step import Step
+from crossrig.running.surroundings import local_device
 from crossrig.terminal.report import near
 from crossrig_tasks.benchmark.journal import Journal
 from crossrig_tasks.benchmark.measurement import Measurement, ModuleSource, measurement_of
 from crossrig_tasks.benchmark.samples import Sample
-from crossrig_tasks.devices.probing import local_device
 from crossrig_tasks.results.records import FOLDER, Benchmark, ModuleStatistics, Results, Shard, series_of
 from crossrig_tasks.results.table import tables
 
@@ -47,7 +47,7 @@ class Reporter:
         for step in self._batch.steps:
             if not self._measurements[step.task.label].runs:
                 by_target.setdefault(step.task.target, []).append(step)
-            elif device := self._batch.device(step) if step.task.on_device else here:
+            elif device := self._batch.device(step) if step.task.on_device else step.worker or here:
                 on_devices.setdefault(device.name, []).append((device, step))
         for target, steps in by_target.items():
             if (results := self._results(msgspec.structs.replace(here, name=target), steps, [])).modules:
@@ -119,7 +119,7 @@ class Reporter:
             environment=", ".join(sorted({environment.description for environment in environments})) or "none",
             environments=self._batch.environments,
             runner=version("crossrig"),
-            machine=machine.description(),
+            machine=next((step.worker.description for step in steps if step.worker), machine.description()),
             shard=max(shards, key=lambda shard: shard.count, default=None),
             benchmarks=benchmarks,
             modules=list({module.id: module for module in modules}.values()),

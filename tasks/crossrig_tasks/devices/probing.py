@@ -10,6 +10,7 @@ import msgspec
 from crossrig import Absent, CrossrigError, Device, DeviceEntry, Resources, machine
 from crossrig.errors import WrongDevice
 from crossrig.files.index import hash_file, hash_text
+from crossrig.running.surroundings import local_device
 from crossrig_tasks.devices import phones, processors
 from crossrig_tasks.devices.expecting import hold_to
 from crossrig_tasks.devices.roster import arch_of
@@ -58,10 +59,6 @@ def probe(platform: Platform, entry: DeviceEntry, root: Path) -> Device | Absent
     except DeviceFault as fault:
         raise (WrongDevice if isinstance(fault, Mismatch) else CrossrigError)(str(fault)) from None
     return absent or _device(found, software=entry.name in platform.software)
-
-
-def local_device() -> Device:
-    return Device("local", machine.description(), hash_text(repr(machine.processor())))
 
 
 def _reach(found: Probe, platform: Platform) -> Absent | None:

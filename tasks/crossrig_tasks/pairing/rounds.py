@@ -9,11 +9,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from crossrig.cancel import Cancel
-from crossrig.cli.run import add_placing
+from crossrig.cli.run import add_placing, placing_of
 from crossrig.cli.selectors import argument
 from crossrig.errors import Cancelled
 from crossrig.running.batch import Batch
-from crossrig.running.options import Options
 from crossrig.units import count, format_duration, parse_duration
 from crossrig_tasks.benchmark.journal import Journal
 from crossrig_tasks.pairing.contest import Contest, Entrant, blank_verdict
@@ -70,8 +69,7 @@ def measure(sides: Sides, arguments: argparse.Namespace, cancel: Cancel, rule_fo
             for one in contest.entrants:
                 one.finish()
 
-    same = {name: getattr(arguments, name) for name in ("executor", "sandbox", "require_pinned")}
-    with_both_prepared(sides, Options(cpus=arguments.jobs, **same), arguments.passed, cancel, use)
+    with_both_prepared(sides, placing_of(arguments), arguments.passed, cancel, use)
     return found
 
 

@@ -14,12 +14,11 @@ from contextlib import closing
 from pathlib import Path
 
 from crossrig import UsageError
-from crossrig.cli.run import add_placing, exit_status
+from crossrig.cli.run import add_placing, exit_status, placing_of
 from crossrig.cli.selectors import folder_in
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.graph.selection import select
 from crossrig.plugins.loading import Plugins
-from crossrig.running.options import Options
 from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
@@ -50,12 +49,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         raise UsageError(
             f'There is no encoder for "{arguments.target}". It needs "live_ranges" in registry.yaml, and x86 or cuda.'
         )
-    placing = {name: getattr(arguments, name) for name in ("executor", "sandbox", "require_pinned")}
     report = Report(root, workspace.targets, Style(sys.stderr), options=None)
     with cancel_on_signals() as cancel, closing(Terminal(sys.stderr, report, "failed")) as terminal:
-        run = Run(
-            workspace, select(workspace, [lines.label]), Options(cpus=arguments.jobs, **placing), [terminal], cancel
-        )
+        run = Run(workspace, select(workspace, [lines.label]), placing_of(arguments), [terminal], cancel)
         status = exit_status(run.perform(), cancel, no_skip=True)
     if not status:
         sys.stdout.write((root / lines.path).read_text("utf-8"))

@@ -118,10 +118,10 @@ def test_absent_hardware_is_a_skip(rig, declare):
 
 def test_a_targets_gpu_is_asked_of_the_engine(rig, declare, install):
     plugin = """
-        import crossrig.running.admission
+        import crossrig.running.surroundings
         from crossrig import Device, Resources, Target, hookimpl
 
-        crossrig.running.admission.GPU_DRIVERS = ("/dev/null",)  # The absent hardware.
+        crossrig.running.surroundings.GPU_DRIVERS = ("/dev/null",)  # The absent hardware.
 
         @hookimpl
         def crossrig_targets():

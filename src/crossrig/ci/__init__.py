@@ -1,0 +1,1 @@
+"""Planning a CI run from the registry, and speaking to GitHub Actions."""

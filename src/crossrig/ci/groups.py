@@ -1,0 +1,96 @@
+"""From the chosen tasks to groups, each of one stage and one kind of machine, and within those to units of work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crossrig.ci.checks import LOCAL
+from crossrig.ci.durations import Durations
+from crossrig.ci.rules import DEFAULT, PREPARE, Rules
+from crossrig.graph.labels import HOST
+from crossrig.graph.selection import closure
+from crossrig.graph.task import Task
+
+HOSTED = ("ubuntu-24.04",)
+ANYWHERE = "any"
+"""For benchmarks that measure no device, as compile statistics. They are filed by target, so are never sharded."""
+_BUILDING = ("build", "artifact")
+
+
+class Place(NamedTuple):
+    device: str
+    runner: tuple[str, ...]
+    experimental: bool = False
+    dedicated: bool = False
+    """Its runner was named for it, so its hardware should be there."""
+    part_of: str | None = None
+
+    @property
+    def self_hosted(self) -> bool:
+        return "self-hosted" in self.runner
+
+
+@dataclass
+class Unit:
+    """A task, with those on its device that it would otherwise run a second time."""
+
+    labels: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+Groups = dict[tuple[str, Place], list[Unit]]
+"""By stage and place."""
+
+
+class Grouping:
+    def __init__(self, tasks: Mapping[str, Task], rules: Rules, durations: Durations) -> None:
+        self._tasks = tasks
+        self._runners = rules.runners
+        self._durations = durations
+        self.usual = Place(LOCAL, rules.runners.get(DEFAULT, HOSTED))
+
+    def place(self, task: Task) -> Place:
+        entry = task.device if task.device and task.device.name else None
+        if not entry and not task.on_device:
+            return (
+                self.usual._replace(device=ANYWHERE) if task.kind == "benchmark" and task.target != HOST else self.usual
+            )
+        names = (entry.name, entry.part_of) if entry else ()
+        own = next((self._runners[name] for name in (*names, task.target) if name in self._runners), None)
+        if entry is None:
+            # It may need only a compiler, which is looked for as a device is.
+            return self.usual if task.device else Place(task.target, own or self.usual.runner, dedicated=bool(own))
+        runner = own or self.usual.runner
+        return Place(entry.name, runner, entry.experimental, runner != self.usual.runner, entry.part_of)
+
+    def preparable(self, stages: Mapping[str, str]) -> set[str]:
+        """What the chosen tasks need built, as far as an ordinary runner can build it for all of them."""
+        found: set[str] = set()
+        for label, task in closure(self._tasks, stages).items():
+            anywhere = self.place(task).runner == self.usual.runner or (task.device and task.device.optional)
+            if task.kind in _BUILDING and anywhere and found.issuperset(task.deps):
+                found.add(label)
+        # A failure that only an experimental device meets must not hold up the rest.
+        needed = closure(self._tasks, (label for label in stages if not self.place(self._tasks[label]).experimental))
+        return found.intersection(needed)
+
+    def groups(self, stages: Mapping[str, str], prepared: set[str] | None) -> Groups:
+        groups: Groups = {}
+        if prepared:
+            groups[PREPARE, self.usual] = [Unit(sorted(prepared), sum(map(self._durations.of, prepared)))]
+        units: dict[str, tuple[Place, Unit]] = {}
+        for label, task in reversed(closure(self._tasks, stages).items()):
+            if label in (prepared or ()):
+                continue
+            if label in stages and (label not in units or units[label][0] != self.place(task)):
+                units[label] = self.place(task), Unit()
+                groups.setdefault((stages[label], self.place(task)), []).append(units[label][1])
+            if label in units:
+                place, unit = units[label]
+                unit.labels += [label] if label in stages else []
+                unit.seconds += self._durations.of(label)
+                for dep in map(self._tasks.__getitem__, task.deps):
+                    joins = dep.label not in stages or self.place(dep) == place
+                    if joins and (prepared is not None or dep.kind not in _BUILDING):
+                        units.setdefault(dep.label, (place, unit))
+        return groups

@@ -1,0 +1,106 @@
+"""What a pull request asks of CI, by its labels and the trailers of its description."""
+
+import difflib
+import json
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from crossrig.ci.event import PullRequest
+from crossrig.ci.rules import ALL
+from crossrig.errors import UsageError
+
+_TRAILERS = ("benchmark-extra", "ci-exactly", "ci-extra", "ci-skip", "skip-ci")
+_RESERVED = ("ci-", "skip-", "benchmark-", "benchmarks-")
+_LABEL = "benchmarks"
+
+
+@dataclass
+class Wishes:
+    skip_all: str | None = None
+    """The reason."""
+    skip: set[str] = field(default_factory=set)
+    extra: set[str] = field(default_factory=set)
+    exactly: set[str] | None = None
+    presets: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+
+
+def wishes_of(request: PullRequest, jobs: Collection[str], presets: Collection[str]) -> Wishes:
+    text = "\n".join(f"{request.title}\n\n{request.body or ''}".splitlines())
+    given: dict[str, list[str]] = {}
+    for key, value in _trailers(text):
+        given.setdefault(key, []).append(value)
+    for one, others in (("skip-ci", ("ci-skip", "ci-extra", "ci-exactly")), ("ci-exactly", ("ci-skip", "ci-extra"))):
+        if one in given and (clashing := given.keys() & others):
+            raise UsageError(f'The trailers "{one}" and "{min(clashing)}" cannot be used together.')
+    named = {key: _jobs(key, given[key], jobs) for key in given if key.startswith("ci-")}
+    wishes = Wishes(None, named.get("ci-skip", set()), named.get("ci-extra", set()), named.get("ci-exactly"))
+    if both := wishes.skip & wishes.extra:
+        raise UsageError(f'The job "{min(both)}" is under both "ci-skip" and "ci-extra".')
+    if "skip-ci" in given:
+        wishes.skip_all = quoted(" ".join(given["skip-ci"]))
+    if "benchmark-extra" in given:
+        wishes.presets = known('The trailer "benchmark-extra"', "preset", _listed(given["benchmark-extra"]), presets)
+    wishes.presets |= set(_labelled([label.name for label in request.labels], presets))
+    for key in _TRAILERS:
+        if len(re.findall(rf"(?im)^\s*{key}\s*:", text)) > len(given.get(key, ())):
+            wishes.warnings.append(f'A "{key}" line is ignored: trailers count only in a last paragraph of their own.')
+    return wishes
+
+
+def known(source: str, noun: str, names: Iterable[str], valid: Collection[str]) -> set[str]:
+    for name in (names := list(names)):
+        if name not in valid:
+            choices = f"Choose from: {', '.join(sorted(valid))}." if valid else "This workspace has none."
+            raise UsageError(f"{source} names the {noun} {quoted(name)}, which does not exist.\n{choices}")
+    return set(names)
+
+
+def quoted(text: str) -> str:
+    """On one line and with no "##[", so that a runner cannot take it for a command in the log."""
+    return json.dumps(text[:200]).replace("##[", "# #[")
+
+
+def _trailers(text: str) -> Iterator[tuple[str, str]]:
+    # Without the user's configuration, which can change what a trailer is.
+    variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    command = ["git", "interpret-trailers", "--parse", "--no-divider"]
+    content = text.replace("\0", "").encode(errors="replace") + b"\n"
+    done = subprocess.run(command, input=content, capture_output=True, cwd="/", env=variables, check=True)
+    for line in done.stdout.decode().splitlines():
+        key, _, value = line.partition(":")
+        if (key := key.strip().lower()) in _TRAILERS:
+            yield key, value.strip()
+        elif key.startswith(_RESERVED) or _resembles(key, _TRAILERS):
+            known("The description", "trailer", [key], _TRAILERS)
+    # To git, `ci_skip: test` or `skip ci: docs` is no trailer at all, and spoils the paragraph for the others.
+    for key in re.findall(r"(?m)^([a-z]+[_ ][a-z]+):", text.rstrip().rpartition("\n\n")[2].lower()):
+        if re.sub("[_ ]", "-", key) in _TRAILERS:
+            known("The description", "trailer", [key], _TRAILERS)
+
+
+def _labelled(labels: Iterable[str], presets: Collection[str]) -> Iterator[str]:
+    valid = {f"{_LABEL}:{name}": name for name in presets}
+    for label in labels:
+        prefix, colon, _ = label.partition(":")
+        if colon and _resembles(prefix.strip().lower(), [_LABEL]):
+            known("The pull request", "label", [label], valid)
+            yield valid[label]
+
+
+def _jobs(key: str, values: list[str], jobs: Collection[str]) -> set[str]:
+    names = known(f'The trailer "{key}"', "job", _listed(values), [ALL, *jobs])
+    if ALL in names and len(names) > 1:
+        raise UsageError(f'The trailer "{key}" has "{ALL}", so it can name no other job.')
+    return set(jobs) if ALL in names else names
+
+
+def _listed(values: list[str]) -> list[str]:
+    return re.findall(r"[^,\s]+", ",".join(values)) or [""]
+
+
+def _resembles(word: str, names: Iterable[str]) -> bool:
+    return bool(difflib.get_close_matches(word, names, cutoff=0.8))

@@ -1,0 +1,1 @@
+"""Running tasks on the workers of a Dask cluster."""

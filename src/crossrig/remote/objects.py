@@ -1,0 +1,65 @@
+"""Object stores and folders, through obstore."""
+
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, BinaryIO
+
+import obstore.store
+from obstore.exceptions import BaseError
+
+from crossrig.errors import UsageError
+from crossrig.remote.interface import Unavailable
+from crossrig.running.secrets import Secrets
+
+_CHUNK = 1 << 20
+_CREDENTIAL = re.compile(r"(AWS|GOOGLE|AZURE)_.*(KEY|KEY_ID|SECRET|TOKEN)")
+
+
+class ObjectBackend:
+    def __init__(self, url: str, patience: float) -> None:
+        self._secrets = Secrets(value for name, value in os.environ.items() if _CREDENTIAL.fullmatch(name))
+        wait = timedelta(seconds=patience)
+        settings: dict[str, Any] = {
+            "retry_config": {"max_retries": 2, "retry_timeout": wait},
+            # The limit on a whole request would cut off a large file, so silence is limited instead.
+            "client_options": {"connect_timeout": wait, "read_timeout": wait, "timeout": timedelta(hours=1)},
+        }
+        if url.startswith("file:"):
+            if not url.startswith("file:///"):
+                raise UsageError(f"The remote cache {url} must have an absolute path, as in file:///mnt/cache.")
+            settings = {"mkdir": True}
+        with self._explained():
+            self._store = obstore.store.from_url(url, **settings)
+
+    def has(self, name: str) -> bool:
+        try:
+            with self._explained():
+                self._store.head(name)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def get(self, name: str) -> Generator[bytes, None, None]:
+        with self._explained():
+            yield from map(bytes, self._store.get(name).stream(min_chunk_size=_CHUNK))
+
+    def put(self, name: str, content: BinaryIO, size: int) -> None:
+        try:
+            with self._explained():
+                self._store.put(name, content, max_concurrency=4)
+        except FileNotFoundError:
+            raise Unavailable("its bucket does not exist") from None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise
+        except (BaseError, OSError, ValueError) as error:
+            # A server's own page may repeat the request's key id and signature.
+            cause = re.split(r"\n|<\?xml|<Error", str(error))[0]
+            raise Unavailable(self._secrets.mask(cause).rstrip(": ")) from None

@@ -1,0 +1,109 @@
+"""Entries and blobs, to and from a back end.
+
+An entry is stored as a blob, and `ac/<key>` is an ActionResult of Bazel's that lists it with the entry's own blobs.
+So a server that checks and evicts by those lists keeps each entry whole.
+"""
+
+import hashlib
+import io
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import msgspec
+
+from crossrig.cache.entry import Entry, decode_entry, encode_entry
+from crossrig.cache.store import Store
+from crossrig.cancel import Cancel
+from crossrig.remote.interface import Backend, Unavailable
+
+_ENTRY = "entry"
+_LARGEST_RECORD = 100_000_000
+_SLOWEST_BYTES_A_SECOND = 20_000
+_WORTH_ASKING = 1 << 16
+"""A smaller blob is sent without asking whether it is there."""
+
+
+class Rejected(Exception):
+    """What the server holds is wrong. The message says how."""
+
+
+class _Digest(msgspec.Struct, rename="camel"):
+    hash: str
+    size_bytes: int = 0
+
+
+class _File(msgspec.Struct):
+    path: str
+    digest: _Digest
+
+
+class _ActionResult(msgspec.Struct, rename="camel"):
+    output_files: list[_File] = []
+
+
+class Transfers:
+    def __init__(self, backend: Backend, store: Store, patience: float, cancel: Cancel) -> None:
+        self._backend = backend
+        self._store = store
+        self._patience = patience
+        self._cancel = cancel
+        self._sizes: dict[str, int] = {}
+
+    def has(self, key: str) -> bool:
+        return self._backend.has(f"ac/{key}")
+
+    def fetch_entry(self, key: str) -> Entry | None:
+        try:
+            # Not strict, since protobuf's JSON spells a size as text.
+            listed = msgspec.json.decode(b"".join(self._stream(f"ac/{key}")), type=_ActionResult, strict=False)
+            own = next((file.digest.hash for file in listed.output_files if file.path == _ENTRY), "")
+            data = b"".join(self._stream(f"cas/{bytes.fromhex(own).hex()}")) if own else b""
+            if hashlib.sha256(data).hexdigest() != own:
+                raise Rejected("it does not have its digest")
+            entry = decode_entry(data)
+        except FileNotFoundError:
+            return None
+        except (ValueError, RecursionError):
+            raise Rejected("it is garbled") from None
+        sizes = {file.digest.hash: file.digest.size_bytes for file in listed.output_files}
+        if entry.key != key or not sizes.keys() >= set(entry.blobs()):
+            raise Rejected("it is for another key, or its files are not listed")
+        self._sizes |= sizes
+        return entry
+
+    def fetch_blob(self, digest: str) -> None:
+        try:
+            size = self._sizes[digest]
+            whole = self._store.receive(digest, self._stream(f"cas/{digest}", size) if size else ())
+        except FileNotFoundError:
+            raise Rejected("one of its files is gone") from None
+        if not whole:
+            raise Rejected("one of its files does not have its digest")
+
+    def send_blob(self, digest: str, *, repairing: bool) -> None:
+        with open(self._store.blob_path(digest), "rb") as content:
+            size = os.fstat(content.fileno()).st_size
+            if repairing or size < _WORTH_ASKING or not self._backend.has(f"cas/{digest}"):
+                self._backend.put(f"cas/{digest}", content, size)
+
+    def send_entry(self, entry: Entry) -> None:
+        """After its blobs."""
+        data = encode_entry(entry)
+        own = _Digest(hashlib.sha256(data).hexdigest(), len(data))
+        files = [_File(one, _Digest(one, os.path.getsize(self._store.blob_path(one)))) for one in set(entry.blobs())]
+        listed = msgspec.json.encode(_ActionResult([_File(_ENTRY, own), *sorted(files, key=lambda file: file.path)]))
+        for name, content in ((f"cas/{own.hash}", data), (f"ac/{entry.key}", listed)):
+            self._backend.put(name, io.BytesIO(content), len(content))
+
+    def _stream(self, name: str, most: int = _LARGEST_RECORD) -> Iterator[bytes]:
+        began, size = time.monotonic(), 0
+        with closing(self._backend.get(name)) as chunks:
+            for chunk in chunks:
+                self._cancel.check()
+                if (size := size + len(chunk)) > most:
+                    raise Rejected("one of its files is larger than it should be")
+                if time.monotonic() - began > 2 * self._patience + size / _SLOWEST_BYTES_A_SECOND:
+                    raise Unavailable("it has slowed to a trickle")
+                yield chunk
