@@ -1,4 +1,4 @@
-"""A Docker engine, a registry, an sshd and an S3 server of our own, on private sockets and loopback.
+"""A Docker engine, a registry, an sshd, and WebDAV and S3 servers of our own, on private sockets and loopback.
 
 As a script, it runs a command with such an engine, and with a Debian base image for the recipes:
 
@@ -147,6 +147,29 @@ def sshd(folder):
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
         options = ["-F", "none", "-i", f"{folder}/user", "-oIdentitiesOnly=yes", f"-oUserKnownHostsFile={folder}/known"]
         yield {"ssh": f"ssh://127.0.0.1:{port}", "ssh_options": options, "folder": f"{folder}/it's here"}
+
+
+@contextmanager
+def webdav(folder, login=None):
+    """nginx, which serves `folder/cache`. Gives its address. With a login, as user:password, it requires that."""
+    port = free_port()
+    (folder / "cache").mkdir()
+    (folder / "users").write_text((login or "").replace(":", ":{PLAIN}", 1))
+    access = f"auth_basic cache; auth_basic_user_file {folder}/users;" if login else ""
+    paths = (f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid {folder}/pid; events {{}}
+        http {{
+            access_log {folder}/requests; {" ".join(paths)}
+            server {{
+                listen 127.0.0.1:{port}; root {folder}; {access}
+                location /cache/ {{ dav_methods PUT; create_full_put_path on; client_max_body_size 0; }}
+            }}
+        }}
+    """)
+    command = ["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]
+    with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
+        yield f"http://127.0.0.1:{port}/cache"
 
 
 @contextmanager

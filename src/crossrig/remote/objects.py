@@ -15,6 +15,7 @@ from crossrig.remote.interface import Unavailable
 from crossrig.running.secrets import Secrets
 
 _CHUNK = 1 << 20
+_FROM_VARIABLES = ("allow_http", "proxy_url", "proxy_excludes")
 _CREDENTIAL = re.compile(r"(AWS|GOOGLE|AZURE)_.*(KEY|KEY_ID|SECRET|TOKEN)")
 
 
@@ -22,11 +23,11 @@ class ObjectBackend:
     def __init__(self, url: str, patience: float) -> None:
         self._secrets = Secrets(value for name, value in os.environ.items() if _CREDENTIAL.fullmatch(name))
         wait = timedelta(seconds=patience)
-        settings: dict[str, Any] = {
-            "retry_config": {"max_retries": 2, "retry_timeout": wait},
-            # The limit on a whole request would cut off a large file, so silence is limited instead.
-            "client_options": {"connect_timeout": wait, "read_timeout": wait, "timeout": timedelta(hours=1)},
-        }
+        # The limit on a whole request would cut off a large file, so silence is limited instead.
+        client: dict[str, Any] = {"connect_timeout": wait, "read_timeout": wait, "timeout": timedelta(hours=1)}
+        # obstore drops these variables once it is given any option of the client's.
+        client |= {name: value for name in _FROM_VARIABLES if (value := os.environ.get(f"AWS_{name.upper()}"))}
+        settings: dict[str, Any] = {"retry_config": {"max_retries": 2, "retry_timeout": wait}, "client_options": client}
         if url.startswith("file:"):
             if not url.startswith("file:///"):
                 raise UsageError(f"The remote cache {url} must have an absolute path, as in file:///mnt/cache.")

@@ -73,11 +73,13 @@ def test_a_changed_recipe_rebuilds_it_and_what_stands_on_it_and_fails_verify_unt
 
 
 def test_a_pushed_image_is_pinned_by_the_registrys_digest_and_pulled_by_it(rig, recipes, engine, registry):
+    assert "--require-pinned" not in rig("matrix", "--json").stdout
     assert "it has no published pin" in rig("run", "//p:t", "--require-pinned", status=2).stderr
     assert lines(rig("images", "push", "--registry", f"{registry}/team"), "pushed") == ["apart", "low", "top"]
     (pin,) = json.loads(rig.read("docker/images.lock"))["images"]["top"]["published"].values()
     assert engine.api.inspect_distribution(pin)["Descriptor"]["digest"] == pin.partition("@")[2]
     forget_all(engine)
+    assert "--require-pinned" in rig("matrix", "--json").stdout
     result = rig("run", "//p:t", "--require-pinned")
     assert f"pulling {pin}" in result.stdout
     assert "building" not in result.stdout
