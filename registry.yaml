@@ -186,7 +186,11 @@ presets:
   tracy: {description: a Tracy capture of each everyday benchmark}
   encoder:
     description: "train, evaluate, export and time the live-range encoder"
-    tasks: ["//live-ranges:evaluate", "//live-ranges:encoder-verify"]
+    tasks:
+      - //live-ranges:evaluate@x86
+      - //live-ranges:encoder-verify@x86
+      - //live-ranges:evaluate@cuda
+      - //live-ranges:encoder-verify@cuda
 
 ci:
   affected: true

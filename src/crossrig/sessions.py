@@ -12,8 +12,9 @@ from crossrig.errors import CrossrigError
 from crossrig.graph.selection import with_host
 from crossrig.graph.task import KINDS
 from crossrig.plugins.loading import load_plugins
+from crossrig.root import find_root
 from crossrig.units import count
-from crossrig.workspace import Workspace, find_root
+from crossrig.workspace import Workspace
 
 _VERBS = {"build": "Build", "test": "Test", "artifact": "Make artifacts", "benchmark": "Benchmark", "training": "Train"}
 _STOP_SECONDS = 60
@@ -25,7 +26,8 @@ def register_sessions() -> None:
     if os.environ.get("CROSSRIG_WRAPS_NOX"):
         return  # A task is running one of this file's own sessions, and one of ours would wait for that task.
     try:
-        workspace = Workspace(find_root(Path.cwd()), load_plugins())
+        root = find_root(Path.cwd())
+        workspace = Workspace(root, load_plugins(root))
     except CrossrigError as error:
         print(error, file=sys.stderr)
         raise SystemExit(error.exit_status) from None

@@ -12,10 +12,8 @@ from typing import Any
 import msgspec
 
 from crossrig import machine
-from crossrig.config.registry import REGISTRY
 from crossrig.environments.pins import Pins
 from crossrig.environments.recipes import Recipes
-from crossrig.errors import UsageError
 from crossrig.files.atomic import make_ignored_folder
 from crossrig.files.globs import parse_globs
 from crossrig.files.ignore import Ignore
@@ -30,18 +28,6 @@ from crossrig.graph.plan import Plan
 from crossrig.plugins.loading import Plugins
 
 STATE = ".crossrig"
-
-
-def find_root(start: Path) -> Path:
-    for folder in (start, *start.parents):
-        if (folder / REGISTRY).is_file():
-            return folder
-        if (folder / "registry.yml").is_file():
-            raise UsageError(f'{folder / "registry.yml"}: rename this file to "{REGISTRY}".')
-    raise UsageError(
-        f"There is no {REGISTRY} in this folder or above it.\n"
-        f'To start a workspace, put the line "version: 1" in a {REGISTRY} at the root of your repository.'
-    )
 
 
 class Workspace:

@@ -47,6 +47,7 @@ def crossrig_environments() -> list[Path]:
 @hookimpl
 def crossrig_commands() -> list[Command]:
     return [
+        Command("init", "start a workspace", "crossrig_tasks.starting.command"),
         Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command"),
         Command("results", "show results files, or merge their shards", "crossrig_tasks.results.command"),
         Command("ab", "compare two commits or configs, in pairs of runs", "crossrig_tasks.pairing.command", _SIDES),

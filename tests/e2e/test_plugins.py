@@ -1,6 +1,10 @@
 """A stranger's plugin has the same hooks as ours."""
 
 import json
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 BOARD = """
     import os
@@ -101,4 +105,47 @@ def test_a_broken_plugin_is_named(rig, install):
     install(ENTRY, board="import absent_module")
     assert 'The plugin "board" (board) failed to load' in rig("list", status=2).stderr
     install(ENTRY, board=BOARD.replace("crossrig_targets", "crossrig_tragets"))
-    assert "crossrig_tragets" in rig("list", status=2).stderr
+    said = rig("list", status=2).stderr
+    assert said == 'The plugin "board" has crossrig_tragets, which is no hook.\nDid you mean "crossrig_targets"?\n'
+    install(ENTRY, board=BOARD.replace("@hookimpl", "", 1))
+    assert 'The plugin "board" lacks @hookimpl above crossrig_targets' in rig("list", status=2).stderr
+    install(ENTRY, board=BOARD.replace("crossrig_tasks(context)", "crossrig_tasks(contxt)"))
+    assert 'The plugin "board" does not fit the hooks' in rig("list", status=2).stderr
+
+
+def test_a_workspace_loads_plugins_from_its_own_folder(rig):
+    rig.write({"crossrig_plugins/board.py": BOARD, "crossrig_plugins/flash/__init__.py": FLASH, "names.txt": "a"})
+    rig.write({"crossrig_plugins/_draft.py": "(", "crossrig_plugins/notes.md": "", "deep/file": ""})
+    assert rig("flash", "a.bin", folder="deep").stdout == "flashing a.bin\n"
+    assert rig("run", "//board:a").statuses == {"//board:a": "ran"}
+    rig.write({"crossrig_plugins/board.py": BOARD.replace("//board:{name}", "//board:{name}-again")})
+    assert rig("list").stdout.split()[0] == "//board:a-again"
+    rig.write({"crossrig_plugins/board.py": "\n\n\n1 / 0"})
+    assert "board.py:3" in rig("list", status=2).stderr
+    rig.write({"crossrig_plugins/json.py": ""})
+    assert 'crossrig_plugins/json.py failed to load: "json" is already' in rig("list", status=2).stderr
+
+
+def test_the_tutorials_target_installs_and_has_sessions_matrix_entries_and_a_doctor_row(rig, need):
+    need("s390x-linux-gnu-gcc", "qemu-s390x", "cmake")
+    example, site = Path(__file__).parents[2] / "examples/crossrig-s390x", rig.outside / "site"
+    files = [path for path in example.rglob("*") if path.suffix in (".py", ".toml", ".cmake")]
+    assert sum(len(path.read_text().splitlines()) for path in files) < 100
+    uv = [sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable, "--offline", "--no-cache"]
+    subprocess.run([*uv, "--no-deps", "--no-build-isolation", "--target", site, example], check=True)
+    rig.variables["PYTHONPATH"] = str(site)
+    rig.write(
+        {
+            "c/CMakeLists.txt": "project(c C)\nenable_testing()\nadd_executable(t t.c)\nadd_test(NAME t COMMAND t)",
+            "c/t.c": "int main(void) { short one = 1; return *(char *)&one != 1; }",
+            "c/tasks.yaml": "tasks: {c: {uses: cmake, targets: [s390x]}}",
+        }
+    )
+    rig("init")
+    nox = subprocess.check_output([sys.executable, "-m", "nox", "-l"], cwd=rig.root, env=rig.variables, text=True)
+    assert "build-s390x" in nox and "test-s390x" in nox
+    entries = json.loads(rig("matrix", "--json").stdout)["include"]
+    assert [entry["labels"] for entry in entries if entry["device"] == "s390x"] == [["//s390x:byte-order@s390x"]]
+    assert re.search("s390x +runs emulated +s390x under qemu", rig("doctor").stdout)
+    result = rig("run", "//...", "--kind", "test", "--target", "s390x", "-k", status=1)
+    assert (result.having("failed"), result.statuses["//s390x:byte-order@s390x"]) == ({"//c:c-test@s390x"}, "ran")

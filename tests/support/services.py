@@ -187,10 +187,12 @@ def object_store(folder):
     for name, port in ports.items():
         command += [f"-{name}.port={port}", f"-{name}.port.grpc={inner[name]}"]
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", ports["s3"]))) as server:
-        # The filer takes a folder under /buckets for a bucket.
+        # The filer takes a folder under /buckets for a bucket. A first write waits over ten seconds for a volume.
         with closing(HTTPConnection("127.0.0.1", ports["filer"])) as filer:
-            filer.request("POST", "/buckets/bucket/")
-            assert filer.getresponse().status == 201
+            for method, name, content in (("POST", "", None), ("PUT", "first", bytes(4096))):
+                filer.request(method, f"/buckets/bucket/{name}", content)
+                with filer.getresponse() as response:
+                    assert (response.status, response.read())[0] == 201
         yield keys | {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3']}", "AWS_ALLOW_HTTP": "true"}
         server.kill()  # It takes its time to stop.
     for name, port in inner.items():

@@ -12,12 +12,12 @@ from crossrig.changes.branch import Changes, Unknown, changes_since, merge_base,
 from crossrig.changes.tools import program_paths
 from crossrig.checkouts import check_out
 from crossrig.config.origin import Origin
-from crossrig.config.registry import REGISTRY
 from crossrig.errors import CrossrigError
 from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
 from crossrig.files.packages import PACKAGE_FILE
 from crossrig.graph.selection import with_dependents
 from crossrig.graph.task import Task
+from crossrig.root import REGISTRY
 from crossrig.workspace import Workspace
 
 _MOST_LINKS_IN_A_ROW = 8

@@ -6,8 +6,8 @@ count in this checkout even if its own images or tools differ.
 examples:
   crossrig cache
   crossrig cache prune --max-size 2GB
-  crossrig cache export android.tar //... --kind artifact --target android
-  crossrig cache import android.tar
+  crossrig cache export modules.tar //... --kind artifact
+  crossrig cache import modules.tar
 """
 
 import argparse

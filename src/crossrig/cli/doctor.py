@@ -18,10 +18,11 @@ from crossrig.errors import CrossrigError, UsageError
 from crossrig.graph.task import DeviceEntry
 from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Absent, Target
+from crossrig.root import find_root
 from crossrig.running.tools import FILE, is_installed
 from crossrig.terminal.style import Style, columns
 from crossrig.units import count, format_size
-from crossrig.workspace import Workspace, find_root
+from crossrig.workspace import Workspace
 
 Rows = Iterator[tuple[str, ...]]
 _STATES = ("runs on hardware", "runs emulated", "only compiles")

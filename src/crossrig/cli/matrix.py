@@ -4,7 +4,7 @@ The rules are "ci" in registry.yaml. With $GITHUB_OUTPUT and $GITHUB_STEP_SUMMAR
 
 examples:
   crossrig matrix //... --kind test --affected origin/main
-  crossrig matrix --preset x86-large --device c2-standard-16 --shards c2-standard-16=2,default=1 --json
+  crossrig matrix --preset large --device c2-standard-16 --shards c2-standard-16=2,default=1 --json
   crossrig matrix --event pull_request.json --prepare
 """
 

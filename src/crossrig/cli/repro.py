@@ -23,7 +23,6 @@ from crossrig.cli.run import exit_status
 from crossrig.cli.selectors import folder_in
 from crossrig.cli.shell import open_shell
 from crossrig.cli.signals import cancel_on_signals
-from crossrig.config.registry import REGISTRY
 from crossrig.errors import UsageError, suggest
 from crossrig.files.removal import remove
 from crossrig.graph.selection import Selection, closure, select
@@ -31,13 +30,14 @@ from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Absent
 from crossrig.repro.differences import found_by_running, known_beforehand
 from crossrig.repro.record import Record, printable, read_record
+from crossrig.root import REGISTRY, find_root
 from crossrig.running.events import Event, RunFinished
 from crossrig.running.options import Options
 from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
-from crossrig.workspace import Workspace, find_root
+from crossrig.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

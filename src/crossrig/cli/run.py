@@ -25,13 +25,14 @@ from crossrig.files.lookahead import Lookahead
 from crossrig.graph.selection import Selection
 from crossrig.plugins.loading import Plugins
 from crossrig.remote.settings import add_remote_cache, remote_cache_of
+from crossrig.root import find_root
 from crossrig.running.events import Outcome
 from crossrig.running.options import Options
 from crossrig.running.run import Run
 from crossrig.terminal.listener import Logs, Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
-from crossrig.workspace import Workspace, find_root
+from crossrig.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,8 @@ from crossrig.errors import UsageError, suggest
 from crossrig.graph.selection import Selection, select
 from crossrig.graph.task import KINDS
 from crossrig.plugins.loading import Plugins
-from crossrig.workspace import Workspace, find_root
+from crossrig.root import find_root
+from crossrig.workspace import Workspace
 
 T = TypeVar("T")
 

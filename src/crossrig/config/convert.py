@@ -17,7 +17,7 @@ from crossrig.config.document import Node
 from crossrig.errors import UsageError, suggest
 
 T = TypeVar("T")
-_BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SHAPES: dict[type, str] = {str: "text", list: "a list", dict: "a mapping"}
 
 
@@ -121,9 +121,9 @@ def _shape(annotation: Any) -> type:
 
 
 def _bool(text: str) -> bool:
-    if text.lower() not in _BOOLS:
+    if text.lower() not in BOOLS:
         raise ValueError("true or false")
-    return _BOOLS[text.lower()]
+    return BOOLS[text.lower()]
 
 
 def _int(text: str) -> int:

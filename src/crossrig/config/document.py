@@ -13,7 +13,9 @@ from crossrig.errors import UsageError
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 32
-MAX_VALUES = 500_000
+MAX_VALUES = 200_000
+_A_VALUE = 100
+"""Characters."""
 
 _QUOTE = '\nText that starts with "*", "!", "&", "@" or "{" needs quotes.'
 
@@ -25,7 +27,9 @@ class Node:
     quoted: bool = False
     key_lines: dict[str, int] = field(default_factory=dict)
     size: int = 1
-    """How many values this holds once its aliases are expanded."""
+    """How many values this holds once its aliases are expanded. Long text counts as several."""
+    height: int = 0
+    """How many levels it has, likewise."""
 
     @property
     def empty(self) -> bool:
@@ -65,6 +69,7 @@ class _Composer:
         self._file = file
         self._events = events
         self._anchors: dict[str, Node] = {}
+        self._values = 0
 
     def document(self) -> Node:
         found = Node("", 1)
@@ -81,33 +86,38 @@ class _Composer:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(line, f'"*{event.anchor}" names no earlier anchor.{_QUOTE}')
+            self._check_depth(line, depth + self._anchors[event.anchor].height)
             return self._anchors[event.anchor]
         tag = getattr(event, "tag", None)
         if tag not in (None, "tag:yaml.org,2002:str"):
             raise self._error(line, f'"{tag}" reads as a YAML tag.{_QUOTE}')
-        if depth > MAX_DEPTH:
-            raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH} levels.")
+        self._check_depth(line, depth)
         if isinstance(event, yaml.ScalarEvent):
             if "\0" in event.value:
                 raise self._error(line, "text cannot hold a NUL character.")
-            node = Node(event.value, line, quoted=bool(event.style or tag))
+            node = Node(event.value, line, quoted=bool(event.style or tag), size=1 + len(event.value) // _A_VALUE)
         else:
-            children, size = self._children(depth + 1)
+            before, children = self._values, self._children(depth + 1)
             is_list = isinstance(event, yaml.SequenceStartEvent)
             node = Node(children, line) if is_list else self._mapping(children, line)
-            node.size = size
+            node.height = 1 + max((child.height for child in children), default=0)
+            node.size, self._values = 1 + self._values - before, before
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _children(self, depth: int) -> tuple[list[Node], int]:
-        children, size = [], 1
+    def _check_depth(self, line: int, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._error(line, f"nested deeper than the limit of {MAX_DEPTH} levels.")
+
+    def _children(self, depth: int) -> list[Node]:
+        children = []
         while isinstance(event := next(self._events), yaml.NodeEvent):
             children.append(self._node(event, depth))
-            size += children[-1].size
-            if size > MAX_VALUES:
+            self._values += children[-1].size
+            if self._values > MAX_VALUES:
                 raise self._error(children[-1].line, f"expands to more than the limit of {MAX_VALUES:,} values.")
-        return children, size
+        return children
 
     def _mapping(self, children: list[Node], line: int) -> Node:
         values: dict[str, Node] = {}

@@ -11,11 +11,11 @@ from crossrig.config.convert import Converter, record_fields
 from crossrig.config.document import Node, read_document
 from crossrig.config.fields import Duration, Name, Size, Text, Variable, Variables, matching, parse_count
 from crossrig.config.origin import Origin
-from crossrig.config.registry import REGISTRY
 from crossrig.config.variants import fill, overlay, relocated, variants
 from crossrig.errors import suggest
 from crossrig.graph.task import ALL_CPUS, Kind
 from crossrig.plugins.records import TaskType
+from crossrig.root import REGISTRY
 
 _Gpu = Annotated[str, matching(r"[0-9]+|(GPU|MIG)-[\w-]+", "a GPU's index or UUID")]
 _DeviceFile = Annotated[str, matching(r"/dev/[^:]+", "a path under /dev")]

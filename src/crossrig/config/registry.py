@@ -8,11 +8,10 @@ import msgspec
 
 from crossrig.config.fields import Name, Text
 from crossrig.plugins.records import Section
+from crossrig.root import REGISTRY
 
 if TYPE_CHECKING:
     from crossrig.config.templates import Template
-
-REGISTRY = "registry.yaml"
 
 
 class Preset(msgspec.Struct, frozen=True):

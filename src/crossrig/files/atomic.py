@@ -30,8 +30,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, record: object) -> None:
+    write_atomically(path, encode_json(record))
+
+
+def encode_json(record: object) -> bytes:
     # Through `json`, which can spell a file name that is not UTF-8, as a failure's reason may hold.
-    write_atomically(path, json.dumps(msgspec.to_builtins(record), indent=2).encode() + b"\n")
+    return json.dumps(msgspec.to_builtins(record), indent=2).encode() + b"\n"
 
 
 def make_ignored_folder(folder: Path) -> None:

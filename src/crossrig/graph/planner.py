@@ -7,7 +7,7 @@ from typing import Any
 
 from crossrig.config.origin import Origin
 from crossrig.config.package import read_package
-from crossrig.config.registry import REGISTRY, Settings, read_registry
+from crossrig.config.registry import Settings, read_registry
 from crossrig.config.templates import Template
 from crossrig.environments.recipes import Recipes
 from crossrig.errors import suggest
@@ -24,6 +24,7 @@ from crossrig.graph.presets import add_to_presets
 from crossrig.graph.task import Task
 from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Target
+from crossrig.root import REGISTRY
 
 
 def make_plan(
@@ -40,7 +41,7 @@ def make_plan(
     context.consulted[REGISTRY] = seen[1] if seen else None
 
     tasks = link(root, [*plugins.tasks(context), *_declared_tasks(layout, templates, plugins, context)])
-    add_to_presets(root, settings.presets, tasks)
+    add_to_presets(root, settings.presets, tasks, disabled)
     check_paths(root, tasks, packages)
     check_images(root, tasks, recipes)
     check_dependents(root, tasks, [name for name, type_ in plugins.task_types.items() if type_.coordinator])

@@ -1,6 +1,6 @@
 """Presets: named sets of tasks, which may hold those that wildcards leave out."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -12,8 +12,10 @@ from crossrig.graph.labels import parse_label, parse_pattern
 from crossrig.graph.task import Task
 
 
-def add_to_presets(root: Path, presets: Mapping[str, Preset], tasks: dict[str, Task]) -> None:
-    """Mark the tasks that the presets' own patterns match."""
+def add_to_presets(
+    root: Path, presets: Mapping[str, Preset], tasks: dict[str, Task], disabled: Collection[str]
+) -> None:
+    """Mark the tasks that the presets' own patterns match. One for a `disabled` target need match none."""
     labels = {label: parse_label(label) for label in tasks} if any(one.tasks for one in presets.values()) else {}
     for name, preset in presets.items():
         for at, text in enumerate(preset.tasks):
@@ -23,7 +25,7 @@ def add_to_presets(root: Path, presets: Mapping[str, Preset], tasks: dict[str, T
             except ValueError as expected:
                 raise origin.error(root, f'"{text}" is not {expected}.') from None
             matched = [tasks[label] for label, parsed in labels.items() if pattern.matches(parsed)]
-            if not matched:
+            if not matched and pattern.target not in disabled:
                 raise origin.error(root, f'"{text}" of the preset "{name}" matches no task.{suggest(text, tasks)}')
             for task in matched:
                 tasks[task.label] = msgspec.structs.replace(task, presets=tuple(sorted({*task.presets, name})))

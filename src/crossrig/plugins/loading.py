@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from crossrig.errors import UsageError
+from crossrig.errors import UsageError, suggest
 from crossrig.plugins import builtin, hooks
 from crossrig.plugins.entry_points import find_entry_points, load_entry_point
+from crossrig.plugins.local import local_plugins
 
 if TYPE_CHECKING:
     from crossrig.graph.context import PlanContext
@@ -20,14 +21,23 @@ if TYPE_CHECKING:
     from crossrig.running.events import Event
 
 
-def load_plugins() -> Plugins:
+def load_plugins(root: Path | None = None) -> Plugins:
+    """Those that are installed, and then those of the workspace at `root`."""
     found = {}
-    for name, value in find_entry_points("crossrig").items():
+    for name, value in (find_entry_points("crossrig") | (local_plugins(root) if root else {})).items():
         try:
             found[name] = load_entry_point(value)
         except Exception as error:
-            raise UsageError(f'The plugin "{name}" ({value}) failed to load: {error!r}') from error
+            raise UsageError(f'The plugin "{name}" ({value}) failed to load: {_with_place(error)}') from error
     return Plugins(found)
+
+
+def _with_place(error: Exception) -> str:
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    place = f", at {frames[0].filename}:{frames[0].lineno}" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
 
 
 class Plugins:
@@ -37,6 +47,7 @@ class Plugins:
         self._manager = pluggy.PluginManager("crossrig")
         self._manager.add_hookspecs(hooks)
         for name, plugin in {"crossrig": builtin, **plugins}.items():
+            self._check_names(name, plugin)
             try:
                 self._manager.register(plugin, name)
                 self._manager.check_pending()
@@ -79,6 +90,17 @@ class Plugins:
     def listeners(self) -> list[Callable[[Event], None]]:
         hook = self._manager.hook.crossrig_event
         return [lambda event: hook(event=event)] if hook.get_hookimpls() else []
+
+    def _check_names(self, name: str, plugin: object) -> None:
+        """pluggy passes over a function with no mark, and suggests nothing for a misspelt one."""
+        known = [hook for hook in vars(hooks) if hook.startswith("crossrig_")]
+        for hook in dir(plugin):
+            if hook.startswith("crossrig_") and callable(getattr(plugin, hook)):
+                marked = self._manager.parse_hookimpl_opts(plugin, hook)
+                if marked is None and hook in known:
+                    raise UsageError(f'The plugin "{name}" lacks @hookimpl above {hook}.')
+                if marked and not (hook in known or marked.get("optionalhook") or marked.get("specname")):
+                    raise UsageError(f'The plugin "{name}" has {hook}, which is no hook.{suggest(hook, known)}')
 
     def _gather(self, hook: str, **arguments: object) -> Iterator[Any]:
         # pluggy calls the last registered first.

@@ -15,6 +15,7 @@ from crossrig.remote.interface import Unavailable
 from crossrig.running.secrets import Secrets
 
 _CHUNK = 1 << 20
+_SLOWEST_PART = timedelta(minutes=4)
 _FROM_VARIABLES = ("allow_http", "proxy_url", "proxy_excludes")
 _CREDENTIAL = re.compile(r"(AWS|GOOGLE|AZURE)_.*(KEY|KEY_ID|SECRET|TOKEN)")
 
@@ -34,6 +35,9 @@ class ObjectBackend:
             settings = {"mkdir": True}
         with self._explained():
             self._store = obstore.store.from_url(url, **settings)
+            # The time that a part takes to go up counts as silence. `has` finds a dead server before a large file.
+            client["read_timeout"] = wait + _SLOWEST_PART
+            self._uploading = obstore.store.from_url(url, **settings)
 
     def has(self, name: str) -> bool:
         try:
@@ -50,7 +54,7 @@ class ObjectBackend:
     def put(self, name: str, content: BinaryIO, size: int) -> None:
         try:
             with self._explained():
-                self._store.put(name, content, max_concurrency=4)
+                (self._store if size < _CHUNK else self._uploading).put(name, content, max_concurrency=4)
         except FileNotFoundError:
             raise Unavailable("its bucket does not exist") from None
 

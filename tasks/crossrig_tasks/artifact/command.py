@@ -20,10 +20,10 @@ import yaml
 
 from crossrig import UsageError
 from crossrig.cli.main import main as crossrig
-from crossrig.config.registry import REGISTRY
 from crossrig.files.atomic import write_atomically
 from crossrig.files.removal import remove
 from crossrig.plugins.loading import Plugins
+from crossrig.root import REGISTRY
 from crossrig_tasks.artifact.manifest import MANIFEST, Manifest, read_manifest
 
 _UNPACKED = "archive"

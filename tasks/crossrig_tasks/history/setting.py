@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossrig import UsageError
-from crossrig.config.registry import REGISTRY, read_registry
+from crossrig.config.registry import read_registry
 from crossrig.files.atomic import make_ignored_folder
 from crossrig.plugins.loading import Plugins
-from crossrig.workspace import Workspace, find_root
+from crossrig.root import REGISTRY, root_above
+from crossrig.workspace import Workspace
 from crossrig_tasks.verdicts.sections import HistorySettings
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ class Setting:
         here = Path.cwd()
         self._plugins = plugins
         self._given = bool(location)
-        self._inside = any((folder / REGISTRY).is_file() for folder in (here, *here.parents))
-        self.root = find_root(here) if self._inside else here
+        self._inside = bool(root := root_above(here))
+        self.root = root or here
         self.history: HistorySettings = HistorySettings()
         if self._inside:
             self.history = read_registry(self.root, plugins.sections).sections["history"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crossrig import Task, UsageError
 from crossrig.checkouts import check_out
 from crossrig.cli.selectors import selection_of
-from crossrig.config.registry import REGISTRY
+from crossrig.root import REGISTRY
 from crossrig.workspace import Workspace
 from crossrig_tasks.benchmark.measurement import USES, measurement_of
 

@@ -11,10 +11,8 @@ import argparse
 import sys
 from pathlib import Path
 
-import msgspec
-
 from crossrig import UsageError
-from crossrig.files.atomic import write_json
+from crossrig.files.atomic import encode_json, write_json
 from crossrig.plugins.loading import Plugins
 from crossrig.repro.record import printable
 from crossrig.terminal.style import columns
@@ -37,7 +35,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         return 0
     merged = merge(arguments.files, lambda text: print(f"warning: {text}", file=sys.stderr))
     if not arguments.output:
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(merged)) + b"\n")
+        sys.stdout.buffer.write(encode_json(merged))
     elif any(arguments.output.resolve() == path.resolve() for path in arguments.files):
         raise UsageError(f"{arguments.output} is one of the files to merge. Name a new one.")
     else:

@@ -19,11 +19,12 @@ from crossrig.cli.selectors import folder_in
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.graph.selection import select
 from crossrig.plugins.loading import Plugins
+from crossrig.root import find_root
 from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
 from crossrig.terminal.style import Style
-from crossrig.workspace import Workspace, find_root
+from crossrig.workspace import Workspace
 from crossrig_tasks.training.compile_commands import Unit, from_root, rebased
 from crossrig_tasks.training.encoder import EMBEDDING, embeddings
 

@@ -120,7 +120,29 @@ def test_a_file_in_another_encoding_is_refused(rig):
 
 def test_aliases_that_expand_without_bound_are_refused(rig):
     lines = ["a0: &a0 [x, x, x, x, x, x, x, x]"] + [f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]" for n in range(1, 12)]
-    assert "limit of 500,000 values" in refusal(rig, {"tasks.yaml": "\n".join(lines)})
+    assert "limit of 200,000 values" in refusal(rig, {"tasks.yaml": "\n".join(lines)})
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("#" * 4_000_001, "4 MB"),
+        ("[" * 100, "32 levels"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(500)), "32 levels"),
+        (f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 100}]", "200,000 values"),
+        ("[" + f"[{'x,' * 150_000}]," * 12 + "]", "200,000 values"),
+    ],
+    ids=["size", "nesting", "nesting by aliases", "text by aliases", "values"],
+)
+def test_past_a_limit_a_file_is_refused(rig, text, limit):
+    assert f"limit of {limit}" in refusal(rig, {"tasks.yaml": text})
+
+
+def test_names_need_not_be_ascii(rig):
+    tasks = load(
+        rig, {"données 数/tasks.yaml": "# é\ntasks: {générer: {run: x, outputs: [é]}, b: {deps: [':générer']}}"}
+    )
+    assert tasks["//données 数:b"].deps == ("//données 数:générer",)
 
 
 def test_a_yml_file_is_not_passed_over_in_silence(rig):

@@ -18,9 +18,11 @@ def test_the_longest_chain_starts_first():
 
 def test_independent_jobs_run_at_the_same_time():
     meeting = threading.Barrier(3, timeout=30)
-    Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1), 3, Cancel()).run(
-        lambda _: Job(meeting.wait), lambda: False
-    )
+
+    def meet():
+        meeting.wait()
+
+    Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1), 3, Cancel()).run(lambda _: Job(meet), lambda: False)
     assert not meeting.broken
 
 

@@ -28,7 +28,8 @@ SUITE = """
       speed:
         uses: benchmark
         run: |
-          echo speed-{size} >> <outside>/ran && out/x86 && echo '{"benchmarks": [{"name": "a", "real_time": '$(cat time)'}]}'
+          echo speed-{size} >> <outside>/ran && out/x86 &&
+          echo '{"benchmarks": [{"name": "a", "real_time": '$(cat time)'}]}'
         verify: echo verify-{size} >> <outside>/ran
         format: google-benchmark
         runs: 1

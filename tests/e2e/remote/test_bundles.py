@@ -22,7 +22,8 @@ def test_it_carries_the_producers_environment_and_tools(rig, elsewhere):
     path, bundle = {"PATH": f"{rig.outside}:{rig.variables['PATH']}"}, str(rig.outside / "bundle.tar")
     made = rig("run", ":t", variables=path).tasks["//:t"]
     rig("cache", "export", bundle, variables=path)
-    assert (other := elsewhere())("run", ":t").statuses == {"//:t": "skipped"}
+    other = elsewhere()
+    assert other("run", ":t").statuses == {"//:t": "skipped"}
     other("cache", "import", bundle)
     taken = other("run", ":t").tasks["//:t"]
     assert (taken["status"], taken["environment"], other.read("out")) == ("cached", made["environment"], "made\n")

@@ -12,7 +12,9 @@ DASK = "--executor=dask"
 WAITING = """
     tasks:
       t:
-        run: echo begun; echo $$ > <outside>/pid; echo "$PWD" >> <outside>/began; until [ -e <outside>/go ]; do sleep 0.05; done; seq 9 > out
+        run: |
+          echo begun; echo $$ > <outside>/pid; echo "$PWD" >> <outside>/began
+          until [ -e <outside>/go ]; do sleep 0.05; done; seq 9 > out
         outputs: [out]
 """
 BOARD = """

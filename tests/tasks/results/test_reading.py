@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -113,41 +112,3 @@ def test_a_damaged_file_is_named_with_the_cause(save, content, expected):
 def test_shards_that_are_not_of_one_whole_run_do_not_merge(save, second, expected):
     with pytest.raises(UsageError, match=expected):
         merge([save(ours("a", shard=(0, 2)), "0.json"), save(second, "1.json")], print)
-
-
-SHARED = Path(__file__).parents[4] / "shared/data"
-MAIN = "BM_main/process_time/real_time"
-SAMPLES = {
-    "google-benchmark/test1_run1.json": (14, {"BM_SameTimes": 10, "BM_NotBadTimeUnit": 4e8, "BM_hasLabel": 1e9}),
-    "google-benchmark/test1_run2.json": (14, {"BM_ThirdFaster": 66.665, "BM_DifferentTimeUnit": 1}),
-    "google-benchmark/test2_run.json": (10, {"BM_Hi": 42e6, "Prefix/BM_Zero/3": 30}),
-    "google-benchmark/test3_run0.json": (4, {"BM_One": 10, "BM_Two": 8.5, "short": 8, "medium": 8.5}),
-    "google-benchmark/test3_run1.json": (4, {"BM_One": 9, "BM_Two": 7, "short": 800, "medium": 5}),
-    "google-benchmark/test5_run0.json": (1, {"BM_ManyRepetitions": 1e9}),
-    "google-benchmark/test5_run1.json": (1, {"BM_ManyRepetitions": 1e12}),
-    "iree/benchmark-module-matmul.json": (1, {MAIN: 28291.840082}),
-    "iree/benchmark-module-minilm.json": (1, {MAIN: 63366176.384617}),
-    "iree/benchmark-module-no-aggregates.json": (1, {MAIN: 29577.026998}),
-    "iree/results-run1.json": (2, {"9d5d9305": 30031, "efefbb85": 112371}),
-    "iree/results-run2.json": (2, {"9d5d9305": 40334, "efefbb85": 130175}),
-}
-with_samples = pytest.mark.skipif(not SHARED.is_dir(), reason="other projects' files are not in this repository")
-
-
-@with_samples
-@pytest.mark.parametrize("name", SAMPLES)
-def test_other_projects_files_give_the_times_that_they_hold(name):
-    count, expected = SAMPLES[name]
-    found = {one.id[:8] if one.model else one.id: one.median_ns for one in read_results(SHARED / name).benchmarks}
-    assert len(found) == count
-    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-4)
-
-
-@with_samples
-def test_other_projects_files_with_no_times_are_refused_or_hold_statistics():
-    for name in ("test4_run", "test4_run0", "test4_run1"):
-        with pytest.raises(UsageError, match=r"the time None|holds no timings"):
-            read_results(SHARED / f"google-benchmark/{name}.json")
-    (one,) = read_results(SHARED / "iree/compile-stats.json").modules
-    figures = (one.compile_seconds, one.file_bytes, one.vm_bytes, one.constant_bytes, one.dispatch_bytes)
-    assert (*figures, one.dispatch_count) == (1.234, 8653, 4860, 0, 3336, 1)

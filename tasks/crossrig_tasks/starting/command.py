@@ -1,0 +1,124 @@
+"""Start a workspace in this folder, or add to the one that holds it. No file is overwritten.
+
+It writes registry.yaml, a noxfile.py, and a tasks.yaml for each CMake, pytest and Bazel project that it finds.
+
+examples:
+  crossrig init
+  crossrig init --with models --with ci
+"""
+
+import argparse
+import os
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from crossrig import UsageError
+from crossrig.files.atomic import write_atomically
+from crossrig.files.globs import join
+from crossrig.files.packages import PACKAGE_FILE
+from crossrig.plugins.loading import Plugins
+from crossrig.repro.record import printable
+from crossrig.root import REGISTRY, root_above
+from crossrig.workspace import Workspace
+from crossrig_tasks.starting.projects import find_projects
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
+_WORKFLOW = ".github/workflows/crossrig.yml"
+_EXAMPLE = "tasks:\n  hello: {run: echo Hello from a cached task}\n"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--with",
+        dest="parts",
+        action="append",
+        default=[],
+        choices=["models", "ci"],
+        help="models: ResNet50 and MiniLM, to benchmark; ci: a GitHub Actions workflow",
+    )
+
+
+def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    root, models = root_above(Path.cwd()) or Path.cwd(), "models" in arguments.parts
+    registry = "version: 1\n" + (f"\n{_template('models.yaml')}" if models else "")
+    if not _create(root, REGISTRY, registry) and models and "huggingface:" not in _read(root, REGISTRY):
+        print(f"For the models, add these lines to your {REGISTRY}:\n\n{_template('models.yaml')}")
+    workspace = Workspace(root, plugins)
+    projects = find_projects(workspace)
+    _adopt(root, plugins, projects)
+    if not projects and not workspace.plan.tasks:
+        _create(root, PACKAGE_FILE, _EXAMPLE)
+    _extend(root, "noxfile.py", _SESSIONS)
+    _extend(
+        root, ".gitignore", "/build/\n" * models + "crossrig-out/\n" * any("cmake" in it for it in projects.values())
+    )
+    if "ci" in arguments.parts and _create(root, _WORKFLOW, _template("workflow.yml")):
+        print("It installs what the repository variable CROSSRIG_REQUIREMENT names. Set that to a wheel's or git URL.")
+    native = next((name for name, target in workspace.targets.items() if target.native), "x86")
+    print(f"\nNext: {f'nox -s benchmark-{native}' if models else 'crossrig run //...'}")
+    return 0
+
+
+def _adopt(root: Path, plugins: Plugins, projects: Mapping[str, Sequence[str]]) -> None:
+    """A task that cannot be planned, as for want of a lock, would stop all others. So it is left as a comment."""
+    ours = {}
+    for folder, types in projects.items():
+        if _create(root, file := join(folder, PACKAGE_FILE), "".join(_tasks(types, {})), f" ({', '.join(types)})"):
+            ours[file] = types
+        else:
+            print("To add to it:", *list(_tasks(types, {}))[1:], sep="\n", end="")
+    if not _fault(root, plugins):
+        return
+    for file in ours:
+        write_atomically(root / file, b"tasks:\n")
+    for file, types in ours.items():
+        faults: dict[str, str] = {}
+        for count, name in enumerate(types, 1):
+            write_atomically(root / file, "".join(_tasks(types[:count], faults)).encode())
+            if fault := _fault(root, plugins):
+                faults[name] = fault
+                write_atomically(root / file, "".join(_tasks(types[:count], faults)).encode(errors="replace"))
+                print(printable(f'In {file}, "{name}" is commented out: {fault}'))
+
+
+def _tasks(types: Sequence[str], faults: Mapping[str, str]) -> Iterator[str]:
+    yield "tasks:\n"
+    for name in types:
+        line = f"{name}: {{uses: {name}}}\n"
+        yield textwrap.indent(f"{faults[name]}\n{line}", "  # ") if name in faults else f"  {line}"
+
+
+def _fault(root: Path, plugins: Plugins) -> str | None:
+    try:
+        Workspace(root, plugins)
+    except UsageError as error:
+        return str(error)
+    return None
+
+
+def _create(root: Path, name: str, text: str, note: str = "") -> bool:
+    path = root / name
+    if os.path.lexists(path):
+        print(printable(f"Kept   {os.path.relpath(path)}"))
+        return False
+    write_atomically(path, text.encode())
+    print(printable(f"Wrote  {os.path.relpath(path)}{note}"))
+    return True
+
+
+def _extend(root: Path, name: str, text: str) -> None:
+    """A file that is there is the user's to edit."""
+    if text and not _create(root, name, text):
+        present = _read(root, name).split("\n")
+        if lacking := [line for line in text.splitlines() if line and line not in present]:
+            print("Add to it:", *(f"  {line}" for line in lacking), sep="\n")
+
+
+def _read(root: Path, name: str) -> str:
+    return (root / name).read_text("utf-8-sig", errors="replace")
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
