@@ -1,4 +1,4 @@
-"""What a plugin needs to describe work. docs/plugins.md has an example of each hook."""
+"""What a plugin needs to describe work. docs/plugins.md lists the hooks, and the rest of the public API."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
