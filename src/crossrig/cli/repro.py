@@ -29,14 +29,14 @@ from crossrig.graph.selection import Selection, closure, select
 from crossrig.plugins.loading import Plugins
 from crossrig.plugins.records import Absent
 from crossrig.repro.differences import found_by_running, known_beforehand
-from crossrig.repro.record import Record, printable, read_record
+from crossrig.repro.record import Record, read_record
 from crossrig.root import REGISTRY, find_root
 from crossrig.running.events import Event, RunFinished
 from crossrig.running.options import Options
 from crossrig.running.run import Run
 from crossrig.terminal.listener import Terminal
 from crossrig.terminal.report import Report
-from crossrig.terminal.style import Style
+from crossrig.terminal.style import Style, printable
 from crossrig.workspace import Workspace
 
 

@@ -10,6 +10,7 @@ from crossrig.environments.environment import PINNED_IMAGE
 from crossrig.environments.recipes import Recipe
 from crossrig.errors import UsageError
 from crossrig.files.atomic import write_json
+from crossrig.files.versioned import OtherSchema, decode_versioned
 
 SCHEMA = 1
 LOCK = "images.lock"
@@ -26,10 +27,6 @@ class Lock(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     registry: str | None = None
     """Where `crossrig images push` last pushed."""
     images: dict[str, Pin] = {}
-
-
-class _Versioned(msgspec.Struct):
-    schema: int
 
 
 class Pins:
@@ -65,10 +62,9 @@ class Pins:
 def _read(path: Path) -> Lock:
     where = f"{path.parent.name}/{path.name}"
     try:
-        text = path.read_text("utf-8-sig")
-        if (schema := msgspec.json.decode(text, type=_Versioned).schema) != SCHEMA:
-            raise UsageError(f"{where} has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
-        return msgspec.json.decode(text, type=Lock)
+        return decode_versioned(path.read_text("utf-8-sig"), Lock, SCHEMA)
+    except OtherSchema as other:
+        raise UsageError(f"{where} {other}") from None
     except (FileNotFoundError, NotADirectoryError):
         return Lock(SCHEMA)
     except ValueError as error:

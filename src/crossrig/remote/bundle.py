@@ -14,6 +14,7 @@ from crossrig.cache.store import Damaged, Store
 from crossrig.cancel import Cancel
 from crossrig.errors import UsageError
 from crossrig.files.atomic import replacing
+from crossrig.files.versioned import OtherSchema, decode_versioned
 from crossrig.remote.handover import Producer, add_to_handover, asked_by
 from crossrig.remote.vetting import objection
 from crossrig.running.step import Step
@@ -30,11 +31,8 @@ class _Result(msgspec.Struct):
     producer: Producer | None
 
 
-class _Versioned(msgspec.Struct):
+class _Manifest(msgspec.Struct):
     schema: int
-
-
-class _Manifest(_Versioned):
     results: list[_Result]
 
 
@@ -59,12 +57,14 @@ def read_bundle(path: Path, workspace: Workspace, store: Store, warn: Warn) -> i
             first, content = next(members, (None, None))
             if not first or not content or first.name != _MANIFEST or first.size > _LARGEST_MANIFEST:
                 raise UsageError(f"{path} is not a bundle of `crossrig cache export`.")
-            results = list(_acceptable(path, content.read(), workspace, warn))
+            results = list(_acceptable(content.read(), workspace, warn))
             lacking = {f"cas/{digest}" for result in results for digest in result.entry.blobs()}
             for member, content in members:
                 chunks = iter(partial(content.read, 1 << 20), b"") if content else ()
                 if member.name in lacking and store.receive(member.name.removeprefix("cas/"), chunks):
                     lacking.remove(member.name)
+    except OtherSchema as other:
+        raise UsageError(f"{path} {other}") from None
     except (tarfile.TarError, EOFError, zlib.error, msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not a whole bundle: {error}.") from None
     if lacking:
@@ -93,10 +93,8 @@ def _results(steps: Iterable[Step], workspace: Workspace, store: Store, warn: Wa
         yield _Result(entry, None if own else Producer(step.environment, step.tools, asked_by(task, workspace)))
 
 
-def _acceptable(path: Path, manifest: bytes, workspace: Workspace, warn: Warn) -> Iterator[_Result]:
-    if (schema := msgspec.json.decode(manifest, type=_Versioned).schema) != SCHEMA:
-        raise UsageError(f"{path} has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
-    for result in msgspec.json.decode(manifest, type=_Manifest).results:
+def _acceptable(manifest: bytes, workspace: Workspace, warn: Warn) -> Iterator[_Result]:
+    for result in decode_versioned(manifest, _Manifest, SCHEMA).results:
         task = workspace.plan.tasks.get(result.entry.label)
         if reason := objection(result.entry, task) if task else "this workspace has no such task":
             warn(f"The entry for {result.entry.label!a} is rejected: {reason}.")

@@ -2,15 +2,13 @@
 
 import argparse
 import os
-from collections.abc import Callable, Mapping
-from pathlib import Path
 
 import msgspec
 
 from crossrig.cache.store import Store
-from crossrig.cancel import Cancel
 from crossrig.errors import UsageError
-from crossrig.plugins.records import CacheBackend
+from crossrig.executors.interface import Site
+from crossrig.plugins.loading import Plugins
 from crossrig.units import parse_duration
 
 TRANSFERS = 16
@@ -47,17 +45,19 @@ def remote_cache_of(arguments: argparse.Namespace) -> RemoteCache | None:
     return RemoteCache(url, read_only or arguments.remote_read_only, patience)
 
 
-def open_store(
-    folder: Path, remote: RemoteCache, backends: Mapping[str, CacheBackend], cancel: Cancel, warn: Callable[[str], None]
-) -> Store:
+def open_store(site: Site, remote: RemoteCache | None, plugins: Plugins) -> Store:
+    if not remote:
+        return Store(site.cache_folder)
     from crossrig.remote.interface import Unavailable
     from crossrig.remote.shared import SharedStore
 
+    backends = plugins.cache_backends
     scheme, separator, _ = remote.url.partition("://")
     if not separator or scheme not in backends:
         raise UsageError(f"The remote cache {remote.url} must start with one of: {'://, '.join(backends)}://.")
     try:
-        return SharedStore(folder, backends[scheme].open(remote.url, remote.patience), remote, cancel, warn)
+        backend = backends[scheme].open(remote.url, remote.patience)
     except Unavailable as fault:
-        warn(f"The remote cache {remote.url} is not used in this run: {fault}.")
-        return Store(folder)
+        site.warn(f"The remote cache {remote.url} is not used in this run: {fault}.")
+        return Store(site.cache_folder)
+    return SharedStore(site.cache_folder, backend, remote, site.cancel, site.warn)

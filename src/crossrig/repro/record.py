@@ -61,8 +61,3 @@ def read_record(path: Path) -> Record:
         if environment.reference is not None and not re.fullmatch(form, environment.reference):
             raise UsageError(f"{path} names the image {environment.reference!r}, which is not a digest.")
     return record
-
-
-def printable(text: str) -> str:
-    """Text from the file, without the characters that would command a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing
 from typing import Literal, NamedTuple
 
 from crossrig import machine
-from crossrig.cache.store import Damaged, Store
+from crossrig.cache.store import Damaged
 from crossrig.cancel import Cancel
 from crossrig.errors import CrossrigError, UsageError
 from crossrig.executors.interface import Site
@@ -52,11 +52,7 @@ class Forecast:
         self.steps = {label: Step(task, label in selection.chosen) for label, task in selection.tasks.items()}
         events, cancel = Events([listener]), Cancel()
         site = Site(workspace.root, machine.cache_folder(), workspace.recipes, workspace.pins, cancel, events.warn)
-        self.store = (
-            open_store(site.cache_folder, options.remote, workspace.plugins.cache_backends, cancel, events.warn)
-            if options.remote
-            else Store(site.cache_folder)
-        )
+        self.store = open_store(site, options.remote, workspace.plugins)
         self._history = History(workspace.state)
         self._placement = Placement(workspace.plugins.executors, options.executor, site, events, _refuse_setup)
         self._admission = Admission(workspace, self.steps, self._placement, events, cancel, dict(os.environ))

@@ -10,7 +10,7 @@ from crossrig import machine
 from crossrig.cache.entry import Entry
 from crossrig.cache.pruning import enforce_limit, size_limit
 from crossrig.cache.rooted import lookup_for
-from crossrig.cache.store import Damaged, Store
+from crossrig.cache.store import Damaged
 from crossrig.cancel import Cancel
 from crossrig.errors import Cancelled, CrossrigError, UsageError
 from crossrig.executors.interface import Site
@@ -79,13 +79,7 @@ class Run:
             options.sandbox,
         )
         self.machine = MachineLocks(self.cancel)
-        self._store = (
-            open_store(
-                site.cache_folder, options.remote, workspace.plugins.cache_backends, self.cancel, self.events.warn
-            )
-            if options.remote
-            else Store(site.cache_folder)
-        )
+        self._store = open_store(site, options.remote, workspace.plugins)
         self._placement = Placement(workspace.plugins.executors, options.executor, site, self.events, self._working)
         self.admission = Admission(workspace, self.steps, self._placement, self.events, self.cancel, outside)
         self._restorer = Restorer(workspace, self._store, self.cancel)

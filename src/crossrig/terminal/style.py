@@ -35,3 +35,8 @@ def columns(rows: Sequence[Sequence[str]], *, left: int | None = None) -> list[s
         ]
         lines.append("  ".join([*padded, *row[len(cells) :]]).rstrip())
     return lines
+
+
+def printable(text: str) -> str:
+    """Text from a file, without the characters that would command a terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

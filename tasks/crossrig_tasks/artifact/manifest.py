@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from crossrig.files.versioned import OtherSchema, decode_versioned
+
 SCHEMA = 1
 MANIFEST = "manifest.json"
 
@@ -20,15 +22,11 @@ class Manifest(msgspec.Struct, frozen=True):
     run_configs: dict[str, Any] = msgspec.field(default_factory=lambda: {"default": {}})
 
 
-class _Versioned(msgspec.Struct):
-    schema: int
-
-
 def read_manifest(data: bytes) -> Manifest:
     """Raises ValueError, whose message completes a sentence about the file."""
     try:
-        if (schema := msgspec.json.decode(data, type=_Versioned).schema) != SCHEMA:
-            raise ValueError(f"has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
-        return msgspec.json.decode(data, type=Manifest)
+        return decode_versioned(data, Manifest, SCHEMA)
+    except OtherSchema as other:
+        raise ValueError(str(other)) from None
     except msgspec.DecodeError as error:
         raise ValueError(f"is absent or damaged: {error}.") from None

@@ -19,7 +19,7 @@ from crossrig.cli.selectors import add_selectors, folder_in, open_workspace
 from crossrig.cli.signals import cancel_on_signals
 from crossrig.commits import Commits
 from crossrig.plugins.loading import Plugins
-from crossrig.repro.record import printable
+from crossrig.terminal.style import printable
 from crossrig_tasks.bisecting.search import Finding, Search
 from crossrig_tasks.bisecting.trials import Step, Trials
 from crossrig_tasks.pairing.rounds import add_effort

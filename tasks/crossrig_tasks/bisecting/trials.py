@@ -10,7 +10,7 @@ from crossrig import UsageError
 from crossrig.cancel import Cancel
 from crossrig.commits import Commits
 from crossrig.errors import CrossrigError, suggest
-from crossrig.repro.record import printable
+from crossrig.terminal.style import printable
 from crossrig.workspace import Workspace
 from crossrig_tasks.pairing.rounds import Measured, RuleFor, measure
 from crossrig_tasks.pairing.sides import Match, Side, Sides, chosen_benchmarks, counterparts, id_of, side_at, timed

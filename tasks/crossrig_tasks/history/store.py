@@ -19,7 +19,8 @@ import obstore.store
 from obstore.exceptions import BaseError
 
 from crossrig.errors import CrossrigError, UsageError
-from crossrig.repro.record import printable
+from crossrig.files.versioned import OtherSchema, decode_versioned
+from crossrig.terminal.style import printable
 from crossrig_tasks.results.readings import readings
 from crossrig_tasks.results.records import Results
 
@@ -35,10 +36,6 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     commit_time: int | None = None
     commit_depth: int = 0
     results: Results
-
-
-class _Versioned(msgspec.Struct):
-    schema: int
 
 
 def _encode(record: object) -> bytes:
@@ -97,9 +94,9 @@ class Store:
             data = bytes(self._store.get(name).bytes())
         where = printable(f"{self._location.rstrip('/')}/{name}")
         try:
-            if (schema := msgspec.json.decode(data, type=_Versioned).schema) != SCHEMA:
-                raise UsageError(f"{where} has schema {schema}, and this crossrig reads {SCHEMA}. Upgrade crossrig.")
-            found = msgspec.json.decode(data, type=Published)
+            found = decode_versioned(data, Published, SCHEMA)
+        except OtherSchema as other:
+            raise UsageError(f"{where} {other}") from None
         except msgspec.DecodeError as error:
             raise UsageError(printable(f"{where} is damaged: {error}. Remove it, and publish it again.")) from None
         times = (one.median_ns for one in found.results.benchmarks if one.median_ns is not None)

@@ -138,7 +138,7 @@ class Contest:
         for one in reversed(self.entrants):
             if series in one.errors:
                 return found.saying("failed", f"on {one.side}: {one.errors[series]}")
-        if series not in self.shared:
+        if not self.base or series not in self.base.times:
             return found.saying("new", head=self.head.times[series])
         comparison = self._comparisons[series]
         reason = "too noisy to decide without more --pairs" if comparison.done else "stopped before it was decided"

@@ -14,8 +14,7 @@ from pathlib import Path
 from crossrig import UsageError
 from crossrig.files.atomic import encode_json, write_json
 from crossrig.plugins.loading import Plugins
-from crossrig.repro.record import printable
-from crossrig.terminal.style import columns
+from crossrig.terminal.style import columns, printable
 from crossrig_tasks.results.merging import merge
 from crossrig_tasks.results.reading import read_results
 from crossrig_tasks.results.table import tables

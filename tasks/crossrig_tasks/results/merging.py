@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from crossrig import UsageError
-from crossrig.repro.record import printable
+from crossrig.terminal.style import printable
 from crossrig_tasks.results.reading import read_results
 from crossrig_tasks.results.records import Results
 

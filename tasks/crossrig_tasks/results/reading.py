@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from crossrig import UsageError
-from crossrig.repro.record import printable
+from crossrig.terminal.style import printable
 from crossrig_tasks.benchmark.formats import READERS
 from crossrig_tasks.benchmark.measurement import Format
 from crossrig_tasks.benchmark.samples import BadSample, in_nanoseconds
@@ -58,7 +58,7 @@ def _convert(content: Any, data: bytes, name: str) -> Results:
     if not isinstance(content, dict) or not content.keys() & {"benchmarks", "compilation_statistics", "results"}:
         raise BadSample(f"is not a results file of {_KINDS}")
     if "schema" in content:
-        if content["schema"] != SCHEMA:
+        if isinstance(content["schema"], int) and content["schema"] != SCHEMA:
             raise BadSample(f"has schema {content['schema']!r}, and this crossrig reads {SCHEMA}. Upgrade crossrig")
         return msgspec.convert(content, Results)
     if "compilation_statistics" in content:

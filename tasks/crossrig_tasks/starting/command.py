@@ -18,8 +18,8 @@ from crossrig.files.atomic import write_atomically
 from crossrig.files.globs import join
 from crossrig.files.packages import PACKAGE_FILE
 from crossrig.plugins.loading import Plugins
-from crossrig.repro.record import printable
 from crossrig.root import REGISTRY, root_above
+from crossrig.terminal.style import printable
 from crossrig.workspace import Workspace
 from crossrig_tasks.starting.projects import find_projects
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from crossrig.repro.record import printable
+from crossrig.terminal.style import printable
 from crossrig_tasks.verdicts import wording
 from crossrig_tasks.verdicts.records import Verdict, Verdicts
 

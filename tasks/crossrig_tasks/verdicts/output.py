@@ -10,8 +10,7 @@ import msgspec
 from crossrig.cli.reports import check_writable
 from crossrig.cli.selectors import argument
 from crossrig.files.atomic import write_atomically
-from crossrig.repro.record import printable
-from crossrig.terminal.style import Style, columns
+from crossrig.terminal.style import Style, columns, printable
 from crossrig_tasks.verdicts import wording
 from crossrig_tasks.verdicts.markdown import markdown
 from crossrig_tasks.verdicts.records import Verdicts, worst_first

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from clusters import Cluster
+
 T4, H100, A10 = (
     "0, GPU-aa-11, 7.5, 570.1, Tesla T4",
     "1, GPU-bb-22, 9.0, 570.1, NVIDIA H100",
@@ -45,6 +47,26 @@ def test_cuda_compiles_for_the_chosen_gpu_or_the_nearest_that_iree_knows(rig, de
     for chosen, expected in (("2", "sm_86"), ("GPU-bb", "sm_89")):
         rig("run", "//models:convnet-b1-module@cuda", variables={"CUDA_VISIBLE_DEVICES": chosen})
         assert ptx_target(rig, "cuda/default") == expected
+
+
+def test_a_cuda_task_goes_to_a_worker_that_has_the_gpu(rig, declare, gpus, tmp_path_factory):
+    declare(models={})
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": SHOW | {"targets": ["cuda"], "image": "base"}}})})
+    paths = {}
+    for name, gpu in (("none", "No devices were found"), ("a", A10), ("b", H100)):
+        gpus(gpu, folder=rig.outside / name)
+        paths[name] = f"{rig.outside / name}:{rig.variables['PATH']}"
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+
+        def run():
+            return rig("run", ":t", "--executor=dask", variables=cluster.variables).stdout
+
+        cluster.add("none", PATH=paths["none"])
+        assert 'the cluster has no worker for "cuda-gpu"' in run()
+        cluster.add("a", PATH=paths["a"])
+        assert "on GPU-cc-33" in run()
+        cluster.add("b", PATH=paths["b"], options=["--resources=cuda-gpu=1"])
+        assert "on GPU-bb-22" in run()
 
 
 def test_turing_finds_its_gpu_among_others_and_fails_if_there_are_only_others(rig, declare, gpus):

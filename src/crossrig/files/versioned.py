@@ -1,0 +1,21 @@
+"""Reading a stored record, whose schema number is looked at before the rest."""
+
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class OtherSchema(Exception):
+    """The message completes a sentence about the file."""
+
+
+class _Versioned(msgspec.Struct):
+    schema: int
+
+
+def decode_versioned(data: bytes | str, kind: type[T], schema: int) -> T:
+    if (found := msgspec.json.decode(data, type=_Versioned).schema) != schema:
+        raise OtherSchema(f"has schema {found}, and this crossrig reads {schema}. Upgrade crossrig.")
+    return msgspec.json.decode(data, type=kind)
