@@ -196,7 +196,8 @@ ci:
   affected: true
   ignore: [docs, "**/*.md"]
   jobs:
-    runner: {external: true}
+    # Tests run the manual's examples.
+    runner: {external: true, paths: [docs, "**/README.md"]}
     arm64:
       stage: test
       kinds: [build, artifact, test, training]

@@ -26,6 +26,31 @@ jobs:
       plan: ${{ needs.setup.outputs.plan }}
       stage: prepare
 
+  build:
+    needs: [setup, prepare]
+    if: ${{ !cancelled() && !failure() && fromJSON(needs.setup.outputs.plan).stages.build }}
+    uses: ./.github/workflows/build.yml
+    secrets: inherit
+    with:
+      plan: ${{ needs.setup.outputs.plan }}
+      stage: build
+
+  test:
+    needs: [setup, prepare]
+    if: ${{ !cancelled() && !failure() && fromJSON(needs.setup.outputs.plan).stages.test }}
+    uses: ./.github/workflows/tests.yml
+    secrets: inherit
+    with:
+      plan: ${{ needs.setup.outputs.plan }}
+
+  training:
+    needs: [setup, prepare]
+    if: ${{ !cancelled() && !failure() && fromJSON(needs.setup.outputs.plan).stages.training }}
+    uses: ./.github/workflows/training.yml
+    secrets: inherit
+    with:
+      plan: ${{ needs.setup.outputs.plan }}
+
   statistics:
     needs: [setup, prepare]
     if: ${{ !cancelled() && !failure() && fromJSON(needs.setup.outputs.plan).stages.statistics }}
@@ -55,7 +80,7 @@ jobs:
       plan: ${{ needs.setup.outputs.plan }}
 
   gate:
-    needs: [setup, prepare, statistics, benchmark, report]
+    needs: [setup, prepare, build, test, training, statistics, benchmark, report]
     if: always()
     uses: ./.github/workflows/gate.yml
     with:

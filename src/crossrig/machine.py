@@ -15,6 +15,12 @@ def architecture() -> str:
     return {"arm64": "aarch64", "amd64": "x86_64"}.get(name, name)
 
 
+def image_platform(processor: str | None = None, system: str = "linux") -> str:
+    """As Docker spells it, such as linux/amd64; by default, for this machine."""
+    processor = processor or architecture()
+    return f"{system}/{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(processor, processor) }"
+
+
 def platform() -> str:
     return f"{sys.platform}-{architecture()}"
 

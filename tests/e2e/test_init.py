@@ -58,6 +58,35 @@ def test_a_repositorys_own_projects_are_found_and_run(rig, need):
     assert rig.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "lib/__init__.py lib/sub/__init__.py lib/sub/tests/test_a.py",
+        "conftest.py tools/tests/test_a.py",
+        "tests/test_a.py tools/tests/test_b.py",
+    ],
+)
+def test_tests_with_no_project_get_one_task_above_what_they_import(rig, names):
+    rig.write(dict.fromkeys(names.split(), ""))
+    rig("init")
+    assert labels(rig) == ["//:pytest"]
+
+
+def test_a_test_extra_is_installed_and_a_project_that_is_not_is_pointed_out(rig):
+    project = '[project]\nname = "a"\nversion = "1"\noptional-dependencies = {test = ["pytest"], docs = []}'
+    rig.write({"a/pyproject.toml": project, "a/src/a.py": "", "b/setup.py": "", "a/test_a.py": "", "b/test_b.py": ""})
+    said = rig("init").stdout
+    assert "  pytest: {uses: pytest, extras: [test]}\n" in rig.read("a/tasks.yaml")
+    assert "no [build-system]" in said and "only pytest is installed" in said
+    assert labels(rig) == ["//a:pytest", "//b:pytest"]
+
+
+def test_another_tools_tasks_file_is_named_with_the_remedy(rig):
+    rig.write({"roles/web/tasks.yaml": "- name: install"})
+    said = rig("init", status=2).stderr
+    assert said.startswith("roles/web/tasks.yaml:1") and '"ignore"' in said
+
+
 def test_a_bazel_workspace_is_one_task(rig):
     rig.write({"b/WORKSPACE": "", "b/BUILD": "", "b/inner/WORKSPACE": ""})
     rig("init")
@@ -79,7 +108,8 @@ def test_nothing_is_overwritten_and_a_second_time_adds_nothing(rig):
 def test_a_project_that_cannot_run_yet_is_a_comment_that_says_why(rig):
     project = '[project]\nname = "p"\nversion = "1"\ndependencies = ["numpy"]'
     rig.write(REPOSITORY | {"native/pyproject.toml": project, "native/tests/test_p.py": ""})
-    assert '"pytest" is commented out' in rig("init").stdout
+    said = rig("init").stdout
+    assert '"pytest" is commented out' in said and "Next: mend" in said
     assert "Run `uv lock`" in rig.read("native/tasks.yaml") and "  # pytest: {uses" in rig.read("native/tasks.yaml")
     assert labels(rig) == ["//native:cmake", "//native:cmake-test", "//scripts é:pytest"]
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 BOARD = """
     import os
     import msgspec
@@ -111,6 +113,19 @@ def test_a_broken_plugin_is_named(rig, install):
     assert 'The plugin "board" lacks @hookimpl above crossrig_targets' in rig("list", status=2).stderr
     install(ENTRY, board=BOARD.replace("crossrig_tasks(context)", "crossrig_tasks(contxt)"))
     assert 'The plugin "board" does not fit the hooks' in rig("list", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ('return Task(label="//a:b", folder="a")', "must yield, or return a list"),
+        ('yield Task(label="a:b", folder="a")', 'task "a:b" has no label'),
+        ('yield Task(label="//a:b", folder="a", kind="tset")', 'Did you mean "test"?'),
+    ],
+)
+def test_a_wrongly_described_task_is_a_message(rig, body, said):
+    rig.write({"crossrig_plugins/p.py": f"from crossrig import *\n@hookimpl\ndef crossrig_tasks(): {body}"})
+    assert said in rig("list", status=2).stderr
 
 
 def test_a_workspace_loads_plugins_from_its_own_folder(rig):

@@ -19,6 +19,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import docker
+from obstore.store import S3Store
 
 BASE_IMAGE = "crossrig-test/debian:bookworm"
 BASE_TARBALL = Path(__file__).resolve().parents[2] / "build/services/bookworm.tar"
@@ -181,19 +182,27 @@ def object_store(folder):
     identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     command = ["weed", "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
-    command += [f"-s3.config={folder}/s3.json", "-master.volumeSizeLimitMB=8", "-master.telemetry=false"]
+    command += [
+        f"-s3.config={folder}/s3.json",
+        "-master.volumeSizeLimitMB=64",
+        "-volume.max=64",
+        "-master.telemetry=false",
+    ]
     command += ["-s3.port.iceberg=0", *(f"-{name}.localSocket={folder}/{name}.sock" for name in ("filer", "s3"))]
     inner = {name: free_port() for name in ports}
     for name, port in ports.items():
         command += [f"-{name}.port={port}", f"-{name}.port.grpc={inner[name]}"]
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", ports["s3"]))) as server:
-        # The filer takes a folder under /buckets for a bucket. A first write waits over ten seconds for a volume.
+        # The filer takes a folder under /buckets for a bucket.
         with closing(HTTPConnection("127.0.0.1", ports["filer"])) as filer:
-            for method, name, content in (("POST", "", None), ("PUT", "first", bytes(4096))):
-                filer.request(method, f"/buckets/bucket/{name}", content)
-                with filer.getresponse() as response:
-                    assert (response.status, response.read())[0] == 201
-        yield keys | {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3']}", "AWS_ALLOW_HTTP": "true"}
+            filer.request("POST", "/buckets/bucket/")
+            assert filer.getresponse().status == 201
+        keys["AWS_ENDPOINT"] = f"http://127.0.0.1:{ports['s3']}"
+        # A new server keeps its first writes waiting for up to 20 s, while it makes volumes.
+        bucket = S3Store("bucket", config=keys, client_options={"allow_http": True})
+        for name in ("first", "second"):
+            bucket.put(name, b"x")
+        yield keys | {"AWS_ALLOW_HTTP": "true"}
         server.kill()  # It takes its time to stop.
     for name, port in inner.items():
         Path(f"/tmp/seaweedfs-{name}-grpc-{port}.sock").unlink(missing_ok=True)

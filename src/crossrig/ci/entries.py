@@ -1,7 +1,7 @@
 """From groups of work to the entries of a matrix, each with the command that runs it."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -15,6 +15,7 @@ from crossrig.graph.exact import spell
 MOST_ENTRIES = 256
 """GitHub's limit for one matrix."""
 BUNDLE = "build/results/bundle.tar"
+Pinned = Callable[[Sequence[str], Place], bool]
 
 
 class Shard(msgspec.Struct, frozen=True):
@@ -35,7 +36,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     labels: Sequence[str] = ()
 
 
-def entries_of(groups: Groups, shards: Mapping[str, int], *, pinned: bool) -> list[Entry]:
+def entries_of(groups: Groups, shards: Mapping[str, int], pinned: Pinned) -> list[Entry]:
     groups = _packed(groups)
     counts = {key: min(_wanted(*key, shards), len(units)) for key, units in groups.items()}
     while sum(counts.values()) > MOST_ENTRIES:
@@ -73,14 +74,14 @@ def _packed(groups: Groups) -> Groups:
     return groups
 
 
-def _sharded(name: str, stage: str, place: Place, units: list[Unit], count: int, pinned: bool) -> Iterator[Entry]:
+def _sharded(name: str, stage: str, place: Place, units: list[Unit], count: int, pinned: Pinned) -> Iterator[Entry]:
     units = sorted(units, key=lambda unit: unit.labels)
     for index, members in enumerate(balance([unit.seconds for unit in units], count)):
         labels = sorted(label for at in members for label in units[at].labels)
         own = f"{name}-{index:02}-of-{count:02}" if count > 1 else name
         options = [
             "--keep-going",
-            *(["--require-pinned"] if pinned else []),
+            *(["--require-pinned"] if pinned(labels, place) else []),
             *(["--no-skip"] if place.dedicated else []),
         ]
         options += [*(["--as-shard", f"{index}/{count}"] if count > 1 else []), "--summary", f"{SUMMARIES}/{own}.json"]

@@ -7,6 +7,7 @@ import msgspec
 from crossrig.ci.entries import Entry, entries_of
 from crossrig.ci.groups import Grouping
 from crossrig.ci.jobs import Decision, stages_of
+from crossrig.ci.pinning import Pinning
 from crossrig.ci.rules import REPORT
 from crossrig.units import count
 from crossrig.workspace import Workspace
@@ -18,6 +19,7 @@ class Plan(msgspec.Struct, frozen=True):
     """Those that must run."""
     decisions: Sequence[Decision]
     writes: bool
+    warnings: list[str]
 
 
 def make_plan(
@@ -42,12 +44,9 @@ def make_plan(
             decision.runs = bool(decision.labels)
             why = f"{count(len(lost), 'task')} for self-hosted runners left out, since {hosted_only}"
             decision.reason = f"{decision.reason}; {why}" if decision.runs else why
-    entries = entries_of(grouping.groups(stages_of(decisions), prepared), shards, pinned=_is_published(workspace))
+    pinning = Pinning(workspace)
+    entries = entries_of(grouping.groups(stages_of(decisions), prepared), shards, pinning.holds)
     required = (label for entry in entries if not entry.experimental for label in entry.labels)
     report = [REPORT] if any(tasks[label].kind == "benchmark" for label in required) else []
-    return Plan(entries, sorted({*external, *report, *(entry.stage for entry in entries)}), decisions, writes)
-
-
-def _is_published(workspace: Workspace) -> bool:
-    recipes = workspace.recipes
-    return any(pin.published for name in recipes.folders for pin in workspace.pins.of(recipes.get(name)))
+    needed = sorted({*external, *report, *(entry.stage for entry in entries)})
+    return Plan(entries, needed, decisions, writes, pinning.warnings())

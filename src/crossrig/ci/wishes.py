@@ -31,7 +31,8 @@ class Wishes:
 def wishes_of(request: PullRequest, jobs: Collection[str], presets: Collection[str]) -> Wishes:
     text = "\n".join(f"{request.title}\n\n{request.body or ''}".splitlines())
     given: dict[str, list[str]] = {}
-    for key, value in _trailers(text):
+    # To git a Markdown heading is a comment, so it would take an earlier paragraph for the last.
+    for key, value in _trailers(re.split(r"\n\s*\n", text.rstrip())[-1] if request.body else ""):
         given.setdefault(key, []).append(value)
     for one, others in (("skip-ci", ("ci-skip", "ci-extra", "ci-exactly")), ("ci-exactly", ("ci-skip", "ci-extra"))):
         if one in given and (clashing := given.keys() & others):
@@ -41,6 +42,8 @@ def wishes_of(request: PullRequest, jobs: Collection[str], presets: Collection[s
     if both := wishes.skip & wishes.extra:
         raise UsageError(f'The job "{min(both)}" is under both "ci-skip" and "ci-extra".')
     if "skip-ci" in given:
+        if not any(given["skip-ci"]):
+            raise UsageError('The trailer "skip-ci" needs a reason, as in "skip-ci: only comments have changed".')
         wishes.skip_all = quoted(" ".join(given["skip-ci"]))
     if "benchmark-extra" in given:
         wishes.presets = known('The trailer "benchmark-extra"', "preset", _listed(given["benchmark-extra"]), presets)
@@ -64,11 +67,11 @@ def quoted(text: str) -> str:
     return json.dumps(text[:200]).replace("##[", "# #[")
 
 
-def _trailers(text: str) -> Iterator[tuple[str, str]]:
+def _trailers(paragraph: str) -> Iterator[tuple[str, str]]:
     # Without the user's configuration, which can change what a trailer is.
     variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", "interpret-trailers", "--parse", "--no-divider"]
-    content = text.replace("\0", "").encode(errors="replace") + b"\n"
+    content = f"Title\n\n{paragraph}\n".replace("\0", "").encode(errors="replace")
     done = subprocess.run(command, input=content, capture_output=True, cwd="/", env=variables, check=True)
     for line in done.stdout.decode().splitlines():
         key, _, value = line.partition(":")
@@ -77,7 +80,7 @@ def _trailers(text: str) -> Iterator[tuple[str, str]]:
         elif key.startswith(_RESERVED) or _resembles(key, _TRAILERS):
             known("The description", "trailer", [key], _TRAILERS)
     # To git, `ci_skip: test` or `skip ci: docs` is no trailer at all, and spoils the paragraph for the others.
-    for key in re.findall(r"(?m)^([a-z]+[_ ][a-z]+):", text.rstrip().rpartition("\n\n")[2].lower()):
+    for key in re.findall(r"(?m)^([a-z]+[_ ][a-z]+):", paragraph.lower()):
         if re.sub("[_ ]", "-", key) in _TRAILERS:
             known("The description", "trailer", [key], _TRAILERS)
 

@@ -65,8 +65,8 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         writes=bool(event and event.on_main),
     )
     outputs.write_outputs(plan)
-    outputs.write_summary(plan, choosing.warnings)
-    for text in choosing.warnings:
+    outputs.write_summary(plan, warnings := [*choosing.warnings, *plan.warnings])
+    for text in warnings:
         print(f"warning: {text}", file=sys.stderr)
     _show(plan, as_json=arguments.json)
     return 0

@@ -19,6 +19,7 @@ from crossrig.cluster.messages import CHUNK, CPUS, Lacking, Parcel, Returned
 from crossrig.cluster.shelf import lay_out, small_files
 from crossrig.errors import Cancelled, CrossrigError
 from crossrig.executors.interface import Exit, Output, Request, Site
+from crossrig.files.globs import ancestors
 from crossrig.files.index import hash_file
 from crossrig.files.reach import reach
 
@@ -164,8 +165,17 @@ def _manifest(root: Path, request: Request) -> Outputs:
     files: Outputs = {path: EMPTY_FOLDER for path in request.paths.values() if (root / path).is_dir()}
     for path, kind in reach(f"{root}/", request.inputs):
         if kind == "file":
-            executable = "x" if (root / path).stat().st_mode & 0o100 else ""
-            files[path] = request.inputs.get(path) or hash_file(root / path) + executable
+            files[path] = request.inputs.get(path) or _state(root / path)
         else:
             files[path] = EMPTY_FOLDER if kind == "folder" else LINK + os.readlink(root / path)
+    # What a link leads to outside the workspace is keyed, and a worker has something else there. So it goes as a file.
+    for path in request.inputs if any(state.startswith(LINK) for state in files.values()) else ():
+        if (root / path).is_file() and not (real := (root / path).resolve()).is_relative_to(root):
+            for above in ancestors(path):
+                files.pop(above, None)
+            files[path] = _state(real)
     return files
+
+
+def _state(file: Path) -> str:
+    return hash_file(file) + ("x" if file.stat().st_mode & 0o100 else "")

@@ -18,12 +18,12 @@ from docker.context.config import get_current_context_name
 from docker.errors import APIError, DockerException, ImageNotFound
 from docker.utils import kwargs_from_env
 
+from crossrig import machine
 from crossrig.errors import CrossrigError
 from crossrig.plugins.records import Absent
 
 _PROBE_SECONDS = 10
 _CALL_SECONDS = 60
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError, DockerException)
 
 
@@ -35,9 +35,7 @@ class Engine:
         self.info: dict[str, Any] = self.impatient.info()
         self.api = docker.APIClient(**settings, version=self.impatient.api_version, timeout=_CALL_SECONDS)
         self.lost = False
-        self.platform = (
-            f"{self.info['OSType']}/{_ARCHITECTURES.get(self.info['Architecture'], self.info['Architecture'])}"
-        )
+        self.platform = machine.image_platform(self.info["Architecture"], self.info["OSType"])
 
     @property
     def description(self) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from crossrig.errors import UsageError, suggest
 from crossrig.graph.labels import Label, parse_label
-from crossrig.graph.task import Task
+from crossrig.graph.task import KINDS, Task
 
 
 def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
@@ -20,7 +20,7 @@ def link(root: Path, described: Iterable[Task]) -> dict[str, Task]:
             first = tasks[task.label].origin.locate(root)
             raise task.origin.error(root, f"{task.label} is declared twice; it also comes from {first}.")
         tasks[task.label] = task
-        label = parse_label(task.label)
+        label = _checked(task)
         instances.setdefault((label.package, label.name), []).append(label)
 
     # As on the command line, a whole label with a variant means just that task. So does one that has no rival.
@@ -109,3 +109,12 @@ def _dependencies_first(root: Path, tasks: dict[str, Task]) -> dict[str, Task]:
 
 def _cycle(root: Path, last: Task, labels: list[str]) -> UsageError:
     return last.origin.at("deps").error(root, f"these tasks depend on each other in a cycle:\n{' -> '.join(labels)}")
+
+
+def _checked(task: Task) -> Label:
+    """A declared task has been checked by now, and a plugin's has not."""
+    if task.kind not in KINDS:
+        raise UsageError(f'A plugin\'s task {task.label} has the kind "{task.kind}".{suggest(task.kind, KINDS)}')
+    if not task.label.startswith("//") or ":" not in task.label:
+        raise UsageError(f'A plugin\'s task "{task.label}" has no label of the form //package:name.')
+    return parse_label(task.label)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -105,6 +105,8 @@ class Plugins:
     def _gather(self, hook: str, **arguments: object) -> Iterator[Any]:
         # pluggy calls the last registered first.
         for offered in reversed(getattr(self._manager.hook, hook)(**arguments)):
+            if not isinstance(offered, Iterable):
+                raise UsageError(f"A plugin's {hook} must yield, or return a list. It returned {offered!r}.")
             yield from offered
 
     def _by_name(self, hook: str, noun: str) -> dict[str, Any]:

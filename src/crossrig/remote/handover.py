@@ -5,6 +5,7 @@ with the producer's environment and tools, and with this checkout's inputs and d
 result stands, and is reported as the producer's.
 """
 
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -45,3 +46,9 @@ def read_handover(state: Path) -> dict[str, Producer]:
 
 def add_to_handover(state: Path, producers: dict[str, Producer]) -> None:
     write_json(state / _FILE, _Handover(1, read_handover(state) | producers))
+
+
+def drop_from_handover(state: Path, labels: Collection[str]) -> None:
+    """For tasks that have run here, whose own results then count."""
+    if (producers := read_handover(state)).keys() & labels:
+        write_json(state / _FILE, _Handover(1, {label: one for label, one in producers.items() if label not in labels}))

@@ -36,6 +36,8 @@ def remote_cache_of(arguments: argparse.Namespace) -> RemoteCache | None:
             "The remote cache's address may hold no password or query, since it is shown in logs. "
             "Set CROSSRIG_REMOTE_LOGIN to user:password, or CROSSRIG_REMOTE_TOKEN."
         )
+    if "#" in url or "?" in url:
+        raise UsageError('In the remote cache\'s address, write "#" as %23 and "?" as %3F.')
     if (read_only := _READ_ONLY.get(os.environ.get("CROSSRIG_REMOTE_READ_ONLY", "").lower())) is None:
         raise UsageError("CROSSRIG_REMOTE_READ_ONLY must be true, false, 1 or 0.")
     try:

@@ -90,7 +90,10 @@ class Admission:
             return None
         step.environment, step.tools = producer.environment, producer.tools
         if is_cached(step, hash_parts(parts := self._parts(step))):
-            self._events.note("Results from the imported bundle stand, as made in its producer's environments.")
+            self._events.note(
+                "Results from the imported bundle stand, as made with its producer's environments and tools. "
+                "To use your own, delete .crossrig/handover.json."
+            )
             step.handed_over = True
             return parts
         step.environment, step.tools = None, {}

@@ -20,6 +20,7 @@ from crossrig.graph.selection import Selection, closure
 from crossrig.locks import MachineLocks
 from crossrig.plugins.records import Absent
 from crossrig.protocol.testing import report_path
+from crossrig.remote.handover import drop_from_handover
 from crossrig.remote.settings import TRANSFERS, open_store
 from crossrig.running.admission import Admission
 from crossrig.running.batch import Batch
@@ -119,6 +120,7 @@ class Run:
         self.workspace.index.save()
         self._history.save()
         outcomes = [step.outcome for step in self.steps.values() if step.outcome]
+        drop_from_handover(self.workspace.state, {outcome.label for outcome in outcomes if outcome.status == "ran"})
         seconds = time.monotonic() - began
         used = (step.environment for step in self.steps.values() if step.environment)
         environments = list(dict.fromkeys([*self._placement.environments, *used]))

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from crossrig_tasks.programs.cmake_reads import compiled_files
 from crossrig_tasks.programs.commands import call, input_paths
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".m", ".mm", ".S", ".s", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc")
@@ -41,6 +42,10 @@ class Tree:
             named = self._configure(configure, inputs.keys())
         self._save(settings, inputs, named)
         call(["cmake", "--build", str(self.folder), "--parallel", os.environ["CROSSRIG_CPUS"], *build])
+        # The package's own files may be generated ones, and a hidden folder's those of a toolchain.
+        own = os.path.join(os.getcwd(), "")
+        read = {os.path.relpath(path, self.root) for path in compiled_files(self.folder) if not path.startswith(own)}
+        _refuse("The compiler", {path for path in read if not path.startswith(".")} - inputs.keys())
 
     def _configure(self, arguments: Sequence[str], inputs: Collection[str]) -> list[str]:
         """Returns the names of the files and folders that the project's own commands may have read."""
@@ -58,11 +63,7 @@ class Tree:
                         named.update(
                             os.path.basename(word.rstrip("/")) for text in step["args"] for word in text.split(";")
                         )
-        if undeclared := sorted(scripts.difference(inputs)):
-            sys.exit(
-                f"CMake read {undeclared[0]}, which is not an input, so a change there would go unnoticed.\n"
-                f'Declare it, as with: data: ["//{os.path.dirname(undeclared[0]) or undeclared[0]}"]'
-            )
+        _refuse("CMake", scripts.difference(inputs))
         return sorted(named - set(os.getcwd().split("/")))
 
     def files(self) -> Iterator[Path]:
@@ -103,6 +104,14 @@ class Tree:
 
     def _save(self, settings: list[str], inputs: dict[str, list[int]], named: list[str] | None) -> None:
         self._state.write_text(json.dumps({"settings": settings, "inputs": inputs, "named": named}))
+
+
+def _refuse(reader: str, undeclared: Collection[str]) -> None:
+    if undeclared:
+        sys.exit(
+            f"{reader} read {min(undeclared)}, which is not an input, so a change there would go unnoticed.\n"
+            f'Declare it, as with: data: ["//{os.path.dirname(min(undeclared)) or min(undeclared)}"]'
+        )
 
 
 def _generator(configure: Sequence[str]) -> list[str]:

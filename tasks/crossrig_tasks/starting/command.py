@@ -9,8 +9,7 @@ examples:
 
 import argparse
 import os
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from crossrig import UsageError
@@ -21,6 +20,7 @@ from crossrig.plugins.loading import Plugins
 from crossrig.root import REGISTRY, root_above
 from crossrig.terminal.style import printable
 from crossrig.workspace import Workspace
+from crossrig_tasks.starting.drafts import Draft, draft, text_of
 from crossrig_tasks.starting.projects import find_projects
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -45,9 +45,17 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     registry = "version: 1\n" + (f"\n{_template('models.yaml')}" if models else "")
     if not _create(root, REGISTRY, registry) and models and "huggingface:" not in _read(root, REGISTRY):
         print(f"For the models, add these lines to your {REGISTRY}:\n\n{_template('models.yaml')}")
-    workspace = Workspace(root, plugins)
+    try:
+        workspace = Workspace(root, plugins)
+    except UsageError as error:
+        foreign = (
+            f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
+        )
+        raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
     projects = find_projects(workspace)
-    _adopt(root, plugins, projects)
+    written = _adopt(root, projects)
+    if faulty := _fault(root, plugins):
+        _comment_out_faults(root, plugins, written)
     if not projects and not workspace.plan.tasks:
         _create(root, PACKAGE_FILE, _EXAMPLE)
     _extend(root, "noxfile.py", _SESSIONS)
@@ -57,37 +65,39 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if "ci" in arguments.parts and _create(root, _WORKFLOW, _template("workflow.yml")):
         print("It installs what the repository variable CROSSRIG_REQUIREMENT names. Set that to a wheel's or git URL.")
     native = next((name for name, target in workspace.targets.items() if target.native), "x86")
-    print(f"\nNext: {f'nox -s benchmark-{native}' if models else 'crossrig run //...'}")
+    mending = "mend what is commented out, remove the comment's marks, and then: " if faulty else ""
+    print(f"\nNext: {mending}{f'nox -s benchmark-{native}' if models else 'crossrig run //...'}")
     return 0
 
 
-def _adopt(root: Path, plugins: Plugins, projects: Mapping[str, Sequence[str]]) -> None:
-    """A task that cannot be planned, as for want of a lock, would stop all others. So it is left as a comment."""
-    ours = {}
+def _adopt(root: Path, projects: Mapping[str, Sequence[str]]) -> dict[str, list[Draft]]:
+    """Returns the files that it has written."""
+    written = {}
     for folder, types in projects.items():
-        if _create(root, file := join(folder, PACKAGE_FILE), "".join(_tasks(types, {})), f" ({', '.join(types)})"):
-            ours[file] = types
+        file, drafts = join(folder, PACKAGE_FILE), [draft(root / folder, name) for name in types]
+        if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):
+            written[file] = drafts
+            print(*(f"  {one.caveat}\n" for one in drafts if one.caveat), sep="", end="")
         else:
-            print("To add to it:", *list(_tasks(types, {}))[1:], sep="\n", end="")
-    if not _fault(root, plugins):
-        return
-    for file in ours:
-        write_atomically(root / file, b"tasks:\n")
-    for file, types in ours.items():
-        faults: dict[str, str] = {}
-        for count, name in enumerate(types, 1):
-            write_atomically(root / file, "".join(_tasks(types[:count], faults)).encode())
+            print("To add to it:\n", *(one.lines for one in drafts), sep="", end="")
+    return written
+
+
+def _comment_out_faults(root: Path, plugins: Plugins, written: Mapping[str, list[Draft]]) -> None:
+    """A task that cannot be planned, as for want of a lock, would stop all others. So each is tried in turn."""
+
+    def write(file: str, drafts: Sequence[Draft]) -> None:
+        write_atomically(root / file, text_of(drafts).encode(errors="replace"))
+
+    for file in written:
+        write(file, [])
+    for file, drafts in written.items():
+        for at, one in enumerate(drafts):
+            write(file, drafts[: at + 1])
             if fault := _fault(root, plugins):
-                faults[name] = fault
-                write_atomically(root / file, "".join(_tasks(types[:count], faults)).encode(errors="replace"))
-                print(printable(f'In {file}, "{name}" is commented out: {fault}'))
-
-
-def _tasks(types: Sequence[str], faults: Mapping[str, str]) -> Iterator[str]:
-    yield "tasks:\n"
-    for name in types:
-        line = f"{name}: {{uses: {name}}}\n"
-        yield textwrap.indent(f"{faults[name]}\n{line}", "  # ") if name in faults else f"  {line}"
+                drafts[at] = one._replace(fault=fault)
+                write(file, drafts[: at + 1])
+                print(printable(f'In {file}, "{one.uses}" is commented out: {fault}'))
 
 
 def _fault(root: Path, plugins: Plugins) -> str | None:

@@ -44,10 +44,17 @@ def _cmake(root: Path, files: Files) -> Iterator[str]:
 
 
 def _pytest(files: Files) -> Iterator[str]:
-    """Each test file's nearest project, or else the folder that holds it or its `tests`."""
+    """Each test file's nearest project, or else a folder that holds all that it is likely to import."""
+    projects, loose = set(), set()
     for folder in (folder for folder, names in files.items() if any(map(_TEST_FILE.fullmatch, names))):
-        projects = (above for above in ancestors(folder) if _PYTHON.intersection(files[above]))
-        yield max(projects, key=len, default=re.split("(?:^|/)tests?(?:/|$)", folder)[0])
+        above = list(ancestors(folder))
+        if marked := [one for one in above if _PYTHON.intersection(files[one])]:
+            projects.add(marked[0])
+            continue
+        beside = re.split("(?:^|/)tests?(?:/|$)", folder)[0]
+        importing = (one.rpartition("/")[0] for one in above if "__init__.py" in files[one])
+        loose.add(min([beside, *importing, *(one for one in above if "conftest.py" in files[one])], key=len))
+    yield from projects | _outermost(loose)
 
 
 def _outermost(folders: set[str]) -> set[str]:

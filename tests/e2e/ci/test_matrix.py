@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from crossrig import machine
+
 KINDS = {"build": "build", "unit": "test", "slow": "test", "speed": "benchmark"}
 RULES = {
     "affected": True,
@@ -74,6 +76,7 @@ def outputs_of(rig, *arguments):
         ({"body": "ci-exactly: test"}, "a:unit b:unit", "ci-exactly does not name it"),
         ({"body": "skip-ci: only words"}, "", 'skip-ci: "only words"'),
         ({"body": "ci-skip: test\n\nMore words."}, "a:build a:unit", 'A "ci-skip" line is ignored'),
+        ({"body": "skip-ci: maybe\n\n## Notes"}, "a:build a:unit", 'A "skip-ci" line is ignored'),
         ({"edits": ["a/README.md"]}, "", "only files that CI ignores have changed"),
         ({"edits": ["b/deep/x.c"]}, "b:build b:slow b:unit", "one of its paths has changed"),
     ],
@@ -92,6 +95,7 @@ def test_a_pull_request_gets_what_it_affects_and_asks_for(planned, request_file,
         ({"body": "benchmark-extra: quik"}, "Choose from: default, long, quick."),
         ({"labels": ["benchmarks:lng"]}, "benchmarks:default, benchmarks:long, benchmarks:quick."),
         ({"labels": ["benchmark:long"]}, "benchmarks:default, benchmarks:long, benchmarks:quick."),
+        ({"body": "skip-ci:"}, "needs a reason"),
         ({"body": "skip-ci: x\nci-extra: slow"}, "cannot be used together"),
         ({"body": "ci-skip: slow\nci-extra: slow"}, "under both"),
     ],
@@ -129,6 +133,26 @@ def test_a_forks_request_reaches_no_self_hosted_runner(rig, planned, request_fil
     assert entry["runner"] == ["self-hosted", "gpu"] and "--no-skip" in entry["command"]
     assert all(one["runner"] == ["ubuntu-24.04"] for one in planned(request_file(head="stranger/repo")))
     assert "since the pull request is from a fork" in planned.said
+
+
+def test_an_entry_requires_pins_if_all_its_images_have_them_for_its_machine(rig, planned):
+    foreign = "arm64" if machine.architecture() == "x86_64" else "x86"
+    tasks = {"here": {"run": "x", "image": "own"}, "there": {"run": "x", "image": "own", "targets": [foreign]}}
+    tasks["there"]["kind"] = "test"
+    rig.write({"tasks.yaml": json.dumps({"tasks": tasks}), "docker/own/Dockerfile": "FROM scratch"})
+    rig.write({"registry.yaml": f"version: 1\nci: {{runners: {{{foreign}: [other]}}}}"})
+
+    def requiring():
+        return labels_in(entry for entry in planned() if "--require-pinned" in entry["command"])
+
+    rig("images", "lock", "--no-build")
+    assert requiring() == [] and "warning" not in planned.said
+    lock = json.loads(rig.read("docker/images.lock"))
+    lock["images"]["own"]["published"] = {machine.image_platform(): f"example.invalid/own@sha256:{'a' * 64}"}
+    rig.write({"docker/images.lock": json.dumps(lock)})
+    assert requiring() == ["//:here"] and '"own" has no current pin' in planned.said
+    rig.write({"docker/own/Dockerfile": "FROM scratch\nENV A=1"})
+    assert requiring() == []
 
 
 def test_a_requests_text_stays_text(rig, request_file):

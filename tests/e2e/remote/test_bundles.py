@@ -28,6 +28,9 @@ def test_it_carries_the_producers_environment_and_tools(rig, elsewhere):
     taken = other("run", ":t").tasks["//:t"]
     assert (taken["status"], taken["environment"], other.read("out")) == ("cached", made["environment"], "made\n")
     assert other("run", ":t", "--force").statuses == {"//:t": "skipped"}
+    rig.write({"../outside/maker": "#!/bin/sh\necho newer"})
+    other("run", ":t", "--force", variables=path)
+    assert (other("run", ":t", variables=path).statuses, other.read("out")) == ({"//:t": "cached"}, "newer\n")
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,14 @@ def test_outputs_logs_and_keys_equal_a_local_runs(rig, cluster, chain, elsewhere
     assert not rig("run", "//...", DASK).having("ran")
 
 
+def test_what_an_input_links_to_outside_the_workspace_travels(rig, cluster):
+    rig.write({"../outside/far/file": "far\n", "tasks.yaml": "tasks: {t: {run: cat a b/file > out, outputs: [out]}}"})
+    (rig.root / "a").symlink_to("../outside/far/file")
+    (rig.root / "b").symlink_to("../outside/far")
+    rig("run", ":t", DASK)
+    assert rig.read("out") == "far\nfar\n"
+
+
 def test_failures_timeouts_secrets_reports_and_metrics_work_as_they_do_here(rig, cluster):
     tasks = {
         "bad": {"run": "echo token $TOKEN; exit 3", "secret_env": ["TOKEN"]},

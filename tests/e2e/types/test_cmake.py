@@ -246,6 +246,20 @@ def test_a_sibling_folder_must_be_declared(rig):
     rig("run", "//p:c")
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("source", ['"../the base/b.c"', "own.c"])
+def test_so_must_a_source_or_a_header_there(rig, generator, source):
+    lists = rig.read("p/CMakeLists.txt")
+    more(rig, [f"add_library(b {source})"])
+    rig.write({"the base/b.c": "int b;", "p/own.c": '#include "../the base/b.c"'})
+    for keys, status in (("", 1), ("", 1), ('data: ["//the base"]', 0)):
+        declare(rig, f"env: {{CMAKE_GENERATOR: {generator}}}, {keys}")
+        assert ("read the base/b.c" in rig("run", "//p:c", status=status).stdout) == status
+    rig.write({"p/CMakeLists.txt": lists})
+    declare(rig, f"env: {{CMAKE_GENERATOR: {generator}}}")
+    rig("run", "//p:c")
+
+
 def test_a_multi_config_generator_builds_tests_and_installs_the_build_type(rig):
     declare(rig, "env: {CMAKE_GENERATOR: Ninja Multi-Config}, build_type: Debug, install: true")
     assert rig("run", "//...").tasks["//p:c-test"]["tests"]["passed"] == 3
