@@ -10,10 +10,12 @@ from pathlib import Path
 import yaml
 
 from crossrig.errors import UsageError
+from crossrig.files.bounded import read_at_most
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 32
-MAX_VALUES = 200_000
+MAX_VALUES = 100_000
+"""Reading this many, and so refusing more, takes well under a second."""
 _A_VALUE = 100
 """Characters."""
 
@@ -38,11 +40,10 @@ class Node:
 
 def read_document(root: Path, file: str) -> Node:
     try:
-        with open(root / file, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+        data = read_at_most(root / file, MAX_BYTES)
     except OSError as error:
         raise UsageError(f"{file}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
+    if data is None:
         raise UsageError(f"{file}: larger than the limit of {MAX_BYTES // 1_000_000} MB.")
     try:
         return _Composer(file, yaml.parse(data, Loader=yaml.CSafeLoader)).document()

@@ -9,6 +9,7 @@ import msgspec
 
 from crossrig.environments.environment import PINNED_IMAGE, Environment
 from crossrig.errors import UsageError
+from crossrig.files.bounded import read_at_most
 
 SCHEMA = 1
 MAX_BYTES = 200_000_000
@@ -42,9 +43,7 @@ class Record(msgspec.Struct, frozen=True):
 def read_record(path: Path) -> Record:
     foreign = f"{path} is not a run summary or a results file"
     try:
-        with open(path, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
+        if (data := read_at_most(path, MAX_BYTES)) is None:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
         content = json.loads(data)
         if not isinstance(content, dict) or "schema" not in content or not content.keys() & {"tasks", "benchmarks"}:

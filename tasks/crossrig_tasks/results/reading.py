@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from crossrig import UsageError
+from crossrig.files.bounded import read_at_most
 from crossrig.terminal.style import printable
 from crossrig_tasks.benchmark.formats import READERS
 from crossrig_tasks.benchmark.measurement import Format
@@ -31,9 +32,7 @@ class _CommitInfo(msgspec.Struct):
 
 def read_results(path: Path) -> Results:
     try:
-        with open(path, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
+        if (data := read_at_most(path, MAX_BYTES)) is None:
             raise BadSample(f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
         results = _convert(json.loads(data), data, path.name)
         _check(results)

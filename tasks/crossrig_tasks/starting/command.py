@@ -48,9 +48,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     try:
         workspace = Workspace(root, plugins)
     except UsageError as error:
-        foreign = (
-            f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
-        )
+        foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
         raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
     projects = find_projects(workspace)
     written = _adopt(root, projects)

@@ -120,7 +120,7 @@ def test_a_file_in_another_encoding_is_refused(rig):
 
 def test_aliases_that_expand_without_bound_are_refused(rig):
     lines = ["a0: &a0 [x, x, x, x, x, x, x, x]"] + [f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]" for n in range(1, 12)]
-    assert "limit of 200,000 values" in refusal(rig, {"tasks.yaml": "\n".join(lines)})
+    assert "limit of 100,000 values" in refusal(rig, {"tasks.yaml": "\n".join(lines)})
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ def test_aliases_that_expand_without_bound_are_refused(rig):
         ("#" * 4_000_001, "4 MB"),
         ("[" * 100, "32 levels"),
         ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(500)), "32 levels"),
-        (f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 100}]", "200,000 values"),
-        ("[" + f"[{'x,' * 150_000}]," * 12 + "]", "200,000 values"),
+        (f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 100}]", "100,000 values"),
+        ("[" + f"[{'x,' * 90_000}]," * 12 + "]", "100,000 values"),
     ],
     ids=["size", "nesting", "nesting by aliases", "text by aliases", "values"],
 )
