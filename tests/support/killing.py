@@ -78,8 +78,7 @@ def race(rigs, rounds):
         runs = [rig.start("run", "//...") for rig in rigs]
         while any(running.process.poll() is None for running in runs):
             rigs[0]("cache", "prune", "--max-size", "400kB")
-        for running in runs:
-            result = running.wait()
+        for result in [running.wait() for running in runs]:
             assert result.status == 0, result.stdout + result.stderr
         for rig, its in sources.items():
             check_outputs(rig, its)

@@ -3,6 +3,7 @@
 Links are never followed, so nothing outside a package is read as an output, removed or written.
 """
 
+import errno
 import os
 import posixpath
 import stat
@@ -18,6 +19,8 @@ from crossrig.files.index import FileIndex
 from crossrig.files.removal import link_above, remove
 from crossrig.graph.task import Task
 
+_REPLACED = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
+
 
 class OutputFiles:
     def __init__(self, index: FileIndex, task: Task) -> None:
@@ -27,14 +30,19 @@ class OutputFiles:
         self._has_exceptions = any(glob.negated for glob in self._globs)
 
     def scan(self) -> Outputs:
+        """Without the task's lock, another run may be replacing them. What goes or changes its kind is left out."""
         found: Outputs = {}
         for path, status in self._walk():
-            if stat.S_ISREG(status.st_mode):
-                found[path] = self._index.see_regular(path, status)[1]
-            elif stat.S_ISLNK(status.st_mode):
-                found[path] = LINK + os.readlink(self._index.prefix + path)
-            elif stat.S_ISDIR(status.st_mode):
-                found[path] = EMPTY_FOLDER
+            try:
+                if stat.S_ISREG(status.st_mode):
+                    found[path] = self._index.see_regular(path, status)[1]
+                elif stat.S_ISLNK(status.st_mode):
+                    found[path] = LINK + os.readlink(self._index.prefix + path)
+                elif stat.S_ISDIR(status.st_mode):
+                    found[path] = EMPTY_FOLDER
+            except OSError as error:
+                if error.errno not in _REPLACED:
+                    raise
         return found
 
     def paths(self) -> list[str]:

@@ -43,12 +43,12 @@ class Restorer:
         return True
 
     def restore(self, step: Step, entry: Entry) -> None:
-        """The caller holds the task's lock alone."""
+        """The caller holds the task's lock alone. Another run may have restored them since it last looked."""
         self._index.distrust_beneath(step.task.folder)
         files, records = OutputFiles(self._index, step.task), self._records_to_restore(step, entry)
         try:
             self._store.gather(entry)
-            if not records or files.scan() != entry.outputs:
+            if files.scan() != entry.outputs:
                 files.restore(entry, self._store)
             for path, digest in records.items():
                 remove(self._index.prefix + path)
