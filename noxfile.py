@@ -10,6 +10,7 @@ if importlib.util.find_spec("crossrig") is None:
     words = [*sys.argv[1:end], "--noxfile", __file__, *sys.argv[end:]]
     os.execv(sys.executable, [sys.executable, "bootstrap", "nox", *words])
 
+from crossrig.machine import usable_cpus
 from crossrig.sessions import register_sessions
 
 register_sessions()
@@ -18,7 +19,8 @@ register_sessions()
 @nox.session(venv_backend="none")
 def tests(session):
     """Run crossrig's own tests."""
-    session.run(sys.executable, "bootstrap", "pytest", "-n", "auto", *session.posargs)
+    workers = usable_cpus() + 1  # Many tests wait for a server.
+    session.run(sys.executable, "bootstrap", "pytest", f"-n{workers}", "--dist=worksteal", *session.posargs)
 
 
 @nox.session(venv_backend="none")
