@@ -72,8 +72,10 @@ def test_another_release_compiles_and_runs_with_its_own_tools(rig, declare, meas
 
 def test_ab_gives_each_side_its_own_toolchain(rig, declare, compiler):
     def compare(*sides):
-        printed = rig.start("ab", *sides, "//models:double-b1", "--json", "--threshold", "900%", "--pairs", "10").wait()
-        return {one["name"].partition("@")[0]: one["reason"] for one in json.loads(printed.stdout)["benchmarks"]}
+        """How many pairs were timed, or why none was. The verdict is up to this machine's noise."""
+        printed = rig.start("ab", *sides, "//models:double-b1", "--json", "--pairs", "10").wait()
+        found = json.loads(printed.stdout)["benchmarks"]
+        return {one["name"].partition("@")[0]: one["pairs"] or one["reason"] for one in found}
 
     declare(toolchains={"mine": {"task": "//compiler:build"}}, compile_configs={"own": CONFIGS["own"]})
     build = {"run": "mkdir -p out/bin && install driver.sh out/bin/iree-compile", "outputs": ["out"]}
@@ -86,5 +88,5 @@ def test_ab_gives_each_side_its_own_toolchain(rig, declare, compiler):
     rig.commit()
     rig.write({"compiler/driver.sh": driver})
     assert compare("--base", "HEAD") == {"double-b1+own": f"on base: {MODULE} failed"}
-    assert compare("--toolchains", "iree", "mine") == {"double-b1+own.mine": None}
+    assert compare("--toolchains", "iree", "mine") == {"double-b1+own.mine": 10}
     assert "own.mine" not in rig("list").stdout
