@@ -132,7 +132,7 @@ def test_a_killed_workers_task_runs_on_another(rig, own):
     own.add("one", "two")
     rig.write({"tasks.yaml": WAITING})
     running = rig.start("run", ":t", DASK)
-    rig.until(lambda: lines(rig.outside / "began"))
+    rig.until(lambda: lines(rig.outside / "began") and lines(rig.root / ".crossrig/logs/t.log"))
     own.workers.pop(lines(rig.outside / "began")[0].removeprefix(str(own.folder)).split("/")[1]).kill()
     rig.until(lambda: len(lines(rig.outside / "began")) == 2)
     (rig.outside / "go").touch()
