@@ -1,0 +1,2 @@
+tasks:
+  t: {run: "true"}

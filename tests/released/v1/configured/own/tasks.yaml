@@ -1,0 +1,3 @@
+tasks:
+  lint: false
+  fit: {kind: training, run: "true"}

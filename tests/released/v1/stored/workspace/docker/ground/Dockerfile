@@ -1,0 +1,2 @@
+FROM scratch
+COPY motd /motd

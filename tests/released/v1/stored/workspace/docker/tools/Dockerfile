@@ -1,0 +1,2 @@
+FROM crossrig/ground
+ENV TOOLS=1

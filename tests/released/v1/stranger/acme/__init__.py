@@ -1,0 +1,1 @@
+"""A stranger's plugins, written against the first release."""

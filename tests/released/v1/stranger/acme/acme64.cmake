@@ -1,0 +1,1 @@
+set(ACME_SDK "$ENV{ACME_SDK}")

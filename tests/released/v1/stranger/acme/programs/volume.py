@@ -1,0 +1,5 @@
+"""A module that a program imports."""
+
+
+def loud(words):
+    return [word.upper() for word in words]
