@@ -34,3 +34,9 @@ def lint(session):
         ["crossrig", "images", "verify"],
     ):
         session.run(sys.executable, "bootstrap", *command)
+
+
+@nox.session(venv_backend="none")
+def docs(session):
+    """Build the manual as a site in build/site, and fail on a broken link."""
+    session.run(sys.executable, "bootstrap", "mkdocs", "build", "--strict")

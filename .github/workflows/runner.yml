@@ -9,7 +9,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with: {persist-credentials: false}
-      - run: ./bootstrap nox -s lint tests
+      - run: ./bootstrap nox -s lint docs tests
 
   macos:
     runs-on: macos-15

@@ -1,4 +1,4 @@
-# Makes the plan, once. The rules are "ci" in registry.yaml; docs/ci.md says how to try them at a desk.
+# Makes the plan, once. The rules are "ci" in registry.yaml; docs/guides/ci.md says how to try them at a desk.
 name: Set-up
 on:
   workflow_call:
