@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from crossrig import UsageError
-from crossrig_tasks.results.reading import read_results
+from crossrig.plugins.loading import load_plugins
+from crossrig_tasks.benchmark.formats.result_format import result_formats
+from crossrig_tasks.benchmark.results.load import read_results
 
 MAIN = "BM_main/process_time/real_time"
 SAMPLES = {
@@ -30,13 +32,16 @@ SAMPLES = {
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     for name, (count, expected) in SAMPLES.items():
-        found = {one.id[:8] if one.model else one.id: one.median_ns for one in read_results(folder / name).benchmarks}
+        found = {
+            one.id[:8] if one.model else one.id: one.median_ns
+            for one in read_results(folder / name, result_formats(load_plugins())).benchmarks
+        }
         assert len(found) == count, name
         assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-4), name
     for name in ("test4_run", "test4_run0", "test4_run1"):
         with pytest.raises(UsageError, match=r"the time None|holds no timings"):
-            read_results(folder / f"google-benchmark/{name}.json")
-    (one,) = read_results(folder / "iree/compile-stats.json").modules
+            read_results(folder / f"google-benchmark/{name}.json", result_formats(load_plugins()))
+    (one,) = read_results(folder / "iree/compile-stats.json", result_formats(load_plugins())).modules
     figures = (one.compile_seconds, one.file_bytes, one.vm_bytes, one.constant_bytes, one.dispatch_bytes)
     assert (*figures, one.dispatch_count) == (1.234, 8653, 4860, 0, 3336, 1)
     print(f"{len(SAMPLES) + 1} files give the figures that they hold, and the 3 with no times are refused.")

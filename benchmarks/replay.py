@@ -16,13 +16,13 @@ import tempfile
 from pathlib import Path
 from statistics import fmean, median
 
-from crossrig.checkouts import check_out
-from crossrig_tasks.results.readings import readings
-from crossrig_tasks.results.records import Benchmark, Results
-from crossrig_tasks.verdicts.paired import USUAL_PAIRS, Comparison, design
-from crossrig_tasks.verdicts.records import Verdict
-from crossrig_tasks.verdicts.stored import MOST_POINTS, Judge
-from crossrig_tasks.verdicts.thresholds import Thresholds
+from crossrig.graph.checkouts import check_out
+from crossrig_tasks.benchmark.compare.judge import MOST_POINTS, Judge
+from crossrig_tasks.benchmark.results.records import Benchmark, Results
+from crossrig_tasks.benchmark.results.series import data_points
+from crossrig_tasks.benchmark.verdicts.paired_statistics import USUAL_PAIRS, Comparison, design
+from crossrig_tasks.benchmark.verdicts.records import Verdict
+from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 RULE = Thresholds(None).rule(Verdict(name="", id=""))
 RUNS_IN_A_FILE = 5
@@ -54,7 +54,7 @@ def stored(runs, factor, history, gap):
     def file(at, factor=1):
         own = [[time * factor for time in runs[(at + n) % len(runs)]] for n in range(RUNS_IN_A_FILE)]
         entry = Benchmark(id="", name="", status="ran", runs_ns=own, median_ns=median(map(median, own)))
-        return next(readings(Results(commit=None, device="here", benchmarks=[entry])))
+        return next(data_points(Results(commit=None, device="here", benchmarks=[entry])))
 
     at = random.randrange(len(runs))
     base, head = file(at), file(at + gap * RUNS_IN_A_FILE, factor)

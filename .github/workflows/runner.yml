@@ -20,5 +20,6 @@ jobs:
       - uses: actions/setup-python@v6
         with: {python-version: "3.12"}
       - run: >-
-          ./bootstrap nox -s tests -- tests/core tests/tasks tests/e2e/ci/test_matrix.py
-          tests/e2e/test_affected.py tests/e2e/test_cache.py tests/e2e/test_commands.py tests/e2e/test_nox.py
+          ./bootstrap nox -s tests -- tests/core tests/tasks tests/e2e/core/ci/test_matrix.py
+          tests/e2e/core/changes/test_affected.py tests/e2e/core/cache/test_cache.py
+          tests/e2e/core/cli/test_commands.py tests/e2e/core/cli/test_nox_sessions.py

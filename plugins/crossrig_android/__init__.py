@@ -2,66 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Target, Task, hookimpl
-from crossrig_tasks.phone import GLIBC_CXX, GLIBC_LOADER, PACKAGES, Phone
+from crossrig.api import Absent as Absent
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Target, hookimpl
+from crossrig.api import Task as Task
+from crossrig_tasks.api import ANY_PHONE, ON_THE_CPU, Backend, DeclaredDevice, DeviceSpec, PhoneTarget
 
 if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.probing import Probe
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
+    from crossrig_tasks.api import Probe as Probe
 
 
 _QEMU = "qemu-aarch64"
 
 
-class Android(Phone, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import ANY, DeviceSpec
-
+class Android(PhoneTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
         return {
-            "phone": DeviceSpec(targets=(self.name,), adb=ANY),
+            "phone": DeviceSpec(targets=(self.name,), adb=ANY_PHONE),
             # The most capable CPU is the default, but emulating its pointer authentication is very slow.
             _QEMU: DeviceSpec(targets=(self.name,), emulator=(_QEMU, "-cpu", "cortex-a76")),
         }
 
-    def examine(self, probe: Probe) -> Absent | None:
-        from crossrig import Device
-        from crossrig_tasks.devices.ndk import find_ndk
-        from crossrig_tasks.devices.spec import NATIVE_CODE
-
-        if probe.spec.emulator and NATIVE_CODE in probe.needs and isinstance(find_ndk(), Device):
-            return Absent(
-                "what the NDK builds needs Android itself. For static programs, set ANDROID_NDK_HOME to nothing"
-            )
-        return None
-
-    def backends(self, device: Declared) -> list[Backend]:
-        from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend
-
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
         flags = (*ON_THE_CPU, "--iree-llvmcpu-target-triple=aarch64-none-linux-android29")
         named = device.spec.target_cpu
         processor = (f"--iree-llvmcpu-target-cpu={named or 'generic'}",)
         return [Backend(name=named or "", flags=flags, processor=processor, wheel="aarch64", loader=True)]
 
 
-PLATFORM = Android(
+TARGET = Android(
     name="android",
     description="Android phones' CPUs",
     image="android",
-    forms=("adb", "emulator"),
+    transports=("adb", "emulator"),
     detected="phone",
-    packages={**PACKAGES, _QEMU: "qemu-user", GLIBC_LOADER: "libc6-arm64-cross", GLIBC_CXX: "libstdc++6-arm64-cross"},
+    packages={**PhoneTarget.PACKAGES, **PhoneTarget.GLIBC_PACKAGES, _QEMU: "qemu-user"},
 )
 
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

@@ -1,11 +1,11 @@
 """The target `arm64`: 64-bit Arm CPUs."""
 
-from collections.abc import Iterator
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Target, hookimpl
+from crossrig.api import Task as Task
+from crossrig_tasks.api import CpuTarget
 
-from crossrig import PlanContext, Target, Task, hookimpl
-from crossrig_tasks.cpu import Cpu
-
-PLATFORM = Cpu(
+TARGET = CpuTarget(
     name="arm64",
     description="64-bit Arm CPUs",
     architecture="aarch64",
@@ -16,9 +16,4 @@ PLATFORM = Cpu(
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

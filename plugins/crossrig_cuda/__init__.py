@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Target, Task, hookimpl, machine
-from crossrig_tasks.platform import Platform
+from crossrig.api import Absent, Target, hookimpl, machine
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Task as Task
+from crossrig_tasks.api import Backend, DeclaredDevice, Detection, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.probing import Probe
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
-    from crossrig_tasks.target_options import TargetOptions
+    from crossrig_tasks.api import Probe
 
 
-class Cuda(Platform, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import DeviceSpec
-
+class Cuda(DeviceTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
         return {"cuda-gpu": DeviceSpec(targets=(self.name,))}
 
     def examine(self, probe: Probe) -> Absent | None:
-        from crossrig_tasks.devices.nvidia import claim_gpu
+        from crossrig_tasks.api import claim_gpu
 
         return claim_gpu(probe, probe.spec.gpu_architecture)
 
-    def backends(self, device: Declared) -> list[Backend]:
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
         from crossrig_cuda.architectures import flag_for
-        from crossrig_tasks.artifact.backend import Backend, Detection
 
         declared = device.spec.gpu_architecture
         detection = Detection(
@@ -48,20 +43,18 @@ class Cuda(Platform, frozen=True):
             )
         ]
 
-    def native(self, arch: str) -> TargetOptions:
-        from crossrig_tasks.target_options import TargetOptions
-
+    def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(
             include_labels=("requires-gpu*", "driver=cuda"),
             exclude_labels=("requires-gpu-rdna*", "driver=vulkan", "driver=hip", "driver=metal"),
         )
 
 
-PLATFORM = Cuda(
+TARGET = Cuda(
     name="cuda",
     description="NVIDIA GPUs, with CUDA",
     image="cuda",
-    forms=("local", "ssh"),
+    transports=("local", "ssh"),
     archs={machine.architecture(): machine.architecture()},
     detected="cuda-gpu",
     jax=("jax-cuda", "cuda"),
@@ -70,9 +63,4 @@ PLATFORM = Cuda(
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from crossrig_tasks.reach.route import GPU_ARCHITECTURE, given_route
+from crossrig_tasks.program_api import GPU_ARCHITECTURE, given_route
 
 WITHOUT_A_GPU = "sm_80"
 _COMPILABLE = (60, 70, 72, 75, 80, 86, 87, 89, 120, 121)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Section, Target, Task, hookimpl, machine
-from crossrig_tasks.phone import PACKAGES, Phone
+import msgspec
+
+from crossrig.api import Absent, PlanContext, Section, Target, Task, hookimpl, machine
+from crossrig_tasks.api import ANY_PHONE, Backend, DeclaredDevice, DeviceSpec, PhoneTarget, TargetOptions
 
 if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.probing import Probe
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
-    from crossrig_tasks.target_options import TargetOptions
+    from crossrig_tasks.api import Probe
+
 
 POCL = "pocl"
 _OPENCL = {
@@ -21,14 +21,12 @@ _OPENCL = {
 }
 
 
-class Mali(Phone, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import ANY, DeviceSpec
-
-        return {"mali-phone": DeviceSpec(targets=(self.name,), adb=ANY), POCL: DeviceSpec(targets=(self.name,))}
+class Mali(PhoneTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
+        return {"mali-phone": DeviceSpec(targets=(self.name,), adb=ANY_PHONE), POCL: DeviceSpec(targets=(self.name,))}
 
     def examine(self, probe: Probe) -> Absent | None:
-        from crossrig_mali.examining import examine_phone
+        from crossrig_mali.gpu_probe import examine_phone
 
         if probe.route.remote:
             examine_phone(probe)
@@ -37,16 +35,13 @@ class Mali(Phone, frozen=True):
             probe.tools += _OPENCL
         return None
 
-    def backends(self, device: Declared) -> list[Backend]:
-        from crossrig_mali.examining import VALHALL
-        from crossrig_tasks.artifact.backend import Backend
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
+        from crossrig_mali.gpu_probe import VALHALL
 
         flags = ("--iree-hal-target-device=vulkan", "--iree-vulkan-target=valhall")
         return [Backend(flags=flags, driver="vulkan", narrow=True, needs=(VALHALL,))] if device.spec.remote else []
 
-    def native(self, arch: str) -> TargetOptions:
-        import msgspec
-
+    def build_options(self, arch: str) -> TargetOptions:
         excluded = (
             "requires-gpu",
             "requires-gpu-sm*",
@@ -55,28 +50,28 @@ class Mali(Phone, frozen=True):
             "driver=hip",
             "driver=metal",
         )
-        return msgspec.structs.replace(super().native(arch), exclude_labels=excluded)
+        return msgspec.structs.replace(super().build_options(arch), exclude_labels=excluded)
 
 
-PLATFORM = Mali(
+TARGET = Mali(
     name="mali",
     description="Mali GPUs, with Vulkan and OpenCL",
     image="mali",
-    forms=("adb",),
+    transports=("adb",),
     detected="mali-phone",
     software=(POCL,),
-    packages={**PACKAGES, "cc": "gcc", **_OPENCL},
+    packages={**PhoneTarget.PACKAGES, "cc": "gcc", **_OPENCL},
 )
 
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
+    return [TARGET]
 
 
 @hookimpl
 def crossrig_registry_sections() -> list[Section]:
-    from crossrig_mali.registry import SECTION
+    from crossrig_mali.settings import SECTION
 
     return [SECTION]
 
@@ -85,5 +80,4 @@ def crossrig_registry_sections() -> list[Section]:
 def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
     from crossrig_mali.tasks import kernel_tasks
 
-    yield from PLATFORM.tasks(context)
-    yield from kernel_tasks(context, PLATFORM)
+    return kernel_tasks(context, TARGET)

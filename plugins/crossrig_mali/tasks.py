@@ -6,16 +6,19 @@ from typing import Any
 
 import msgspec
 
-from crossrig import Origin, PlanContext, Task
-from crossrig.graph.labels import Label
-from crossrig_mali.registry import SECTION, FusedConvolutions
-from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Product
-from crossrig_tasks.benchmark.measurement import Measurement, as_measurement
-from crossrig_tasks.devices.roster import roster
-from crossrig_tasks.devices.spec import Declared
-from crossrig_tasks.phone import NDK
-from crossrig_tasks.platform import Platform
-from crossrig_tasks.program import Program, program
+from crossrig.api import Label, Origin, PlanContext, Task
+from crossrig_mali.settings import SECTION, FusedConvolutions
+from crossrig_tasks.api import (
+    RUNTIME_IMAGE,
+    DeclaredDevice,
+    DeviceTarget,
+    Measurement,
+    PhoneTarget,
+    Product,
+    Program,
+    as_measurement,
+    program,
+)
 
 _FOLDER = "build/mali"
 _HERE = Path(__file__).parent
@@ -24,45 +27,51 @@ _NDK_COMPILER = '"$CROSSRIG_NDK"/toolchains/llvm/prebuilt/*/bin/aarch64-linux-an
 _ORIGIN = Origin().at(SECTION.name)
 
 
-def kernel_tasks(context: PlanContext, platform: Platform) -> Iterator[Task]:
+def kernel_tasks(context: PlanContext, target: DeviceTarget) -> Iterator[Task]:
     settings: FusedConvolutions | None = context.sections[SECTION.name]
-    if settings is None or platform.name not in context.targets:
+    if settings is None or target.name not in context.targets:
         return
-    cases = Product(f"//mali:cases@{platform.name}", f"{_FOLDER}/cases")
+    cases = Product(f"//mali:cases@{target.name}", f"{_FOLDER}/cases")
     shapes = msgspec.json.encode(settings.shapes).decode()
     arguments = (f"--shapes={shapes}", f"--random={settings.random_kernels}", f"--into={cases.name}")
-    command = program(context, "crossrig_mali.cases", *arguments)
+    command = program(context, "crossrig_mali.programs.make_cases", *arguments)
     yield cases.task(command, "inputs, and NumPy's results for them", image=RUNTIME_IMAGE, origin=_ORIGIN)
-    for device in roster(platform, context.sections):
-        launcher, building = _launcher(platform, device)
+    for device in target.inventory(context.sections):
+        launcher, building = _launcher(target, device)
         yield building
-        yield from _device_tasks(context, platform, device, launcher, cases, settings.gpu)
+        yield from _device_tasks(context, target, device, launcher, cases, settings.gpu)
 
 
-def _launcher(platform: Platform, device: Declared) -> tuple[Product, Task]:
+def _launcher(target: DeviceTarget, device: DeclaredDevice) -> tuple[Product, Task]:
     """A phone's OpenCL library can be loaded only by a program on Android's own C library."""
     name, compiler = ("android-launcher", _NDK_COMPILER) if device.spec.remote else ("launcher", "cc")
-    fields: dict[str, Any] = {"on_device": True, "device": NDK} if device.spec.remote else {"tools": ("cc",)}
-    launcher = Product(f"//mali:{name}@{platform.name}", f"{_FOLDER}/{name}")
+    fields: dict[str, Any] = (
+        {"on_device": True, "device": PhoneTarget.NDK} if device.spec.remote else {"tools": ("cc",)}
+    )
+    launcher = Product(f"//mali:{name}@{target.name}", f"{_FOLDER}/{name}")
     sources = {file: str(_HERE / file) for file in ("launcher.c", "opencl.h")}
     command = Program(("sh", "-c", f"{compiler} {_COMPILE}", launcher.name), sources)
-    return launcher, launcher.task(command, "build the OpenCL launcher", kind="build", image=platform.image, **fields)
+    return launcher, launcher.task(command, "build the OpenCL launcher", kind="build", image=target.image, **fields)
 
 
 def _device_tasks(
-    context: PlanContext, platform: Platform, device: Declared, launcher: Product, cases: Product, gpu: str
+    context: PlanContext, target: DeviceTarget, device: DeclaredDevice, launcher: Product, cases: Product, gpu: str
 ) -> Iterator[Task]:
     def launching(*arguments: str) -> Program:
         found = program(
-            context, "crossrig_mali.launching", f"--launcher={launcher.path}", f"--cases={cases.path}", *arguments
+            context,
+            "crossrig_mali.programs.run_kernels",
+            f"--launcher={launcher.path}",
+            f"--cases={cases.path}",
+            *arguments,
         )
         return Program(found.argv, found.files | {"kernels.cl": str(_HERE / "kernels.cl")})
 
-    checking, timing = (str(Label("mali", name, device.variant, platform.name)) for name in ("check", "fusion"))
+    checking, timing = (str(Label("mali", name, device.variant, target.name)) for name in ("check", "fusion"))
     measuring = context.sections["measuring"]
     claim = Product(checking, f"{_FOLDER}/devices/{device.name}/verified.txt")
     fields: dict[str, Any] = {
-        "image": RUNTIME_IMAGE if device.spec.remote else platform.image,
+        "image": RUNTIME_IMAGE if device.spec.remote else target.image,
         "on_device": True,
         "device": device.entry(),
         "caches": {"POCL_CACHE_DIR": "pocl"},

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from crossrig import PlanContext, Target, Task, hookimpl
-from crossrig_tasks.platform import Platform
-
-if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
-    from crossrig_tasks.target_options import TargetOptions
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Target, Task, hookimpl
+from crossrig_tasks.api import (
+    NOT_ON_A_CPU,
+    ON_THE_CPU,
+    Backend,
+    DeclaredDevice,
+    DeviceSpec,
+    DeviceTarget,
+    TargetOptions,
+    extend_task,
+)
 
 _TARGETS = {"rv64": ("lp64d", "v"), "rv32": ("ilp32d", "zve32f")}
 """Each width's ABI, and its vector extension. Vectors may be as short as the 128 bits that any V core has."""
@@ -20,10 +23,8 @@ _EMULATOR_IDS = {"rv64": "38ca19e5-a82d-4ac8-ae6f-bcb8c3fea2a6", "rv32": "5e4277
 """As in IREE's benchmark suite."""
 
 
-class RiscV(Platform, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import DeviceSpec
-
+class RiscV(DeviceTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
         return {
             f"qemu-{system}": DeviceSpec(
                 targets=(self.name,),
@@ -34,9 +35,7 @@ class RiscV(Platform, frozen=True):
             for arch, system in self.archs.items()
         }
 
-    def backends(self, device: Declared) -> list[Backend]:
-        from crossrig_tasks.artifact.backend import ON_THE_CPU, Backend
-
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
         arch = device.spec.arch or "rv64"
         abi, vectors = _TARGETS[arch]
         flags = (
@@ -57,23 +56,20 @@ class RiscV(Platform, frozen=True):
             )
         ]
 
-    def native(self, arch: str) -> TargetOptions:
-        from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
-
+    def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(toolchain_file=str(Path(__file__).parent / f"{arch}.cmake"), exclude_labels=NOT_ON_A_CPU)
 
     def for_native_build(self, task: Task) -> Task:
         from crossrig_riscv.toolchain import ZIG_CACHE
-        from crossrig_tasks.wrapping import extend
 
-        return extend(task, caches=ZIG_CACHE)
+        return extend_task(task, caches=ZIG_CACHE)
 
 
-PLATFORM = RiscV(
+TARGET = RiscV(
     name="riscv",
     description="RISC-V CPUs",
     image="riscv",
-    forms=("ssh", "emulator"),
+    transports=("ssh", "emulator"),
     archs={"rv64": "riscv64", "rv32": "riscv32"},
     packages={"qemu-riscv64": "qemu-user", "qemu-riscv32": "qemu-user", "cmake": "cmake"},
 )
@@ -81,9 +77,4 @@ PLATFORM = RiscV(
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

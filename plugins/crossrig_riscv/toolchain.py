@@ -4,12 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from crossrig import PlanContext
-from crossrig_tasks.artifact.layout import Module, Product
-from crossrig_tasks.program import Program, program
-from crossrig_tasks.registry import Measuring
-from crossrig_tasks.toolchains.interface import Compiled
-from crossrig_tasks.toolchains.iree import Iree
+from crossrig.api import PlanContext
+from crossrig_tasks.api import Compiled, Iree, Measuring, Module, Product, Program, program
 
 ZIG_CACHE = {"ZIG_GLOBAL_CACHE_DIR": "zig"}
 """Zig builds its C library when it first links for an architecture, which takes about a minute."""
@@ -24,14 +20,14 @@ class LinkedKernels(Iree):
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:
         kernels, linked = module.product("kernels", "kernels"), module.compiled("module.elf")
-        tasks = self.compiling(context, module, kernels, "crossrig_riscv.kernels")
+        tasks = self.compile_tasks(context, module, kernels, "crossrig_riscv.programs.compile_kernels")
         tasks[-1] = msgspec.structs.replace(tasks[-1], equivalent="")  # It takes more than one command.
         arch = module.backend.name
         command = program(
             context,
-            "crossrig_riscv.link",
+            "crossrig_riscv.programs.link",
             f"--kernels={kernels.path}",
-            f"--flag=--target={module.platform.archs[arch]}-linux-musl",
+            f"--flag=--target={module.target.archs[arch]}-linux-musl",
             f"--flag=-mcpu={_CPUS[arch]}",
             f"--output={linked.name}",
         )
@@ -39,7 +35,7 @@ class LinkedKernels(Iree):
         linking = linked.task(
             msgspec.structs.replace(command, files=command.files | sources),
             "link its kernels into a program",
-            image=module.platform.image,
+            image=module.target.image,
             caches=ZIG_CACHE,
             deps=(kernels.label,),
             origin=module.origin,

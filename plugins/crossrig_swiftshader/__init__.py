@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Target, Task, hookimpl, machine
-from crossrig_tasks.platform import Platform
+from crossrig.api import Absent, Target, hookimpl, machine
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Task as Task
+from crossrig_tasks.api import NOT_ON_A_CPU, Backend, DeclaredDevice, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.probing import Probe
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
-    from crossrig_tasks.target_options import TargetOptions
+    from crossrig_tasks.api import Probe
+
 
 _MANIFEST = "/usr/lib/chromium/vk_swiftshader_icd.json"
 _DRIVER = "file:/usr/lib/chromium/libvk_swiftshader.so"
 
 
-class SwiftShader(Platform, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import DeviceSpec
-
+class SwiftShader(DeviceTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
         return {"swiftshader": DeviceSpec(targets=(self.name,))}
 
     def examine(self, probe: Probe) -> Absent | None:
@@ -30,25 +27,21 @@ class SwiftShader(Platform, frozen=True):
         probe.tools += self.packages
         return None
 
-    def backends(self, device: Declared) -> list[Backend]:
-        from crossrig_tasks.artifact.backend import Backend
-
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
         # It takes IREE's default Vulkan target, since `swiftshader` crashes the compiler.
         # Without im2col, one ResNet50 takes many minutes.
         flags = ("--iree-hal-target-device=vulkan", "--iree-global-opt-use-im2col-for-convs")
         return [Backend(flags=flags, driver="vulkan", narrow=True)]
 
-    def native(self, arch: str) -> TargetOptions:
-        from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
-
+    def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(exclude_labels=tuple(label for label in NOT_ON_A_CPU if label != "driver=vulkan"))
 
 
-PLATFORM = SwiftShader(
+TARGET = SwiftShader(
     name="swiftshader",
     description="Vulkan on the CPU",
     image="swiftshader",
-    forms=(),
+    transports=(),
     archs={machine.architecture(): machine.architecture()},
     software=("swiftshader",),
     packages={
@@ -60,9 +53,4 @@ PLATFORM = SwiftShader(
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

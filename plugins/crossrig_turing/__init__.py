@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from crossrig import Absent, PlanContext, Target, Task, hookimpl
-from crossrig_tasks.platform import Platform
+from crossrig.api import Absent, Target, hookimpl
+from crossrig.api import PlanContext as PlanContext
+from crossrig.api import Task as Task
+from crossrig_tasks.api import Backend, DeclaredDevice, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
-    from crossrig_tasks.artifact.backend import Backend
-    from crossrig_tasks.devices.probing import Probe
-    from crossrig_tasks.devices.spec import Declared, DeviceSpec
-    from crossrig_tasks.target_options import TargetOptions
+    from crossrig_tasks.api import Probe
+
 
 _ARCHITECTURE = "sm_75"
 
 
-class Turing(Platform, frozen=True):
-    def builtin(self) -> dict[str, DeviceSpec]:
-        from crossrig_tasks.devices.spec import DeviceSpec
-
+class Turing(DeviceTarget, frozen=True):
+    def default_devices(self) -> dict[str, DeviceSpec]:
         return {"turing-gpu": DeviceSpec(targets=(self.name,))}
 
     def examine(self, probe: Probe) -> Absent | None:
-        from crossrig_tasks.devices.nvidia import claim_gpu
-        from crossrig_tasks.reach.route import GPU_UUID
+        from crossrig_tasks.api import claim_gpu
+        from crossrig_tasks.program_api import GPU_UUID
 
         if absent := claim_gpu(probe, _ARCHITECTURE):
             return absent
@@ -33,9 +30,7 @@ class Turing(Platform, frozen=True):
         probe.route.facts["driver vulkan"] = "vulkan://GPU-" + probe.route.facts[GPU_UUID][4:].replace("-", "")
         return None
 
-    def backends(self, device: Declared) -> list[Backend]:
-        from crossrig_tasks.artifact.backend import Backend
-
+    def backends(self, device: DeclaredDevice) -> list[Backend]:
         vulkan = ("--iree-hal-target-device=vulkan", "--iree-vulkan-target=turing")
         cuda = ("--iree-hal-target-device=cuda", f"--iree-cuda-target={_ARCHITECTURE}")
         return [
@@ -43,9 +38,7 @@ class Turing(Platform, frozen=True):
             Backend(name="cuda", flags=cuda, driver="cuda", wheel="x86_64"),
         ]
 
-    def native(self, arch: str) -> TargetOptions:
-        from crossrig_tasks.target_options import TargetOptions
-
+    def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(
             include_labels=("requires-gpu*", "driver=vulkan", "driver=cuda"),
             exclude_labels=(
@@ -58,11 +51,11 @@ class Turing(Platform, frozen=True):
         )
 
 
-PLATFORM = Turing(
+TARGET = Turing(
     name="x86-turing",
     description="NVIDIA Turing GPUs, with Vulkan and CUDA",
     image="x86-turing",
-    forms=("local", "ssh"),
+    transports=("local", "ssh"),
     archs={"x86_64": "x86_64"},
     detected="turing-gpu",
 )
@@ -70,9 +63,4 @@ PLATFORM = Turing(
 
 @hookimpl
 def crossrig_targets() -> list[Target]:
-    return [PLATFORM.target()]
-
-
-@hookimpl
-def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
-    return PLATFORM.tasks(context)
+    return [TARGET]

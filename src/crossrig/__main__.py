@@ -5,18 +5,18 @@ import gc
 import os
 import sys
 
-from crossrig.files.lookahead import look_ahead
+from crossrig.files.background_check import start_background_check
 
 
 def command() -> None:
     # A run makes many objects that live to its end and hardly any cycles, so collecting is a tenth of a cached run.
     gc.set_threshold(200_000, 50, 50)
-    ahead = look_ahead() if sys.argv[1:2] == ["run"] else None
+    check = start_background_check() if sys.argv[1:2] == ["run"] else None
     from crossrig.cli.main import main
 
-    status = main(ahead=ahead)
-    if ahead:
-        ahead.close()
+    status = main(check=check)
+    if check:
+        check.close()
     atexit._run_exitfuncs()
     sys.stderr.flush()
     os._exit(status)  # Freeing them one by one is another tenth.

@@ -1,26 +1,5 @@
-"""Asking a run to stop."""
+"""The first release's import path for `Cancel`. New code imports from `crossrig.api`."""
 
-import time
+from crossrig.model.cancel import Cancel
 
-from crossrig.errors import Cancelled
-
-
-class Cancel:
-    """A flag that threads poll. Unlike `threading.Event` it takes no lock, so a signal handler may set it."""
-
-    def __init__(self) -> None:
-        self.requested = False
-        self.insisted = False
-        """It came from outside the terminal, so it also ends a command that has the terminal."""
-
-    def request(self, *, insist: bool = False) -> None:
-        self.requested = True
-        self.insisted |= insist
-
-    def check(self) -> None:
-        if self.requested:
-            raise Cancelled
-
-    def sleep(self, seconds: float) -> None:
-        self.check()
-        time.sleep(seconds)
+__all__ = ["Cancel"]

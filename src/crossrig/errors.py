@@ -1,34 +1,5 @@
-"""Expected failures. The command line prints these as one message; anything else keeps its traceback."""
+"""The first release's import path for errors. New code imports from `crossrig.api`."""
 
-from collections.abc import Iterable
+from crossrig.model.errors import Cancelled, CrossrigError, UsageError
 
-
-class CrossrigError(Exception):
-    """Something outside the configuration went wrong, and the message says what."""
-
-    exit_status = 1
-
-
-class UsageError(CrossrigError):
-    """The command line or the configuration is wrong."""
-
-    exit_status = 2
-
-
-class WrongDevice(CrossrigError):
-    """What stands in a device's place is not that device. If the device is a manual one, the run is refused."""
-
-
-class Cancelled(Exception):
-    """The run was interrupted while this thread was waiting or working."""
-
-
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A line to append to an error: the nearest valid name, or else the valid names."""
-    import difflib
-
-    names = sorted(set(choices))
-    few = len(names) <= 30
-    if nearest := difflib.get_close_matches(word, names, n=1, cutoff=0.6 if few else 0.0):
-        return f'\nDid you mean "{nearest[0]}"?'
-    return f"\nChoose from: {', '.join(names)}." if names else ""
+__all__ = ["Cancelled", "CrossrigError", "UsageError"]

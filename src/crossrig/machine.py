@@ -34,6 +34,7 @@ def processor() -> list[tuple[str, str]]:
 
 
 def description() -> str:
+    """Its CPU, platform and number of CPUs, as results name it."""
     model = dict(processor()).get("model name", "an unnamed CPU").strip()
     return f"{model} ({platform()}, {usable_cpus()} of {os.cpu_count()} CPUs)"
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import nox
 
-from crossrig.errors import CrossrigError
+from crossrig.config.root import find_root
 from crossrig.graph.selection import with_host
-from crossrig.graph.task import KINDS
+from crossrig.graph.workspace import Workspace
+from crossrig.model.errors import CrossrigError
+from crossrig.model.task import KINDS
+from crossrig.model.units import format_count
 from crossrig.plugins.loading import load_plugins
-from crossrig.root import find_root
-from crossrig.units import count
-from crossrig.workspace import Workspace
 
 _VERBS = {"build": "Build", "test": "Test", "artifact": "Make artifacts", "benchmark": "Benchmark", "training": "Train"}
 _STOP_SECONDS = 60
@@ -39,7 +39,7 @@ def register_sessions() -> None:
         for kind in KINDS:
             if counts[kind] or kind in preset_kinds:
                 session = _session(kind, name)
-                session.__doc__ = f"{_VERBS[kind]} for {target.description} ({count(counts[kind], 'task')})."
+                session.__doc__ = f"{_VERBS[kind]} for {target.description} ({format_count(counts[kind], 'task')})."
                 nox.session(name=f"{kind}-{name}", venv_backend="none", tags=[kind, name], default=False)(session)
 
 

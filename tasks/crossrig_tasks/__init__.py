@@ -1,1 +1,1 @@
-"""What targets share: the model pipeline, toolchains and measuring."""
+"""What targets share: task types, devices, the model pipeline, benchmarks and training."""

@@ -1,42 +1,102 @@
-"""The hooks for what targets share."""
+"""Registers the built-in task types, sections, toolchains, formats and commands, through the hooks that anyone has.
 
+Every command imports this, so each hook imports what it returns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from crossrig import Command, PlanContext, Section, Task, TaskType, hookimpl
+from crossrig.api import Command, PlanContext, PluginSet, Section, Task, TaskType, hookimpl
+from crossrig_tasks import hooks
+from crossrig_tasks.recipes_folder import RECIPES
 
-_PACKAGE = Path(__file__).parent
-RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parents[1] / "docker"
-"""A wheel holds a copy of the checkout's `docker/`."""
+if TYPE_CHECKING:
+    from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
+    from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+
 _SIDES = ("--base", "--variants", "--toolchains")
+_TOOLCHAINS = {
+    "iree": "crossrig_tasks.artifact.runtimes.iree.toolchain:Iree",
+    "onnxruntime": "crossrig_tasks.artifact.runtimes.onnxruntime.toolchain:OnnxRuntime",
+}
+
+
+@hookimpl
+def crossrig_hook_specs() -> list[ModuleType]:
+    return [hooks]
 
 
 @hookimpl
 def crossrig_registry_sections() -> list[Section]:
-    from crossrig_tasks import registry, target_options
-    from crossrig_tasks.training import settings
-    from crossrig_tasks.verdicts import sections
+    from crossrig_tasks.artifact.sections import MODEL_SECTIONS
+    from crossrig_tasks.benchmark.history.settings import HISTORY_SECTION
+    from crossrig_tasks.benchmark.measure.settings import MEASURING_SECTION
+    from crossrig_tasks.benchmark.verdicts.threshold_settings import THRESHOLDS_SECTION
+    from crossrig_tasks.build.target_defaults import TARGET_OPTIONS_SECTION
+    from crossrig_tasks.devices.spec import DEVICES_SECTION
+    from crossrig_tasks.training.live_ranges.settings import LIVE_RANGES_SECTION
+    from crossrig_tasks.training.sgd.settings import SGD_SECTION
 
-    return [*registry.SECTIONS, target_options.SECTION, *sections.SECTIONS, *settings.SECTIONS]
-
-
-@hookimpl
-def crossrig_task_types() -> list[TaskType]:
-    from crossrig_tasks.benchmark.task_type import BENCHMARK
-    from crossrig_tasks.task_types import TYPES
-
-    return [BENCHMARK, *TYPES]
+    benchmarks = (MEASURING_SECTION, THRESHOLDS_SECTION, HISTORY_SECTION)
+    return [*MODEL_SECTIONS, *benchmarks, DEVICES_SECTION, TARGET_OPTIONS_SECTION, SGD_SECTION, LIVE_RANGES_SECTION]
 
 
 @hookimpl
-def crossrig_tasks(context: PlanContext) -> list[Task]:
-    from crossrig_tasks.devices.checks import check_roster
-    from crossrig_tasks.suites.checks import check_suites
-    from crossrig_tasks.target_options import check_target_options
+def crossrig_task_types(plugins: PluginSet) -> list[TaskType]:
+    from crossrig_tasks.benchmark.formats.result_format import result_formats
+    from crossrig_tasks.benchmark.measure.tasks import benchmark_type
+    from crossrig_tasks.build.bazel.tasks import BAZEL
+    from crossrig_tasks.build.cmake.tasks import CMAKE
+    from crossrig_tasks.build.python.tasks import PYTHON
+    from crossrig_tasks.testing.nox.tasks import NOX
+    from crossrig_tasks.testing.pytest.tasks import PYTEST
+
+    return [benchmark_type(tuple(result_formats(plugins))), CMAKE, BAZEL, PYTEST, PYTHON, NOX]
+
+
+@hookimpl
+def crossrig_result_formats() -> list[ResultFormat]:
+    from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK, TIME
+    from crossrig_tasks.benchmark.formats.hyperfine import HYPERFINE
+    from crossrig_tasks.benchmark.formats.pytest_benchmark import PYTEST_BENCHMARK
+
+    return [TIME, GOOGLE_BENCHMARK, PYTEST_BENCHMARK, HYPERFINE]
+
+
+@hookimpl
+def crossrig_toolchains() -> list[ToolchainType]:
+    """Ours, and those that packages name in the entry-point group of the first release."""
+    from importlib.metadata import entry_points
+
+    from crossrig_tasks.artifact.runtimes.toolchain import named_toolchain
+
+    installed = {one.name: f"{one.module}:{one.attr}" for one in [*entry_points(group="crossrig.toolchains")][::-1]}
+    return [named_toolchain(name, path) for name, path in (_TOOLCHAINS | installed).items()]
+
+
+@hookimpl
+def crossrig_validate(context: PlanContext) -> None:
+    from crossrig_tasks.artifact.suites.checks import check_suites
+    from crossrig_tasks.build.target_defaults import check_target_options
+    from crossrig_tasks.devices.checks import check_devices
 
     check_target_options(context)
-    check_roster(context)
+    check_devices(context)
     check_suites(context)
-    return []
+
+
+@hookimpl
+def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
+    from crossrig_tasks.devices.target import DeviceTarget
+    from crossrig_tasks.target_tasks import target_tasks
+
+    for target in context.targets.values():
+        if isinstance(target, DeviceTarget):
+            yield from target_tasks(context, target)
 
 
 @hookimpl
@@ -47,13 +107,19 @@ def crossrig_environments() -> list[Path]:
 @hookimpl
 def crossrig_commands() -> list[Command]:
     return [
-        Command("init", "start a workspace", "crossrig_tasks.starting.command"),
-        Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.command"),
-        Command("results", "show results files, or merge their shards", "crossrig_tasks.results.command"),
-        Command("ab", "compare two commits or configs, in pairs of runs", "crossrig_tasks.pairing.command", _SIDES),
-        Command("compare", "judge stored results", "crossrig_tasks.verdicts.command"),
-        Command("publish", "add results to a history", "crossrig_tasks.history.command"),
-        Command("report", "make a dashboard of a history", "crossrig_tasks.dashboard.command"),
-        Command("bisect", "find the commit behind a regression", "crossrig_tasks.bisecting.command"),
-        Command("embed", "embed a C file's live ranges with the trained encoder", "crossrig_tasks.training.command"),
+        Command("init", "start a workspace", "crossrig_tasks.init.command"),
+        Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.archive.command"),
+        Command("results", "show results files, or merge their shards", "crossrig_tasks.benchmark.results.command"),
+        Command(
+            "ab", "compare two commits or configs, in pairs of runs", "crossrig_tasks.benchmark.ab.command", _SIDES
+        ),
+        Command("compare", "judge stored results", "crossrig_tasks.benchmark.compare.command"),
+        Command("publish", "add results to a history", "crossrig_tasks.benchmark.history.publish_command"),
+        Command("report", "make a dashboard of a history", "crossrig_tasks.benchmark.dashboard.command"),
+        Command("bisect", "find the commit behind a regression", "crossrig_tasks.benchmark.bisect.command"),
+        Command(
+            "embed",
+            "embed a C file's live ranges with the trained encoder",
+            "crossrig_tasks.training.live_ranges.embed_command",
+        ),
     ]

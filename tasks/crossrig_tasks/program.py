@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.util
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,12 +12,17 @@ from typing import Any
 
 import msgspec
 
-from crossrig import PlanContext, Task
+from crossrig.api import PlanContext, Task
 
-_SHARED = ("crossrig_tasks.programs.", "crossrig_tasks.reach.")
+_API = "crossrig_tasks.program_api"
+_SHARED = re.compile(r"crossrig_tasks\.(program_api|reach|(\w+\.)*programs)\b")
+_MOVED = {f"crossrig_tasks.programs.{name}": f"{_API}.{name}" for name in ("commands", "inputs", "sampling")}
+"""The first release's import paths."""
 
 
 class Program(msgspec.Struct, frozen=True):
+    """A command, with the files that are sent with it."""
+
     argv: tuple[str, ...]
     files: dict[str, str]
     """For `Task.program`: the module and what it imports, which are keyed and put in $CROSSRIG_PROGRAM."""
@@ -29,6 +35,7 @@ class Program(msgspec.Struct, frozen=True):
     def task(
         self, label: str, folder: str, *, deps: Sequence[str] = (), tools: Sequence[str] = (), **more: Any
     ) -> Task:
+        """A task that runs it. `more` gives the task's other fields."""
         return Task(
             label=label,
             folder=folder,
@@ -42,28 +49,33 @@ class Program(msgspec.Struct, frozen=True):
 
 
 def program(context: PlanContext, module: str, *arguments: str) -> Program:
-    """Runs a module under the `python` of the task's environment.
+    """A command that runs a module of your plugin under the `python` of the task's environment.
 
-    It may import its own package's modules, and those of our `programs` and `reach`. Packages' `__init__.py` files
-    are left empty, since a plugin's own usually imports the runner.
+    The runner is not installed there. The module may import `crossrig_tasks.program_api` and its own package's
+    modules, which are sent with it and keyed. Its packages' `__init__.py` files are sent empty, since a plugin's own
+    usually imports the runner.
     """
     return _program(context, "python", module, arguments)
 
 
 def bare_program(context: PlanContext, module: str, *arguments: str) -> Program:
-    """For a task that may have no environment: on the host it is the runner's Python, and in an image `python3`."""
+    """As `program`, for a module that needs only the standard library, and so a task that needs no environment.
+
+    On the host it runs under the runner's Python, and in an image under `python3`.
+    """
     return _program(context, '"${CROSSRIG_RUNNER_PYTHON:-python3}"', module, arguments)
 
 
 def _program(context: PlanContext, python: str, module: str, arguments: tuple[str, ...]) -> Program:
     known = context.notes.setdefault(__name__, {})
     if module not in known:
-        files = known[module] = {"__main__.py": str(Path(__file__).parent / "programs/launch.py")}
+        files = known[module] = {"__main__.py": str(Path(__file__).parent / "program_api/entry_point.py")}
         for name, path in _gather(module).items():
             context.consult(path)
             parts = name.split(".")
-            files["/".join(parts) + ".py"] = path
-            files |= {"/".join([*parts[:depth], "__init__.py"]): os.devnull for depth in range(1, len(parts))}
+            files["/".join(parts) + ("/__init__.py" if name == _API else ".py")] = path
+            for depth in range(1, len(parts)):
+                files.setdefault("/".join([*parts[:depth], "__init__.py"]), os.devnull)
     return Program(("sh", "-c", f'exec {python} -I "$CROSSRIG_PROGRAM" "$0" "$@"', module, *arguments), known[module])
 
 
@@ -74,9 +86,9 @@ def _gather(module: str) -> dict[str, str]:
     pending = [module]
     while pending:
         name = pending.pop()
-        if name not in found and (path := _source(name)):
+        if name not in found and (path := _source(_MOVED.get(name, name))):
             found[name] = path
-            pending += [other for other in _imports(name, path) if other.startswith((own, *_SHARED))]
+            pending += [other for other in _imports(name, path) if other.startswith(own) or _SHARED.match(other)]
     if module not in found:
         raise ModuleNotFoundError(f'The task program "{module}" is not a module.')
     return dict(sorted(found.items()))
@@ -84,7 +96,7 @@ def _gather(module: str) -> dict[str, str]:
 
 def _source(name: str) -> str | None:
     """Found without importing it, since what it imports is not installed beside the runner."""
-    top, *rest = name.split(".")
+    top, *rest = (f"{name}.__init__" if name == _API else name).split(".")
     spec = importlib.util.find_spec(top)
     if spec is None or spec.submodule_search_locations is None:
         return spec.origin if spec and not rest else None

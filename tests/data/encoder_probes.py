@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from crossrig_tasks.programs.live_ranges.features import PADDING, UNKNOWN, Tokens, encode
-from crossrig_tasks.programs.live_ranges.model import Encoder
-from crossrig_tasks.programs.live_ranges.records import Range, Token
+from crossrig_tasks.training.live_ranges.programs.features import PADDING, UNKNOWN, Tokens, encode
+from crossrig_tasks.training.live_ranges.programs.model import Encoder
+from crossrig_tasks.training.live_ranges.programs.records import Range, Token
 
 VOCABULARY = ["<padding>", "<mask>", "<unknown>", "ADD32rr", "COPY", "MOV32rm"]
 ENCODER = Encoder(22, 2, 2, 32, 128, 16, 128, 0.1)

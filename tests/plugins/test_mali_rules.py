@@ -1,6 +1,6 @@
 import pytest
 
-from crossrig_mali.fusion import Pair, obstacles
+from crossrig_mali.fusion_rule import Pair, obstacles
 from crossrig_mali.generations import generation_of
 
 

@@ -47,7 +47,7 @@ class Cluster(ExitStack):
 
 
 def certificate(folder):
-    """As docs/clusters.md makes it. Gives the variables that name it."""
+    """As docs/guides/clusters.md makes it. Gives the variables that name it."""
     key, public = os.fspath(folder / "key.pem"), os.fspath(folder / "cert.pem")
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=crossrig"]
     subprocess.run([*command, "-keyout", key, "-out", public], check=True, capture_output=True)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from crossrig_tasks.history.store import Published, Store
-from crossrig_tasks.results.records import Benchmark, ModuleStatistics, Results
+from crossrig_tasks.benchmark.history.store import HistoryStore, Published
+from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results
 
 BATCHES = (1, 8, 64, 128, 256)
 CONFIGS = ("default", "tuned")
@@ -25,7 +25,7 @@ def invent(folder, models, commits, steps, subjects=None):
 
     `steps` has, for a series' name and device, the factor that each commit brings. The image changes halfway.
     """
-    noise, store = random.Random(0), Store(str(folder), create=True)
+    noise, store = random.Random(0), HistoryStore(str(folder), create=True)
 
     def benchmark(at, device, model, batch, config):
         name = f"{model}-b{batch}+{config}@x86"

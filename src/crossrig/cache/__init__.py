@@ -1,1 +1,1 @@
-"""The content-addressed store, and moving outputs in and out of it."""
+"""The local cache: a store of blobs, and the entries that name them."""

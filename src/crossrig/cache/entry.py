@@ -5,29 +5,18 @@ from collections.abc import Iterator
 
 import msgspec
 
+from crossrig.model.content import Contents, digest_in
+from crossrig.model.events import Counts, Metrics
+
 SCHEMA = 1
-EMPTY_FOLDER = "/"
-LINK = "->"
-
-Outputs = dict[str, str]
-"""From each output's path to its state: a SHA-256 (then `x` if executable), `->target`, or `/`."""
-Metrics = dict[str, int | float | None]
-"""A training task's figures. None stands for one that was not finite."""
 
 
-class Counts(msgspec.Struct, frozen=True):
-    """Of a test task's cases."""
-
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-
-
-class Entry(msgspec.Struct, frozen=True):
+class CacheEntry(msgspec.Struct, frozen=True):
     key: str
     label: str
-    outputs: Outputs
+    outputs: Contents
     log: str | None
+    """A digest, as `report` is."""
     seconds: float
     report: str | None = None
     tests: Counts | None = None
@@ -37,7 +26,7 @@ class Entry(msgspec.Struct, frozen=True):
     metrics: Metrics | None = None
 
     def blobs(self) -> Iterator[str]:
-        yield from (digest for state in self.outputs.values() if (digest := blob_of(state)))
+        yield from (digest for content in self.outputs.values() if (digest := digest_in(content)))
         yield from filter(None, (self.log, self.report))
 
 
@@ -48,19 +37,15 @@ class _Envelope(msgspec.Struct):
 
 
 _envelopes = msgspec.json.Decoder(_Envelope)
-_entries = msgspec.json.Decoder(Entry)
+_entries = msgspec.json.Decoder(CacheEntry)
 
 
-def blob_of(state: str) -> str | None:
-    return None if state == EMPTY_FOLDER or state.startswith(LINK) else state[:64]
-
-
-def encode_entry(entry: Entry) -> bytes:
+def encode_entry(entry: CacheEntry) -> bytes:
     body = msgspec.json.encode(entry)
     return msgspec.json.encode(_Envelope(SCHEMA, hashlib.sha256(body).hexdigest(), msgspec.Raw(body)))
 
 
-def decode_entry(data: bytes) -> Entry:
+def decode_entry(data: bytes) -> CacheEntry:
     """Raises ValueError if the data is not a whole entry."""
     envelope = _envelopes.decode(data)
     if envelope.schema != SCHEMA or hashlib.sha256(envelope.entry).hexdigest() != envelope.sha256:

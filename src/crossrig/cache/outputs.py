@@ -7,37 +7,37 @@ import errno
 import os
 import posixpath
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from crossrig.cache.entry import EMPTY_FOLDER, LINK, Entry, Outputs
-from crossrig.cache.store import Store
-from crossrig.errors import CrossrigError
-from crossrig.files.globs import ancestors, covered, join, parse_globs
-from crossrig.files.ignore import NEVER
+from crossrig.cache.blobs import BlobStore
+from crossrig.files.digests import write_checked
+from crossrig.files.gitignore import ALWAYS_IGNORED
+from crossrig.files.globs import ancestors, covered, join_path, parse_globs, unmatched
 from crossrig.files.index import FileIndex
-from crossrig.files.removal import link_above, remove
-from crossrig.graph.task import Task
+from crossrig.files.removal import link_above, remove_path
+from crossrig.model.content import EMPTY_FOLDER, Contents, digest_in, is_executable, link_content, link_target
+from crossrig.model.errors import CrossrigError
 
 _REPLACED = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
 
 
 class OutputFiles:
-    def __init__(self, index: FileIndex, task: Task) -> None:
+    def __init__(self, index: FileIndex, folder: str, patterns: Iterable[str]) -> None:
         self._index = index
-        self._folder = task.folder
-        self._globs = parse_globs(task.folder, task.outputs)
+        self._folder = folder
+        self._globs = parse_globs(folder, patterns)
         self._has_exceptions = any(glob.negated for glob in self._globs)
 
-    def scan(self) -> Outputs:
+    def scan(self) -> Contents:
         """Without the task's lock, another run may be replacing them. What goes or changes its kind is left out."""
-        found: Outputs = {}
+        found: Contents = {}
         for path, status in self._walk():
             try:
                 if stat.S_ISREG(status.st_mode):
-                    found[path] = self._index.see_regular(path, status)[1]
+                    found[path] = self._index.regular_state(path, status)[1]
                 elif stat.S_ISLNK(status.st_mode):
-                    found[path] = LINK + os.readlink(self._index.prefix + path)
+                    found[path] = link_content(os.readlink(self._index.prefix + path))
                 elif stat.S_ISDIR(status.st_mode):
                     found[path] = EMPTY_FOLDER
             except OSError as error:
@@ -48,42 +48,29 @@ class OutputFiles:
     def paths(self) -> list[str]:
         return list(dict.fromkeys(path for path, _ in self._walk()))
 
-    def unwritten(self, found: Outputs) -> list[str]:
+    def unwritten(self, found: Contents) -> list[str]:
         """The patterns that cover none of these outputs."""
-        return [glob.text for glob in self._globs if not glob.negated and not any(map(glob.covers, found))]
+        return unmatched(self._globs, found)
 
     def remove(self) -> None:
         paths = [path for path, _ in self._walk()] if self._has_exceptions else list(self._matches())
         for path in paths:
-            remove(self._index.prefix + path)
+            remove_path(self._index.prefix + path)
         if self._has_exceptions:
             emptied = {above for path in paths for above in ancestors(path) if covered(self._globs, above)}
             for folder in sorted(emptied, reverse=True):
                 with suppress(OSError):  # It holds an exception, or has gone.
                     os.rmdir(self._index.prefix + folder)
 
-    def difference(self, expected: Outputs) -> str | None:
+    def difference(self, expected: Contents) -> str | None:
         """A path at which the workspace does not hold exactly these outputs."""
         found = self.scan()
         return None if found == expected else min(path for path, _ in found.items() ^ expected.items())
 
-    def restore(self, entry: Entry, store: Store) -> None:
-        store.gather(entry)
+    def restore(self, outputs: Contents, blobs: BlobStore) -> str | None:
+        """Replace whatever is there. Returns what `write_files` does."""
         self.remove()
-        made = {self._folder} if os.path.isdir(self._index.prefix + self._folder) else set()
-        # Links last, so that no file is written through one.
-        for path, state in sorted(entry.outputs.items(), key=lambda item: item[1].startswith(LINK)):
-            absolute, parent = self._index.prefix + path, path.rpartition("/")[0]
-            if parent not in made:
-                self._require_real(parent)
-                os.makedirs(self._index.prefix + parent, exist_ok=True)
-                made.add(parent)
-            if state == EMPTY_FOLDER:
-                os.makedirs(absolute, exist_ok=True)
-            elif state.startswith(LINK):
-                os.symlink(state.removeprefix(LINK), absolute)
-            else:
-                store.extract(entry, state[:64], absolute, executable=state.endswith("x"))
+        return write_files(self._index.prefix, outputs, blobs.chunks, self._require_real)
 
     def _require_real(self, folder: str) -> None:
         if link := link_above(self._index.prefix, self._folder, folder):
@@ -106,22 +93,49 @@ class OutputFiles:
                 continue
             listing = self._index.listing(path) if stat.S_ISDIR(status.st_mode) else ()
             # Dependents write bytecode beside the modules that they import.
-            if inside := [join(path, name) for names in listing for name in names if name != "__pycache__"]:
+            if inside := [join_path(path, name) for names in listing for name in names if name != "__pycache__"]:
                 pending += inside
             elif not self._has_exceptions or covered(self._globs, path):
                 yield path, status
 
     def _list(self, folder: str) -> tuple[Sequence[str], Sequence[str]]:
         files, folders, links = self._index.listing(folder)
-        return [name for name in files + links if name != ".git"], [name for name in folders if name not in NEVER]
+        return [name for name in files + links if name != ".git"], [
+            name for name in folders if name not in ALWAYS_IGNORED
+        ]
 
 
-def links_elsewhere(outputs: Outputs) -> list[str]:
+def write_files(
+    prefix: str,
+    files: Contents,
+    chunks: Callable[[str], Iterable[bytes]],
+    check_folder: Callable[[str], object] = str,
+) -> str | None:
+    """Make files, links and folders that are not there yet. It stops at a file whose blob is wrong, and returns it."""
+    made = set()
+    # Links last, so that no file is written through one.
+    for path, content in sorted(files.items(), key=lambda item: link_target(item[1]) is not None):
+        if (parent := path.rpartition("/")[0]) not in made:
+            check_folder(parent)
+            if not os.path.isdir(prefix + parent):
+                os.makedirs(prefix + parent, exist_ok=True)
+            made.add(parent)
+        if digest := digest_in(content):
+            if not write_checked(prefix + path, chunks(digest), digest, executable=is_executable(content)):
+                return path
+        elif target := link_target(content):
+            os.symlink(target, prefix + path)
+        else:
+            os.makedirs(prefix + path, exist_ok=True)
+    return None
+
+
+def links_elsewhere(outputs: Contents) -> list[str]:
     """Where links lead that these outputs do not hold. With any, the outputs do not say all that a reader gets."""
     targets = {
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), state.removeprefix(LINK)))
-        for path, state in outputs.items()
-        if state.startswith(LINK)
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        for path, content in outputs.items()
+        if (target := link_target(content))
     }
     # A link to a folder counts too: the folder may hold more than these outputs.
     return sorted(targets - outputs.keys())

@@ -8,17 +8,16 @@ from pathlib import Path
 
 import msgspec
 
-from crossrig.changes.branch import Changes, Unknown, changes_since, merge_base, tracked_links
-from crossrig.changes.tools import program_paths
-from crossrig.checkouts import check_out
-from crossrig.config.origin import Origin
-from crossrig.errors import CrossrigError
-from crossrig.files.globs import Glob, ancestors, covered, join, parse_globs, within
-from crossrig.files.packages import PACKAGE_FILE
-from crossrig.graph.selection import with_dependents
-from crossrig.graph.task import Task
-from crossrig.root import REGISTRY
-from crossrig.workspace import Workspace
+from crossrig.changes.tool_paths import program_paths
+from crossrig.config.root import PACKAGE_FILE
+from crossrig.files.globs import Glob, ancestors, covered, is_within, join_path, parse_globs
+from crossrig.graph.checkouts import workspace_at
+from crossrig.graph.traversal import with_dependents
+from crossrig.graph.workspace import Workspace
+from crossrig.model.errors import CrossrigError
+from crossrig.model.origin import Origin
+from crossrig.model.task import Task
+from crossrig.vcs.diff import Changes, NoBase, changes_since, merge_base, tracked_links
 
 _MOST_LINKS_IN_A_ROW = 8
 
@@ -29,17 +28,17 @@ def affected_by(workspace: Workspace, ref: str, warn: Callable[[str], None]) -> 
         base = merge_base(workspace.root, ref)
         plain = changes_since(workspace.root, base)
         changes = _through_links(workspace, plain)
-        reach = _Reach(workspace, changes, (changes.files | changes.folders) - plain.files - plain.folders)
-        direct = {label for label, task in tasks.items() if reach.touches(task)}
+        changed = _ChangedPaths(workspace, changes, (changes.files | changes.folders) - plain.files - plain.folders)
+        direct = {label for label, task in tasks.items() if changed.touches(task)}
         if _may_redefine(workspace, changes):
             direct.update(_redefined(workspace, base))
-    except Unknown as reason:
+    except NoBase as reason:
         warn(f"Everything counts as affected: {reason}")
         return set(tasks)
     return with_dependents(tasks, direct)
 
 
-class _Reach:
+class _ChangedPaths:
     """Asks patterns rather than the disk, since a deleted file is a change too."""
 
     def __init__(self, workspace: Workspace, changes: Changes, relinked: set[str]) -> None:
@@ -67,13 +66,13 @@ class _Reach:
     def _in_default_inputs(self, task: Task, folder: str, patterns: list[Glob]) -> bool:
         everything = [Glob("", folder, (), False), *patterns]
         return any(
-            self._workspace.sources.is_default_input(task, folder, path) and covered(everything, path)
+            self._workspace.inputs.is_default_input(task, folder, path) and covered(everything, path)
             for path in self._beneath(folder)
         )
 
     def _matches(self, globs: list[Glob]) -> bool:
         return any(
-            covered(globs, path) or any(within(path, folder) for folder in self._folders)
+            covered(globs, path) or any(is_within(path, folder) for folder in self._folders)
             for glob in globs
             if not glob.negated
             for path in self._beneath(glob.base)
@@ -85,10 +84,10 @@ class _Reach:
         for at in range(bisect_left(files, path), len(files)):
             if not files[at].startswith(path):
                 break
-            if within(files[at], path):
+            if is_within(files[at], path):
                 yield files[at]
         for folder in self._folders:
-            if within(folder, path) or within(path, folder):
+            if is_within(folder, path) or is_within(path, folder):
                 yield max(folder, path, key=len)
 
 
@@ -100,7 +99,11 @@ def _relative(workspace: Workspace, paths: Iterable[str]) -> Iterator[str]:
 def _through_links(workspace: Workspace, changes: Changes) -> Changes:
     """A change to what a link leads to is a change under the link's name too."""
     leads = {}
-    walked = (join(folder, name) for folder, (_, _, names) in workspace.folders() for name in names)
+    walked = (
+        join_path(folder, name)
+        for folder, (_, _, names) in workspace.folders.walk(workspace.plan.settings.ignore)
+        for name in names
+    )
     for link in {*walked, *tracked_links(workspace.root)}:
         if os.path.islink(absolute := workspace.index.prefix + link):
             step = os.path.join(os.path.dirname(absolute), os.readlink(absolute))
@@ -111,27 +114,27 @@ def _through_links(workspace: Workspace, changes: Changes) -> Changes:
     for _ in range(_MOST_LINKS_IN_A_ROW):
         before = len(files), len(folders)
         for link, target in ((link, target) for link, targets in leads.items() for target in targets):
-            if not within(link, target):
-                files |= {link + path[len(target) :] for path in files if within(path, target)}
+            if not is_within(link, target):
+                files |= {link + path[len(target) :] for path in files if is_within(path, target)}
                 folders |= {
-                    link + path[len(target) :] for path in folders if within(path, target) or within(target, path)
+                    link + path[len(target) :] for path in folders if is_within(path, target) or is_within(target, path)
                 }
         if before == (len(files), len(folders)):
             break
-    inside = ({path for path in paths if not within(path, "..")} for paths in (files, folders))
+    inside = ({path for path in paths if not is_within(path, "..")} for paths in (files, folders))
     return Changes(next(inside), next(inside), changes.reshaped)
 
 
 def _may_redefine(workspace: Workspace, changes: Changes) -> bool:
     consulted = workspace.plan.consulted
     if code := changes.files.intersection(_relative(workspace, (path for path in consulted if path.endswith(".py")))):
-        raise Unknown(f"{min(code)} has changed, and it has a hand in describing tasks.")
+        raise NoBase(f"{min(code)} has changed, and it has a hand in describing tasks.")
     recipes = ["docker", *_relative(workspace, (str(folder.parent) for folder in workspace.recipes.folders.values()))]
     return (
         bool(changes.folders)
         or (changes.reshaped and bool(workspace.plan.template_patterns))
         or any(
-            path in consulted or path.rpartition("/")[2] == PACKAGE_FILE or any(within(path, top) for top in recipes)
+            path in consulted or path.rpartition("/")[2] == PACKAGE_FILE or any(is_within(path, top) for top in recipes)
             for path in changes.files
         )
     )
@@ -141,24 +144,21 @@ def _redefined(workspace: Workspace, base: str) -> list[str]:
     """The tasks that the base does not have, or describes otherwise."""
     with tempfile.TemporaryDirectory(prefix="crossrig-") as folder:
         try:
-            root = check_out(workspace.root, base, Path(folder), all_submodules=False)
-            if not (root / REGISTRY).is_file():
-                raise Unknown(f"the base, {base[:12]}, has no {REGISTRY}.")
-            old = Workspace(root, workspace.plugins)
+            old = workspace_at(workspace.root, workspace.plugins, base, Path(folder), all_submodules=False)
             images = {task.image for task in workspace.plan.tasks.values() if task.image}
             renewed = {image for image in images if _image(old, image) != _image(workspace, image)}
             # A folder that has become a package is no longer among the default inputs of the one above it.
-            split = [name for name in {*workspace.plan.packages} - {*old.plan.packages} if (root / name).is_dir()]
+            split = [name for name in {*workspace.plan.packages} - {*old.plan.packages} if (old.root / name).is_dir()]
             shrunk = {next((up for up in ancestors(name) if up in old.plan.packages), None) for name in split}
         except CrossrigError as error:
-            raise Unknown(f"the tasks of the base, {base[:12]}, cannot be read. {error}") from None
+            raise NoBase(f"the base cannot be read. {error}") from None
     return [
         label
         for label, task in workspace.plan.tasks.items()
         if label not in old.plan.tasks
         or (task.folder in shrunk and (task.inputs is None or "".join(task.inputs).startswith("!")))
         or task.image in renewed
-        or _essence(task) != _essence(old.plan.tasks[label])
+        or _keyed_fields(task) != _keyed_fields(old.plan.tasks[label])
     ]
 
 
@@ -168,5 +168,5 @@ def _image(workspace: Workspace, name: str) -> object:
     return [(part.digest, list(workspace.pins.of(part))) for part in workspace.recipes.get(name).lineage]
 
 
-def _essence(task: Task) -> Task:
+def _keyed_fields(task: Task) -> Task:
     return msgspec.structs.replace(task, origin=Origin(), description="", presets=(), equivalent="")

@@ -4,9 +4,10 @@ import statistics
 from collections.abc import Iterable
 from pathlib import Path
 
-from crossrig.repro.record import read_record
-from crossrig.running.history import History
-from crossrig.workspace import Workspace
+from crossrig.engine.last_runs import LastRuns
+from crossrig.graph.workspace import Workspace
+from crossrig.model.events import Status
+from crossrig.report.summary import read_summary
 
 SUMMARIES = "build/results/summaries"
 
@@ -14,11 +15,13 @@ SUMMARIES = "build/results/summaries"
 class Durations:
     def __init__(self, workspace: Workspace, summaries: Iterable[Path]) -> None:
         """A folder that is absent holds none, as before a first run."""
-        history = History(workspace.state)
+        history = LastRuns(workspace.state)
         self._known = {label: history.seconds(label) for label in workspace.plan.tasks if history.key(label)}
         for given in summaries:
             for path in [given] if given.suffix == ".json" else sorted(given.rglob("*.json")):
-                ran = (task for task in read_record(path).tasks if task.status == "ran" and 0 <= task.seconds < 1e9)
+                ran = (
+                    task for task in read_summary(path).tasks if task.status == Status.RAN and 0 <= task.seconds < 1e9
+                )
                 self._known |= {task.label: task.seconds for task in ran}
         self._usual = statistics.median(self._known.values() or [1.0])
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from crossrig.errors import UsageError
+from crossrig.model.errors import UsageError
 
 PLANNER = "setup"
 
@@ -16,7 +16,7 @@ class _Planned(msgspec.Struct):
     stages: dict[str, object]
 
 
-def faults_in(needs: str) -> list[str]:
+def gate_failures(needs: str) -> list[str]:
     """`needs` is a job's context of that name, as JSON. Each job in it is named after its stage."""
     try:
         jobs = msgspec.json.decode(needs, type=dict[str, _Need])
@@ -28,10 +28,10 @@ def faults_in(needs: str) -> list[str]:
         raise UsageError(
             f'NEEDS must be toJSON(needs), with the output "plan" of the job "{PLANNER}": {error}.'
         ) from None
-    faults = [f'The stage "{name}" was planned, but the gate waits for no such job.' for name in stages.keys() - jobs]
+    failures = [f'The stage "{name}" was planned, but the gate waits for no such job.' for name in stages.keys() - jobs]
     for name, job in jobs.items():
         if job.result == "skipped" and name in stages:
-            faults.append(f'The job "{name}" was planned, and never ran.')
+            failures.append(f'The job "{name}" was planned, and never ran.')
         elif job.result not in ("success", "skipped"):
-            faults.append(f'The job "{name}" ended as {job.result}.')
-    return sorted(faults)
+            failures.append(f'The job "{name}" ended as {job.result}.')
+    return sorted(failures)

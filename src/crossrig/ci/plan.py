@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from crossrig.ci.entries import Entry, entries_of
 from crossrig.ci.groups import Grouping
-from crossrig.ci.jobs import Decision, stages_of
+from crossrig.ci.job_selection import Decision, stages_of
+from crossrig.ci.matrix_entries import MatrixEntry, entries_of
 from crossrig.ci.pinning import Pinning
 from crossrig.ci.rules import REPORT
-from crossrig.units import count
-from crossrig.workspace import Workspace
+from crossrig.graph.workspace import Workspace
+from crossrig.model.units import format_count
 
 
-class Plan(msgspec.Struct, frozen=True):
-    entries: Sequence[Entry]
+class CiPlan(msgspec.Struct, frozen=True):
+    entries: Sequence[MatrixEntry]
     stages: list[str]
     """Those that must run."""
     decisions: Sequence[Decision]
@@ -22,7 +22,7 @@ class Plan(msgspec.Struct, frozen=True):
     warnings: list[str]
 
 
-def make_plan(
+def make_ci_plan(
     workspace: Workspace,
     decisions: Sequence[Decision],
     grouping: Grouping,
@@ -31,22 +31,22 @@ def make_plan(
     prepare: bool,
     hosted_only: str | None,
     writes: bool,
-) -> Plan:
+) -> CiPlan:
     """`hosted_only` is the reason to leave out what needs a self-hosted runner. It is still compiled."""
     tasks, stages = workspace.plan.tasks, stages_of(decisions)
     external = {one.stage for one in decisions if one.runs and not one.labels}
     prepared = grouping.preparable(stages) if prepare and not (hosted_only and grouping.usual.self_hosted) else None
     for decision in decisions if hosted_only else ():
         if lost := {
-            label for label in decision.labels - (prepared or set()) if grouping.place(tasks[label]).self_hosted
+            label for label in decision.labels - (prepared or set()) if grouping.destination(tasks[label]).self_hosted
         }:
             decision.labels -= lost
             decision.runs = bool(decision.labels)
-            why = f"{count(len(lost), 'task')} for self-hosted runners left out, since {hosted_only}"
+            why = f"{format_count(len(lost), 'task')} for self-hosted runners left out, since {hosted_only}"
             decision.reason = f"{decision.reason}; {why}" if decision.runs else why
     pinning = Pinning(workspace)
-    entries = entries_of(grouping.groups(stages_of(decisions), prepared), shards, pinning.holds)
+    entries = entries_of(grouping.groups(stages_of(decisions), prepared), shards, pinning.is_pinned)
     required = (label for entry in entries if not entry.experimental for label in entry.labels)
     report = [REPORT] if any(tasks[label].kind == "benchmark" for label in required) else []
     needed = sorted({*external, *report, *(entry.stage for entry in entries)})
-    return Plan(entries, needed, decisions, writes, pinning.warnings())
+    return CiPlan(entries, needed, decisions, writes, pinning.warnings())

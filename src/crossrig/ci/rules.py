@@ -1,11 +1,11 @@
-"""`ci` in `registry.yaml`. docs/ci.md has each key."""
+"""`ci` in `registry.yaml`. docs/reference/registry-yaml.md has each key."""
 
 import msgspec
 
 from crossrig.config.fields import Count, Name, Text
 from crossrig.files.globs import parse_globs
-from crossrig.graph.labels import parse_pattern
-from crossrig.graph.task import Kind
+from crossrig.model.labels import parse_pattern
+from crossrig.model.task import Kind
 
 DEFAULT = "default"
 ALL = "all"

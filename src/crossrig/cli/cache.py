@@ -16,26 +16,28 @@ import sys
 from pathlib import Path
 
 from crossrig import machine
+from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
+from crossrig.arguments.selectors import add_selectors, selection_of
+from crossrig.arguments.values import argument_type, check_writable
+from crossrig.cache.action_cache import ActionCache
 from crossrig.cache.pruning import prune, size_limit, usage
-from crossrig.cache.store import Store
-from crossrig.cancel import Cancel
 from crossrig.cli.explain import print_warnings
-from crossrig.cli.reports import check_writable
-from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
-from crossrig.errors import UsageError
+from crossrig.engine.dry_run import Expectation
+from crossrig.engine.options import RunOptions
+from crossrig.graph.workspace import open_workspace
+from crossrig.model.cancel import Cancel
+from crossrig.model.errors import UsageError
+from crossrig.model.units import format_count, format_size, parse_size
 from crossrig.plugins.loading import Plugins
-from crossrig.remote.bundle import read_bundle, write_bundle
-from crossrig.remote.settings import add_remote_cache, remote_cache_of
-from crossrig.running.forecast import Forecast
-from crossrig.running.options import Options
-from crossrig.terminal.style import columns
-from crossrig.units import count, format_size, parse_size
+from crossrig.remote.bundle import BundledResult, read_bundle, write_bundle
+from crossrig.report.terminal.style import align_columns
+from crossrig.running.run import predict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["info", "prune", "clear", "export", "import"], default="info")
     parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="the file to export or import")
-    parser.add_argument("--max-size", type=argument(parse_size), metavar="SIZE", help="prune to this size")
+    parser.add_argument("--max-size", type=argument_type(parse_size), metavar="SIZE", help="prune to this size")
     parser.add_argument("--json", action="store_true", help="print a JSON object")
     add_selectors(parser)
     parser.add_argument("--executor", default="auto", help="for export: that of the run (default: auto)")
@@ -51,14 +53,16 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.action != "export" and any(getattr(arguments, name) for name in selectors):
         raise UsageError("Only `crossrig cache export` selects tasks.")
     if not arguments.bundle:
-        _tend(arguments)
+        _show_or_prune(arguments)
         return 0
     if arguments.action == "export":
         entries = _export(arguments, plugins)
     else:
-        entries = read_bundle(arguments.bundle, open_workspace(plugins), Store(machine.cache_folder()), _warn)
+        entries = read_bundle(arguments.bundle, open_workspace(plugins), ActionCache(machine.cache_folder()), _warn)
     size = arguments.bundle.stat().st_size
-    said = f"{arguments.action.capitalize()}ed {count(entries, 'result')}: {arguments.bundle}, {format_size(size)}."
+    said = (
+        f"{arguments.action.capitalize()}ed {format_count(entries, 'result')}: {arguments.bundle}, {format_size(size)}."
+    )
     print(json.dumps({"entries": entries, "size": size}) if arguments.json else said)
     return 0
 
@@ -66,30 +70,33 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 def _export(arguments: argparse.Namespace, plugins: Plugins) -> int:
     check_writable("export", arguments.bundle)
     workspace = open_workspace(plugins)
-    options = Options(executor=arguments.executor, remote=remote_cache_of(arguments))
-    forecast = Forecast(workspace, selection_of(arguments, workspace), options, print_warnings)
+    options = RunOptions(executor=arguments.executor, remote=remote_cache_of(arguments))
+    predictions, cache = predict(workspace, selection_of(arguments, workspace), options, print_warnings)
     absent = [
         label
-        for label, prediction in forecast.predict().items()
-        if prediction.verdict not in ("cached", "skipped") and forecast.steps[label].task.kind != "benchmark"
+        for label, prediction in predictions.items()
+        if prediction.verdict not in (Expectation.CACHED, Expectation.SKIPPED)
+        and workspace.plan.tasks[label].kind != "benchmark"
     ]
     if absent:
-        _warn(f"Left out for want of a cached result: {count(len(absent), 'task')}, such as {absent[0]}.")
-    return write_bundle(arguments.bundle, forecast.steps.values(), workspace, forecast.store, _warn)
+        _warn(f"Left out for want of a cached result: {format_count(len(absent), 'task')}, such as {absent[0]}.")
+    hits = (prediction.hit for prediction in predictions.values() if prediction.hit)
+    results = (BundledResult.of(hit.entry, hit.action.setup, workspace) for hit in hits)
+    return write_bundle(arguments.bundle, results, workspace, cache, _warn)
 
 
 def _warn(text: str) -> None:
     print(f"warning: {text}", file=sys.stderr)
 
 
-def _tend(arguments: argparse.Namespace) -> None:
+def _show_or_prune(arguments: argparse.Namespace) -> None:
     folder, limit = machine.cache_folder(), size_limit()
-    store = Store(folder)
-    before = now = usage(store)
+    cache = ActionCache(folder)
+    before = now = usage(cache)
     if arguments.action == "clear":
-        now = prune(store, 0, Cancel())
+        now = prune(cache, 0, Cancel())
     elif arguments.action == "prune":
-        now = prune(store, limit if arguments.max_size is None else arguments.max_size, Cancel())
+        now = prune(cache, limit if arguments.max_size is None else arguments.max_size, Cancel())
     freed = max(0, before.size - now.size)
     if arguments.json:
         print(json.dumps({"folder": str(folder), **now._asdict(), "limit": limit, "freed": freed}))
@@ -98,4 +105,4 @@ def _tend(arguments: argparse.Namespace) -> None:
     rows.append(("size", f"{format_size(now.size)} of {format_size(limit)}"))
     if arguments.action != "info":
         rows.append(("freed", format_size(freed)))
-    print("\n".join(columns(rows)))
+    print("\n".join(align_columns(rows)))

@@ -13,11 +13,11 @@ import os
 import sys
 from pathlib import Path
 
-from crossrig.ci.comment import Forbidden, keep_comment
-from crossrig.ci.event import read_event
-from crossrig.ci.gate import faults_in
-from crossrig.ci.outputs import append
-from crossrig.errors import UsageError
+from crossrig.ci.gate import gate_failures
+from crossrig.ci.github_comment import Forbidden, keep_comment
+from crossrig.ci.github_event import read_event
+from crossrig.ci.github_outputs import append
+from crossrig.model.errors import UsageError
 from crossrig.plugins.loading import Plugins
 
 
@@ -31,7 +31,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if (arguments.action == "comment") != bool(arguments.file):
         raise UsageError("`crossrig ci comment` needs a file, and `gate` takes none.")
     if arguments.action == "gate":
-        faults = faults_in(os.environ.get("NEEDS", ""))
+        faults = gate_failures(os.environ.get("NEEDS", ""))
         print("\n".join(faults) or "Every job that was planned has passed.")
         return int(bool(faults))
     text, event = arguments.file.read_text("utf-8-sig", errors="replace"), read_event(arguments.event)

@@ -14,13 +14,13 @@ from typing import Any
 
 import argcomplete
 
-from crossrig.cli.parsers import command_parser
-from crossrig.cli.selectors import folder_in, open_workspace
-from crossrig.errors import CrossrigError
-from crossrig.graph.labels import HOST
-from crossrig.graph.task import KINDS
+from crossrig.arguments.selectors import current_folder
+from crossrig.graph.workspace import Workspace, open_workspace
+from crossrig.model.errors import CrossrigError
+from crossrig.model.labels import HOST
+from crossrig.model.task import KINDS
+from crossrig.plugins.commands import command_parser
 from crossrig.plugins.loading import Plugins
-from crossrig.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def _labels(workspace: Workspace, prefix: str) -> Iterable[str]:
     """Packages until a colon has been typed, so that a large workspace does not offer every label at once."""
     labels = workspace.plan.tasks
     if prefix.startswith(":"):
-        here = f"//{folder_in(workspace.root)}"
+        here = f"//{current_folder(workspace.root)}"
         return (label.removeprefix(here) for label in labels if label.startswith(f"{here}:"))
     if ":" in prefix:
         return labels

@@ -11,18 +11,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from crossrig import machine
+from crossrig.cache.action_cache import ActionCache
 from crossrig.cache.pruning import size_limit, usage
-from crossrig.cache.store import Store
+from crossrig.config.root import find_root
+from crossrig.engine.tools import FILE, is_installed
 from crossrig.environments.venvs import Venvs, venv_environment
-from crossrig.errors import CrossrigError, UsageError
-from crossrig.graph.task import DeviceEntry
+from crossrig.graph.workspace import Workspace
+from crossrig.model.device import Absent, DeviceEntry
+from crossrig.model.errors import CrossrigError, UsageError
+from crossrig.model.planning import Target
+from crossrig.model.units import format_count, format_size
 from crossrig.plugins.loading import Plugins
-from crossrig.plugins.records import Absent, Target
-from crossrig.root import find_root
-from crossrig.running.tools import FILE, is_installed
-from crossrig.terminal.style import Style, columns
-from crossrig.units import count, format_size
-from crossrig.workspace import Workspace
+from crossrig.report.terminal.style import Style, align_columns
 
 Rows = Iterator[tuple[str, ...]]
 _STATES = ("runs on hardware", "runs emulated", "only compiles")
@@ -48,21 +48,20 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     _show("Targets", _targets(workspace.targets, workspace.plan.devices, root, has_images))
     _show("Environments", _environments(workspace))
     plan = workspace.plan
-    print(
-        f"The workspace at {root} is valid: {count(len(plan.tasks), 'task')}, {count(len(plan.packages), 'package')}."
-    )
+    tasks, packages = format_count(len(plan.tasks), "task"), format_count(len(plan.packages), "package")
+    print(f"The workspace at {root} is valid: {tasks}, {packages}.")
     return 0
 
 
 def _show(title: str, rows: Rows) -> None:
-    if lines := columns(list(rows)):
+    if lines := align_columns(list(rows)):
         print(Style(sys.stdout)("bold", title), *(f"  {line}" for line in lines), "", sep="\n", flush=True)
 
 
 def _machine(plugins: Plugins) -> Rows:
     folder = machine.cache_folder()
-    size = usage(Store(folder)).size
-    yield "platform", f"{machine.platform()}, {count(machine.usable_cpus(), 'CPU')}"
+    size = usage(ActionCache(folder)).size
+    yield "platform", f"{machine.platform()}, {format_count(machine.usable_cpus(), 'CPU')}"
     yield "python", sys.version.split()[0]
     yield ("git", shutil.which("git") or "not found: results name no commit, and tracked files are not protected")
     free = format_size(shutil.disk_usage(folder).free)

@@ -9,18 +9,25 @@ import argparse
 import json
 import sys
 
-from crossrig.cli.selectors import folder_in, open_workspace
+from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
+from crossrig.arguments.selectors import current_folder
+from crossrig.engine.dry_run import Expectation
+from crossrig.engine.options import RunOptions
 from crossrig.graph.selection import Selection, select
+from crossrig.graph.workspace import Workspace, open_workspace
+from crossrig.model.events import Event, Notice
+from crossrig.model.units import format_count
 from crossrig.plugins.loading import Plugins
-from crossrig.remote.settings import add_remote_cache, remote_cache_of
-from crossrig.running.events import Event, Notice
-from crossrig.running.forecast import Forecast, Prediction
-from crossrig.running.options import Options
-from crossrig.terminal.style import Style
-from crossrig.units import count
-from crossrig.workspace import Workspace
+from crossrig.report.terminal.style import Style
+from crossrig.running.run import predict
 
-_COLOURS = {"cached": "cyan", "would run": "green", "may run": "green", "skipped": "yellow", "would fail": "red"}
+_COLOURS = {
+    Expectation.CACHED: "cyan",
+    Expectation.WOULD_RUN: "green",
+    Expectation.MAY_RUN: "green",
+    Expectation.SKIPPED: "yellow",
+    Expectation.WOULD_FAIL: "red",
+}
 _MOST_REASONS = 20
 
 
@@ -35,20 +42,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins)
-    selection = select(workspace, [arguments.label], folder=folder_in(workspace.root)).with_arguments(arguments.passed)
-    options = Options(executor=arguments.executor, sandbox=arguments.sandbox, remote=remote_cache_of(arguments))
-    predictions = _predict(workspace, selection, options)
+    selection = select(workspace, [arguments.label], folder=current_folder(workspace.root)).with_arguments(
+        arguments.passed
+    )
+    options = RunOptions(executor=arguments.executor, sandbox=arguments.sandbox, remote=remote_cache_of(arguments))
+    predictions, _ = predict(workspace, selection, options, print_warnings)
     shown = {
         label: found
         for label, found in reversed(predictions.items())
-        if label in selection.chosen or found.verdict != "cached"
+        if label in selection.chosen or found.verdict != Expectation.CACHED
     }
     if arguments.json:
         rows = [{"label": label, "verdict": found.verdict, "reasons": found.reasons} for label, found in shown.items()]
         print(json.dumps(rows, indent=2))
         return 0
     style = Style(sys.stdout)
-    for label, (verdict, reasons) in shown.items():
+    for label, (verdict, reasons, _) in shown.items():
         print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}")
         for reason in reasons[:_MOST_REASONS]:
             print(f"  {reason}")
@@ -57,20 +66,17 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     return 0
 
 
-def dry_run(workspace: Workspace, selection: Selection, options: Options) -> int:
-    style, predictions = Style(sys.stdout), _predict(workspace, selection, options)
-    for label, (verdict, reasons) in predictions.items():
+def dry_run(workspace: Workspace, selection: Selection, options: RunOptions) -> int:
+    style = Style(sys.stdout)
+    predictions, _ = predict(workspace, selection, options, print_warnings)
+    for label, (verdict, reasons, _) in predictions.items():
         more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
         why = f"  {style('dim', reasons[0] + more)}" if reasons else ""
         print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}{why}")
-    verdicts: list[str] = [found.verdict for found in predictions.values()]
+    verdicts = [found.verdict for found in predictions.values()]
     tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in _COLOURS if verdict in verdicts)
-    print(f"\n{count(len(verdicts), 'task')}: {tally}".removesuffix(": "))
+    print(f"\n{format_count(len(verdicts), 'task')}: {tally}".removesuffix(": "))
     return 0
-
-
-def _predict(workspace: Workspace, selection: Selection, options: Options) -> dict[str, Prediction]:
-    return Forecast(workspace, selection, options, print_warnings).predict()
 
 
 def print_warnings(event: Event) -> None:

@@ -9,8 +9,9 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping
 
-from crossrig.cli.selectors import add_selectors, open_workspace, selection_of
-from crossrig.graph.task import Task
+from crossrig.arguments.selectors import add_selectors, selection_of
+from crossrig.graph.workspace import open_workspace
+from crossrig.model.task import Task
 from crossrig.plugins.loading import Plugins
 
 

@@ -15,12 +15,12 @@ import re
 import sys
 from contextlib import closing
 
-from crossrig.cli.selectors import open_workspace
-from crossrig.cli.signals import cancel_on_signals
-from crossrig.environments.locking import chosen_recipes, faults, relock
-from crossrig.errors import UsageError
+from crossrig.arguments.signals import cancel_on_signals
+from crossrig.environments.lock_update import chosen_recipes, stale_pins, update_lock
+from crossrig.graph.workspace import open_workspace
+from crossrig.model.errors import UsageError
+from crossrig.model.units import format_count
 from crossrig.plugins.loading import Plugins
-from crossrig.units import count
 
 _REGISTRY = r"[\w.-]+(:\d+)?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*"
 
@@ -42,15 +42,15 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.no_build and action != "lock":
         raise UsageError("--no-build goes with `crossrig images lock`.")
     if action == "verify":
-        found = list(faults(workspace, recipes))
-        print("\n".join(found) or f"docker/images.lock is up to date for {count(len(recipes), 'recipe')}.")
+        found = list(stale_pins(workspace, recipes))
+        print("\n".join(found) or f"docker/images.lock is up to date for {format_count(len(recipes), 'recipe')}.")
         return 1 if found else 0
 
     registry = (arguments.registry or workspace.pins.read().registry or "").rstrip("/")
     if action == "push" and not re.fullmatch(_REGISTRY, registry):
         raise UsageError("Say where to push, in lower case, as in: --registry registry.example.com/team")
     if not arguments.no_build:
-        from crossrig.containers.publishing import Publisher
+        from crossrig.executors.docker.publishing import Publisher
 
         with cancel_on_signals() as cancel, closing(Publisher(workspace, cancel, sys.stdout)) as publisher:
             for recipe in recipes:
@@ -61,6 +61,6 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
                 else:
                     publisher.build(recipe, force=arguments.force and named)
     if action != "build":
-        for line in relock(workspace, recipes):
+        for line in update_lock(workspace, recipes):
             print(line)
     return 0

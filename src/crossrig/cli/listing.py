@@ -13,10 +13,11 @@ from collections.abc import Mapping
 
 import msgspec
 
-from crossrig.cli.selectors import add_selectors, open_workspace, selection_of
-from crossrig.graph.task import Task
+from crossrig.arguments.selectors import add_selectors, selection_of
+from crossrig.graph.workspace import open_workspace
+from crossrig.model.task import Task
 from crossrig.plugins.loading import Plugins
-from crossrig.terminal.style import columns
+from crossrig.report.terminal.style import align_columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     elif arguments.commands:
         print("\n\n".join("\n".join([f"# {task.label}", *_commands(task, selection.tasks)]) for task in tasks))
     elif tasks:
-        print("\n".join(columns([(task.label, task.kind, task.description) for task in tasks])))
+        print("\n".join(align_columns([(task.label, task.kind, task.description) for task in tasks])))
     return 0
 
 

@@ -1,29 +1,29 @@
 """The entry point: load the plugins, parse the command line, run one command, and report an expected failure."""
 
-import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossrig.cli.parsers import command_parser, overview_parser
-from crossrig.errors import Cancelled, CrossrigError, UsageError, suggest
-from crossrig.files.lookahead import Lookahead
-from crossrig.plugins.loading import Plugins, load_plugins
-from crossrig.root import root_above
-
-INTERRUPTED = 130
+from crossrig.config.root import root_above
+from crossrig.files.background_check import BackgroundCheck
+from crossrig.model.errors import INTERRUPTED, Cancelled, CrossrigError
+from crossrig.plugins.commands import run_command
+from crossrig.plugins.loading import load_plugins
 
 
-def main(argv: Sequence[str] | None = None, ahead: Lookahead | None = None) -> int:
+def main(argv: Sequence[str] | None = None, check: BackgroundCheck | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            status = _dispatch(
-                list(sys.argv[1:] if argv is None else argv), load_plugins(root_above(Path.cwd())), ahead
-            )
+            plugins = load_plugins(root_above(Path.cwd()))
+            if "_ARGCOMPLETE" in os.environ:
+                from crossrig.cli.completion import complete
+
+                complete(plugins)
+            status = run_command(plugins, sys.argv[1:] if argv is None else argv, background_check=check)
         finally:
             sys.stdout.flush()
     except CrossrigError as error:
@@ -38,29 +38,3 @@ def main(argv: Sequence[str] | None = None, ahead: Lookahead | None = None) -> i
         print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
         return 1
     return status
-
-
-def _dispatch(argv: list[str], plugins: Plugins, ahead: Lookahead | None) -> int:
-    if "_ARGCOMPLETE" in os.environ:
-        from crossrig.cli.completion import complete
-
-        complete(plugins)
-    if not argv or argv[0].startswith("-"):
-        overview = overview_parser(plugins)
-        overview.parse_args(argv)
-        overview.print_help(sys.stderr)
-        return UsageError.exit_status
-    name, *words = argv
-    if name not in plugins.commands:
-        raise UsageError(f'There is no command "{name}".{suggest(name, plugins.commands)}')
-    split = words.index("--") if "--" in words else len(words)
-    given = {word.partition("=")[0] for word in words[:split]} if name == "run" else set()
-    if claimer := next((command for command in plugins.commands.values() if given.intersection(command.claims)), None):
-        return _dispatch([claimer.name, *words], plugins, None)
-    parser, module = command_parser(plugins, name)
-    arguments = parser.parse_intermixed_args(words[:split], argparse.Namespace(ahead=ahead))
-    if words[split + 1 :]:
-        if parser.get_default("passed") is None:
-            parser.error('this command takes nothing after "--"')
-        arguments.passed = words[split + 1 :]
-    return int(module.main(arguments, plugins))

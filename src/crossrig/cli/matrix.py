@@ -14,27 +14,29 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from crossrig.ci import outputs
-from crossrig.ci.checks import device_names, read_rules
+from crossrig.arguments.selectors import add_selectors, selection_of
+from crossrig.arguments.values import argument_type
+from crossrig.ci import github_outputs
+from crossrig.ci.directives import require_known
 from crossrig.ci.durations import Durations
-from crossrig.ci.event import Event, read_event
+from crossrig.ci.github_event import GitHubEvent, read_event
 from crossrig.ci.groups import Grouping
-from crossrig.ci.jobs import Choosing
-from crossrig.ci.plan import Plan, make_plan
+from crossrig.ci.job_selection import JobSelector
+from crossrig.ci.plan import CiPlan, make_ci_plan
+from crossrig.ci.rule_checks import device_names, read_rules
 from crossrig.ci.rules import DEFAULT
-from crossrig.ci.wishes import known
-from crossrig.cli.selectors import add_selectors, argument, open_workspace, selection_of
 from crossrig.config.fields import parse_count
-from crossrig.errors import UsageError
+from crossrig.graph.workspace import open_workspace
+from crossrig.model.errors import UsageError
 from crossrig.plugins.loading import Plugins
-from crossrig.terminal.style import columns
+from crossrig.report.terminal.style import align_columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selectors(parser)
     add = parser.add_argument
     add("--event", type=Path, metavar="FILE", help="what started the run (default: $GITHUB_EVENT_PATH)")
-    add("--shards", type=argument(_parse_shards), default={}, metavar="COUNTS", help="such as phone=2,default=1")
+    add("--shards", type=argument_type(_parse_shards), default={}, metavar="COUNTS", help="such as phone=2,default=1")
     add("--durations", type=Path, action="append", default=[], metavar="PATH", help="run summaries, or a folder")
     add("--prepare", action="store_true", help="add an entry that first builds what the others need, for a bundle")
     add("--hosted-only", action="store_true", help="leave out what needs a self-hosted runner")
@@ -46,7 +48,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         raise UsageError("The matrix makes its own shards. Say how many with --shards.")
     workspace, event = open_workspace(plugins), read_event(arguments.event)
     rules = read_rules(workspace)
-    known("--shards", "device", arguments.shards, {DEFAULT, *device_names(workspace)})
+    require_known("--shards", "device", arguments.shards, {DEFAULT, *device_names(workspace)})
 
     def select(presets: Collection[str], devices: Collection[str]) -> Collection[str]:
         changes = {"preset": presets, "device": arguments.device or devices, "affected": None}
@@ -54,38 +56,40 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
     presets = [name for text in arguments.preset for name in text.replace(",", " ").split()]
     narrowed = presets or any(getattr(arguments, name) for name in ("patterns", "kind", "target", "device", "filter"))
-    choosing = Choosing(workspace, rules, event, arguments.affected)
-    plan = make_plan(
+    selector = JobSelector(workspace, rules, event, arguments.affected)
+    plan = make_ci_plan(
         workspace,
-        choosing.decide(select, presets, everything=not narrowed),
+        selector.decide(select, presets, everything=not narrowed),
         Grouping(workspace.plan.tasks, rules, Durations(workspace, arguments.durations)),
         rules.shards | arguments.shards,
         prepare=arguments.prepare,
         hosted_only=_why_hosted_only(arguments, event),
         writes=bool(event and event.on_main),
     )
-    outputs.write_outputs(plan)
-    outputs.write_summary(plan, warnings := [*choosing.warnings, *plan.warnings])
+    github_outputs.write_outputs(plan)
+    github_outputs.write_summary(plan, warnings := [*selector.warnings, *plan.warnings])
     for text in warnings:
         print(f"warning: {text}", file=sys.stderr)
     _show(plan, as_json=arguments.json)
     return 0
 
 
-def _why_hosted_only(arguments: argparse.Namespace, event: Event | None) -> str | None:
+def _why_hosted_only(arguments: argparse.Namespace, event: GitHubEvent | None) -> str | None:
     if event and event.pull_request and event.pull_request.from_fork:
         return "the pull request is from a fork"
     return "--hosted-only was given" if arguments.hosted_only else None
 
 
-def _show(plan: Plan, *, as_json: bool) -> None:
+def _show(plan: CiPlan, *, as_json: bool) -> None:
     print(
-        *columns([outputs.JOB_COLUMNS, *outputs.job_rows(plan)]), sep="\n", file=sys.stderr if as_json else sys.stdout
+        *align_columns([github_outputs.JOB_COLUMNS, *github_outputs.job_rows(plan)]),
+        sep="\n",
+        file=sys.stderr if as_json else sys.stdout,
     )
     if as_json:
-        print(json.dumps(outputs.as_matrix(plan.entries), indent=2))
+        print(json.dumps(github_outputs.as_matrix(plan.entries), indent=2))
     elif plan.entries:
-        print("", *columns([outputs.ENTRY_COLUMNS, *outputs.entry_rows(plan)]), "", sep="\n")
+        print("", *align_columns([github_outputs.ENTRY_COLUMNS, *github_outputs.entry_rows(plan)]), "", sep="\n")
         print("--json gives each entry's labels and command.")
     else:
         print("\nNo task is to run.")

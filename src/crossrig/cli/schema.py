@@ -8,7 +8,7 @@ examples:
 import argparse
 import json
 
-from crossrig.config.schemas import registry_schema, tasks_schema
+from crossrig.config.json_schema import registry_schema, tasks_schema
 from crossrig.plugins.loading import Plugins
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import dask
 from distributed import Client
 
-from crossrig.cancel import Cancel
 from crossrig.cluster import worker
-from crossrig.errors import CrossrigError, UsageError
+from crossrig.model.cancel import Cancel
+from crossrig.model.errors import CrossrigError, UsageError
 
 PATIENCE_SECONDS = 5.0
 """For a scheduler to answer, and for a first worker or a restarted one to come."""
@@ -26,7 +26,7 @@ class WorkerLost(Exception):
     pass
 
 
-class Connection:
+class ClusterConnection:
     def __init__(self, address: str, cancel: Cancel) -> None:
         self.session = os.urandom(8).hex()
         self._address = address
@@ -42,7 +42,7 @@ class Connection:
             cause = error.__cause__ or error
             raise UsageError(f"--executor dask: no scheduler answers at {address}: {cause}") from None
         try:
-            self._enlist_first()
+            self._wait_for_a_worker()
         except BaseException:
             self.close()
             raise
@@ -103,10 +103,13 @@ class Connection:
                 has = "cannot import crossrig" if isinstance(theirs, Exception) else f"has crossrig {theirs}"
                 name = running[address]["name"]
                 raise UsageError(f"The worker {name} {has}. Install crossrig[dask] {version('crossrig')} on each.")
-        wait([self._call(address, worker.enlist, (), {}) for address in new.keys() & running], 4 * PATIENCE_SECONDS)
+        wait(
+            [self._call(address, worker.declare_resources, (), {}) for address in new.keys() & running],
+            4 * PATIENCE_SECONDS,
+        )
         self._workers, self._listed = running, time.monotonic()
 
-    def _enlist_first(self) -> None:
+    def _wait_for_a_worker(self) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.workers():
             if time.monotonic() > deadline:

@@ -3,23 +3,22 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from crossrig.cluster.connection import Connection
-from crossrig.cluster.crews import Crew, Crews
-from crossrig.cluster.dispatch import Dispatch, Inbox
-from crossrig.cluster.messages import TOPIC, Refusal
-from crossrig.environments.environment import Environment
-from crossrig.errors import CrossrigError, UsageError, WrongDevice
-from crossrig.executors.interface import Announce, Exit, Output, Request, Site
-from crossrig.graph.task import Task
-from crossrig.plugins.records import Absent, Device
-from crossrig.running.step import Step
-from crossrig.running.variables import secret_values
+from crossrig.cluster.connection import ClusterConnection
+from crossrig.cluster.dispatch import Inbox, RemoteCall
+from crossrig.cluster.messages import TOPIC, Unsupported, Update
+from crossrig.cluster.worker_pools import WorkerPool, WorkerPools
+from crossrig.engine.variables import secret_values
+from crossrig.model.device import Absent, Device
+from crossrig.model.environment import Environment
+from crossrig.model.errors import CrossrigError, UsageError, WrongDevice
+from crossrig.model.execution import Announce, Exit, Output, Request, Setup, Site
+from crossrig.model.task import Task
 
-_MOST_SEATS = 512
+_MOST_SLOTS = 512
 
 
-class _Posting(NamedTuple):
-    crew: Crew
+class _Assignment(NamedTuple):
+    pool: WorkerPool
     secrets: list[str]
     exclusive: tuple[str, ...]
 
@@ -27,29 +26,31 @@ class _Posting(NamedTuple):
 class DaskExecutor:
     def __init__(self, site: Site, address: str) -> None:
         self._site = site
-        self._connection = Connection(address, site.cancel)
-        self._crews = Crews(self._connection, site)
-        self._postings: dict[str, _Posting] = {}
+        self._connection = ClusterConnection(address, site.cancel)
+        self._pools = WorkerPools(self._connection, site)
+        self._assignments: dict[str, _Assignment] = {}
         self._inboxes: dict[str, Inbox] = {}
         self._connection.client.subscribe_topic(TOPIC, self._deliver)
         # With a second in line, a thread does not stand idle while a result goes back.
-        self.seats = min(_MOST_SEATS, 2 * sum(about["nthreads"] for about in self._connection.workers().values()))
+        self.slots = min(_MOST_SLOTS, 2 * sum(about["nthreads"] for about in self._connection.workers().values()))
 
     def device(self, task: Task) -> Device | Absent | CrossrigError:
-        crew = self._crews.for_device(task)
-        return _verdict(crew) if isinstance(crew, Refusal) else crew.finding.device or Absent("no worker has it")
+        pool = self._pools.for_device(task)
+        return (
+            _as_problem(pool)
+            if isinstance(pool, Unsupported)
+            else pool.capabilities.device or Absent("no worker has it")
+        )
 
-    def furnish(self, step: Step, outside: Mapping[str, str]) -> Absent | None:
-        crew = self._crews.for_task(step.task, outside)
-        if isinstance(crew, Refusal):
-            if isinstance(verdict := _verdict(crew), Absent):
-                return verdict
-            raise verdict
-        found = crew.finding
-        step.worker, step.device, step.resources = found.machine, found.device, found.resources
-        step.environment, step.tools = found.environment, dict(found.tools)
-        self._postings[step.task.label] = _Posting(crew, secret_values(step.task, outside), step.task.exclusive)
-        return None
+    def assign_worker(self, task: Task, environ: Mapping[str, str]) -> Setup | Absent:
+        pool = self._pools.for_task(task, environ)
+        if isinstance(pool, Unsupported):
+            if isinstance(problem := _as_problem(pool), Absent):
+                return problem
+            raise problem
+        found = pool.capabilities
+        self._assignments[task.label] = _Assignment(pool, secret_values(task, environ), task.exclusive)
+        return Setup(task, found.environment, found.device, found.resources, found.tools, worker=found.machine)
 
     def unpinned(self, image: str) -> str | None:
         recipe = None if "@" in image else self._site.recipes.get(image)
@@ -65,10 +66,10 @@ class DaskExecutor:
         """Each worker does, before its first request."""
 
     def execute(self, request: Request, output: Output) -> Exit:
-        crew, secrets, exclusive = self._postings[request.label]
-        only = next(iter(crew.members)) if request.alone else None
-        dispatch = Dispatch(self._connection, self._crews, crew, self._site, self._inboxes, output)
-        return dispatch.perform(request, secrets, exclusive, only)
+        pool, secrets, exclusive = self._assignments[request.label]
+        only = next(iter(pool.members)) if request.alone else None
+        call = RemoteCall(self._connection, self._pools, pool, self._site, self._inboxes, output)
+        return call.execute(request, secrets, exclusive, only)
 
     def interact(self, request: Request) -> Exit:
         raise UsageError("A worker has no terminal. Leave out --executor dask.")
@@ -77,18 +78,18 @@ class DaskExecutor:
         self._connection.close()
 
     def _environment(self, image: str | None) -> Environment:
-        crew = self._crews.for_task(Task(label="//:task", folder="", image=image), {})
-        if isinstance(crew, Refusal):
-            raise CrossrigError(crew.reason)
-        assert crew.finding.environment
-        return crew.finding.environment
+        pool = self._pools.for_task(Task(label="//:task", folder="", image=image), {})
+        if isinstance(pool, Unsupported):
+            raise CrossrigError(pool.reason)
+        assert pool.capabilities.environment
+        return pool.capabilities.environment
 
     def _deliver(self, event: tuple[float, Any]) -> None:
         key, what, content = event[1]
         if inbox := self._inboxes.get(key):
-            inbox.put((what, bytes(content)))
+            inbox.put((Update(what), bytes(content)))
 
 
-def _verdict(refusal: Refusal) -> Absent | CrossrigError:
-    kind = WrongDevice if refusal.wrong_device else CrossrigError if refusal.failed else Absent
-    return kind(refusal.reason)
+def _as_problem(answer: Unsupported) -> Absent | CrossrigError:
+    kind = WrongDevice if answer.wrong_device else CrossrigError if answer.failed else Absent
+    return kind(answer.reason)

@@ -1,25 +1,36 @@
 """What a run and its workers say to each other. Dask may log these, so those that hold variables show nothing."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
-from crossrig.cache.entry import Outputs
-from crossrig.environments.environment import Environment
-from crossrig.environments.pins import Lock
-from crossrig.executors.interface import Exit, Request
-from crossrig.graph.task import Resources, Task
-from crossrig.plugins.records import Device
+from crossrig.config.pins import Lock
+from crossrig.model.content import Contents
+from crossrig.model.device import Device, Resources
+from crossrig.model.environment import Environment
+from crossrig.model.execution import Exit, Request
+from crossrig.model.task import Task
 
 TOPIC = "crossrig"
 CPUS = "crossrig-cpus"
 """The Dask resource of which a worker has as many as it has threads."""
 CHUNK = 8 << 20
-SMALL = 1 << 16
-"""Up to `CHUNK` of files this small travel inside a message."""
+"""The most bytes of files in one message."""
+
+
+class Update(StrEnum):
+    """What a worker tells the run while it executes a request."""
+
+    BEGAN = "began"
+    PRINTED = "printed"
+    WARNING = "warning"
+    ENDED = "ended"
+    DONE = "done"
+    """The client's own: Dask has the answer."""
 
 
 @dataclass(frozen=True, repr=False)
-class Need:
+class Requirements:
     """What a task asks of a machine. Tasks that ask the same have the same `name`."""
 
     name: str
@@ -30,8 +41,8 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A worker's answer to a need."""
+class Capabilities:
+    """What a worker has for some requirements."""
 
     machine: Device
     device: Device | None
@@ -48,7 +59,9 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Unsupported:
+    """A worker cannot meet some requirements."""
+
     reason: str
     failed: bool = False
     """It is there but unusable, and not just absent."""
@@ -56,33 +69,35 @@ class Refusal:
 
 
 @dataclass(frozen=True, repr=False)
-class Parcel:
+class ExecuteRequest:
     """One request, with what a worker needs to lay out a workspace for it."""
 
     session: str
     key: str
-    need: Need
+    requirements: Requirements
     identity: str
     request: Request
     root: Path
     """The run's, for links that name it."""
-    files: Outputs
+    files: Contents
     blobs: dict[str, bytes]
     secrets: list[str]
     exclusive: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Lacking:
+class MissingBlobs:
+    """A worker needs these files before it can execute a request."""
+
     worker: str
     digests: set[str]
 
 
 @dataclass(frozen=True, repr=False)
-class Returned:
+class ExecuteResponse:
     worker: str
     exit: Exit
-    files: Outputs
+    files: Contents
     blobs: dict[str, bytes]
     log: str | None
     """Its digest."""

@@ -5,88 +5,111 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from distributed import get_worker
 
-from crossrig.cache.entry import blob_of
+from crossrig.cache.blobs import SMALL, BlobStore, files_beneath
 from crossrig.cache.pruning import size_limit
-from crossrig.cancel import Cancel
-from crossrig.cluster.bench import Bench, finding_of, open_bench
-from crossrig.cluster.errand import Errand
-from crossrig.cluster.messages import CPUS, SMALL, TOPIC, Finding, Lacking, Need, Parcel, Refusal, Returned
-from crossrig.cluster.shelf import Shelf
-from crossrig.errors import Cancelled, CrossrigError
-from crossrig.executors.interface import Exit
-from crossrig.running.events import Event, Events, Notice, Printed
-from crossrig.running.step import Step
+from crossrig.cluster.file_transfer import small_files
+from crossrig.cluster.messages import (
+    CHUNK,
+    CPUS,
+    TOPIC,
+    Capabilities,
+    ExecuteRequest,
+    ExecuteResponse,
+    MissingBlobs,
+    Requirements,
+    Unsupported,
+    Update,
+)
+from crossrig.cluster.remote_execution import execute_on_worker
+from crossrig.cluster.worker_workspace import WorkerWorkspace, capabilities_of, open_worker_workspace
+from crossrig.files.digests import read_chunks
+from crossrig.files.removal import remove_path
+from crossrig.model.cancel import Cancel
+from crossrig.model.content import digest_in
+from crossrig.model.errors import Cancelled, CrossrigError
+from crossrig.model.events import Event, EventBus, Notice, Printed
+from crossrig.model.execution import Exit, Setup
 
 _TICK_SECONDS = 0.1
 _REMEMBERED = 1000
-_found: OrderedDict[tuple[str, str], Step | Refusal] = OrderedDict()
-"""By session and need. A worker looks again in each run, since a device or a tool may have come or gone."""
+_found: OrderedDict[tuple[str, str], Setup | Unsupported] = OrderedDict()
+"""By session and requirements. A worker looks again in each run, since a device or a tool may have come or gone."""
 
 
-async def enlist(device: str | None = None, *, exclusive: bool = False, dask_worker: Any) -> None:
+async def declare_resources(device: str | None = None, *, exclusive: bool = False, dask_worker: Any) -> None:
     """Declare its CPUs, or a device that it has found, unless whoever started it has."""
     threads, name = dask_worker.state.nthreads, device or CPUS
     if name not in dask_worker.state.total_resources:
         await dask_worker.set_resources(**{name: 1 if exclusive else threads})
     if not device:
-        await asyncio.to_thread(_shelf(dask_worker).trim, size_limit())
+        await asyncio.to_thread(_trim, _blobs(dask_worker), size_limit())
 
 
-async def survey(session: str, need: Need, equip: bool, dask_worker: Any) -> Finding | Refusal:
-    def look() -> Step | Refusal:
+async def check_capabilities(
+    session: str, requirements: Requirements, with_tools: bool, dask_worker: Any
+) -> Capabilities | Unsupported:
+    def resolve() -> Setup | Unsupported:
         try:
-            with open_bench(need, _folder(dask_worker), Cancel(), Events([])) as bench:
-                return _remembered(session, need, bench) if equip else bench.look(equip=False)
+            with open_worker_workspace(requirements, _folder(dask_worker), Cancel(), EventBus([])) as workspace:
+                return (
+                    _remembered(session, requirements, workspace) if with_tools else workspace.resolve(with_tools=False)
+                )
         except CrossrigError as error:
-            return Refusal(str(error), failed=True)
+            return Unsupported(str(error), failed=True)
 
-    found = await asyncio.to_thread(look)
-    return finding_of(found) if isinstance(found, Step) else found
-
-
-async def receive(digest: str, upload: str, chunk: bytes, last: bool, dask_worker: Any) -> bool:
-    return await asyncio.to_thread(_shelf(dask_worker).write, digest, upload, chunk, last=last)
+    found = await asyncio.to_thread(resolve)
+    return capabilities_of(found) if isinstance(found, Setup) else found
 
 
-async def hand_out(digest: str, offset: int, dask_worker: Any) -> bytes:
-    return await asyncio.to_thread(_shelf(dask_worker).read, digest, offset)
+async def upload_chunk(digest: str, upload: str, chunk: bytes, last: bool, dask_worker: Any) -> bool:
+    return await asyncio.to_thread(_append, _blobs(dask_worker), digest, upload, chunk, last)
 
 
-def perform(parcel: Parcel) -> Returned | Lacking | None:
+async def download_chunk(digest: str, offset: int, dask_worker: Any) -> bytes:
+    return await asyncio.to_thread(_read, _blobs(dask_worker), digest, offset)
+
+
+def execute(message: ExecuteRequest) -> ExecuteResponse | MissingBlobs | None:
     """The Dask task. None if it was cancelled."""
     worker = get_worker()
-    shelf = _shelf(worker)
-    for digest, content in parcel.blobs.items():
-        if not shelf.has(digest):
-            shelf.write(digest, parcel.key, content, last=True)
-    if lacking := {digest for digest in map(blob_of, parcel.files.values()) if digest and not shelf.has(digest)}:
-        return Lacking(worker.address, lacking)
-    line = _Line(worker, parcel.key)
+    blobs = _blobs(worker)
+    for digest, content in message.blobs.items():
+        if not _use(blobs, digest):
+            blobs.add(digest, [content])
+    if missing := {digest for digest in map(digest_in, message.files.values()) if digest and not _use(blobs, digest)}:
+        return MissingBlobs(worker.address, missing)
+    relay = _Relay(worker, message.key)
     try:
-        with line.attended(), open_bench(parcel.need, _folder(worker), line.cancel, line.events) as bench:
-            step = _remembered(parcel.session, parcel.need, bench)
-            if isinstance(step, Refusal) or finding_of(step).identity != parcel.identity:
+        with (
+            relay.running(),
+            open_worker_workspace(message.requirements, _folder(worker), relay.cancel, relay.events) as workspace,
+        ):
+            setup = _remembered(message.session, message.requirements, workspace)
+            if isinstance(setup, Unsupported) or capabilities_of(setup).identity != message.identity:
                 raise CrossrigError("its environment, tools or device have changed during this run")
             try:
-                errand = Errand(parcel, step, bench, shelf, line.events)
-                exit_, files, log = errand.perform(worker.state.nthreads, lambda: line.say("began"))
+                began = partial(relay.say, Update.BEGAN)
+                exit_, files, log = execute_on_worker(message, setup, workspace, blobs, worker.state.nthreads, began)
             except CrossrigError as error:
-                raise CrossrigError(bench.explained(error)) from None
+                raise CrossrigError(workspace.explained(error)) from None
     except Cancelled:
         return None
     except (CrossrigError, OSError) as error:
-        return Returned(worker.address, Exit(None, f"on the worker {worker.name}: {error}"), {}, {}, None)
-    digests = filter(None, [log, *map(blob_of, files.values())])
-    return Returned(worker.address, exit_, files, shelf.small(digests), log)
+        return ExecuteResponse(worker.address, Exit(None, f"on the worker {worker.name}: {error}"), {}, {}, None)
+    digests = filter(None, [log, *map(digest_in, files.values())])
+    return ExecuteResponse(
+        worker.address, exit_, files, small_files({digest: Path(blobs.path(digest)) for digest in digests}), log
+    )
 
 
-class _Line:
+class _Relay:
     """Tells the run what a task prints, and hears when it is no longer wanted."""
 
     def __init__(self, worker: Any, key: str) -> None:
@@ -95,13 +118,13 @@ class _Line:
         self._unsent = bytearray()
         self._overrun = False
         self.cancel = Cancel()
-        self.events = Events([self._hear])
+        self.events = EventBus([self._receive])
 
-    def say(self, what: str, content: bytes = b"") -> None:
-        self._worker.log_event(TOPIC, [self._key, what, content])
+    def say(self, what: Update, content: bytes = b"") -> None:
+        self._worker.log_event(TOPIC, [self._key, what.value, content])
 
     @contextmanager
-    def attended(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         ended = threading.Event()
         watcher = threading.Thread(target=self._watch, args=(ended,), daemon=True)
         watcher.start()
@@ -110,11 +133,11 @@ class _Line:
         finally:
             ended.set()
             watcher.join()
-            self.say("ended")
+            self.say(Update.ENDED)
 
-    def _hear(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         if isinstance(event, Notice) and event.level == "warning":
-            self.say("warning", os.fsencode(event.text))
+            self.say(Update.WARNING, os.fsencode(event.text))
         elif isinstance(event, Printed) and event.name.startswith("//"):
             # The scheduler keeps its latest events, so the rest of a flood comes only at the end, as a file.
             self._overrun |= len(self._unsent) > 16 * SMALL
@@ -129,12 +152,12 @@ class _Line:
                 self.cancel.request()
             if printed := bytes(self._unsent[:SMALL]):
                 del self._unsent[: len(printed)]
-                self.say("printed", printed)
+                self.say(Update.PRINTED, printed)
 
 
-def _remembered(session: str, need: Need, bench: Bench) -> Step | Refusal:
-    if (found := _found.get((session, need.name))) is None:
-        found = _found[session, need.name] = bench.look(equip=True)
+def _remembered(session: str, requirements: Requirements, workspace: WorkerWorkspace) -> Setup | Unsupported:
+    if (found := _found.get((session, requirements.name))) is None:
+        found = _found[session, requirements.name] = workspace.resolve(with_tools=True)
         if len(_found) > _REMEMBERED:
             _found.popitem(last=False)
     return found
@@ -145,5 +168,40 @@ def _folder(worker: Any) -> Path:
     return Path(worker.local_directory)
 
 
-def _shelf(worker: Any) -> Shelf:
-    return Shelf(_folder(worker) / "crossrig-blobs")
+def _blobs(worker: Any) -> BlobStore:
+    folder = _folder(worker) / "crossrig-blobs"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return BlobStore(folder)
+
+
+def _use(blobs: BlobStore, digest: str) -> bool:
+    """Whether it is there. It then counts as just used."""
+    with suppress(FileNotFoundError):
+        os.utime(blobs.path(digest))
+        return True
+    return False
+
+
+def _append(blobs: BlobStore, digest: str, upload: str, chunk: bytes, last: bool) -> bool:
+    """False if the whole does not have its digest."""
+    so_far = blobs.folder / f"{digest}.{upload}"
+    with open(so_far, "ab") as stream:
+        stream.write(chunk)
+    if not last:
+        return True
+    added = blobs.add(digest, read_chunks(so_far))
+    so_far.unlink()
+    return added
+
+
+def _read(blobs: BlobStore, digest: str, offset: int) -> bytes:
+    with open(blobs.path(digest), "rb") as stream:
+        stream.seek(offset)
+        return stream.read(CHUNK)
+
+
+def _trim(blobs: BlobStore, limit: int) -> None:
+    """The least recently used go first."""
+    for path, status in sorted(files_beneath(blobs.folder).items(), key=lambda item: -item[1].st_mtime):
+        if (limit := limit - status.st_size) < 0:
+            remove_path(path)

@@ -1,1 +1,1 @@
-"""Reading YAML into typed records, with errors that name the file and the line."""
+"""Reading the workspace's YAML files and recipes, with errors that name the file and the line."""

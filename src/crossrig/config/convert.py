@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 
-from crossrig.config.document import Node
-from crossrig.errors import UsageError, suggest
+from crossrig.config.yaml_tree import Node
+from crossrig.model.errors import UsageError, suggest
 
 T = TypeVar("T")
 BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

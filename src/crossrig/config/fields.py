@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Annotated
 
-from crossrig.graph.labels import NAME
-from crossrig.units import parse_duration, parse_size
+from crossrig.model.labels import NAME_PATTERN
+from crossrig.model.units import parse_duration, parse_size
 
 
 def matching(pattern: str, expected: str) -> Callable[[str], str]:
+    """For a field of your own: `Annotated[str, matching(r"\\d+", "a number")]`. `expected` goes in the error."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(expected)
@@ -24,9 +26,14 @@ def parse_count(text: str) -> int:
 
 
 Count = Annotated[int, parse_count]
+"""A whole number above zero."""
 Duration = Annotated[float, parse_duration]
+"""Seconds, written as `90`, `500ms` or `1h30m`."""
 Size = Annotated[int, parse_size]
-Name = Annotated[str, matching(NAME, 'a name of letters, digits, "_", "." and "-"')]
+"""Bytes, written as `500MB` or `2GiB`."""
+Name = Annotated[str, matching(NAME_PATTERN, 'a name of letters, digits, "_", "." and "-"')]
+"""Letters, digits, "_", "." and "-"."""
 Text = Annotated[str, matching(r"(?s).*\S.*", "text")]
+"""Any text that is not blank."""
 Variable = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable, such as CFLAGS")]
 Variables = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*\*?", "the name of a variable, such as CC or LC_*")]

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import msgspec
 
 from crossrig.config.fields import Name, Text
-from crossrig.plugins.records import Section
-from crossrig.root import REGISTRY
+from crossrig.config.root import REGISTRY
+from crossrig.model.extensions import Section
+from crossrig.plugins.loading import Plugins
 
 if TYPE_CHECKING:
     from crossrig.config.templates import Template
@@ -36,8 +37,8 @@ class Registry(NamedTuple):
 
 def read_registry(root: Path, sections: Mapping[str, Section]) -> Registry:
     from crossrig.config.convert import Converter
-    from crossrig.config.document import read_document
     from crossrig.config.templates import read_templates
+    from crossrig.config.yaml_tree import read_document
 
     document, converter = read_document(root, REGISTRY), Converter(REGISTRY)
     if document.empty:
@@ -52,3 +53,8 @@ def read_registry(root: Path, sections: Mapping[str, Section]) -> Registry:
             for name, section in sections.items()
         },
     )
+
+
+def read_sections(root: Path, plugins: Plugins) -> dict[str, Any]:
+    """The plugins' sections of a workspace's `registry.yaml`, by name. It plans nothing."""
+    return read_registry(root, plugins.sections).sections

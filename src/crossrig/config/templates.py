@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 
 from crossrig.config.convert import Converter
-from crossrig.config.document import Node
 from crossrig.config.fields import Name, Text
+from crossrig.config.yaml_tree import Node
 
 
 class _Scope(msgspec.Struct, frozen=True):

@@ -1,1 +1,1 @@
-"""The tools that a task runs with."""
+"""Building venvs from recipes, and keeping the lock of images up to date."""

@@ -6,15 +6,16 @@ import threading
 from pathlib import Path
 
 from crossrig import machine
-from crossrig.cancel import Cancel
-from crossrig.environments.environment import Environment
-from crossrig.environments.recipes import REQUIREMENTS, Recipe
-from crossrig.errors import CrossrigError
-from crossrig.executors.interface import Output
-from crossrig.executors.process import Processes
-from crossrig.files.index import hash_text
-from crossrig.files.removal import remove
-from crossrig.locks import open_locks
+from crossrig.config.recipes import REQUIREMENTS
+from crossrig.files.digests import hash_text
+from crossrig.files.locks import open_locks
+from crossrig.files.removal import remove_path
+from crossrig.model.cancel import Cancel
+from crossrig.model.content import digest_in
+from crossrig.model.environment import Environment, Recipe
+from crossrig.model.errors import CrossrigError
+from crossrig.model.execution import Output
+from crossrig.processes.runner import ProcessRunner
 
 _FINDING_UV = threading.Lock()
 
@@ -29,7 +30,7 @@ def find_uv() -> str:
 def venv_environment(recipe: Recipe) -> Environment:
     python = f"{sys.implementation.name} {'.'.join(map(str, sys.version_info[:3]))}"
     identity = hash_text(
-        " ".join([python, *(part.files[REQUIREMENTS][:64] for part in recipe.lineage if part.requirements)])
+        " ".join([python, *(digest_in(part.files[REQUIREMENTS]) or "" for part in recipe.lineage if part.requirements)])
     )
     description = f"host (venv {recipe.name} {identity[:12]})"
     return Environment("venv", recipe.name, identity, description, machine.platform())
@@ -48,7 +49,7 @@ class Venvs:
         path = self.path(environment)
         return (path / "ready").exists() and (path / "bin/python").exists()
 
-    def build(self, recipe: Recipe, processes: Processes, output: Output, cancel: Cancel) -> None:
+    def build(self, recipe: Recipe, processes: ProcessRunner, output: Output, cancel: Cancel) -> None:
         environment = venv_environment(recipe)
         path, uv = self.path(environment), find_uv()
         commands = [[uv, "venv", "--no-project", "--python", sys.executable, str(path)]]
@@ -58,11 +59,11 @@ class Venvs:
         ):
             if self.ready(environment):
                 return
-            remove(path)
+            remove_path(path)
             self.folder.mkdir(exist_ok=True)
             for command in commands + install_commands(recipe, Path(temporary), "--python", str(path)):
                 if processes.run(command, self.folder, dict(os.environ), output).code != 0:
-                    remove(path)
+                    remove_path(path)
                     raise CrossrigError(f'uv could not build the environment "{recipe.name}"')
             (path / "ready").touch()
 

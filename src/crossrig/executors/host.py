@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from crossrig import machine
-from crossrig.environments.environment import Environment
 from crossrig.environments.venvs import Venvs, venv_environment
-from crossrig.errors import CrossrigError
-from crossrig.executors.interface import Announce, Exit, Output, Request, Site
-from crossrig.executors.process import Processes
 from crossrig.executors.staging import is_reusable, stage
+from crossrig.model.environment import Environment
+from crossrig.model.errors import CrossrigError
+from crossrig.model.execution import Announce, Exit, Output, Request, Site
+from crossrig.processes.runner import ProcessRunner
 
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME")
 
@@ -20,7 +20,7 @@ class HostExecutor:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._venvs = Venvs(site.cache_folder)
-        self._processes = Processes(site.cancel)
+        self._processes = ProcessRunner(site.cancel)
         self._inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self._inherited["CROSSRIG_RUNNER_PYTHON"] = sys.executable
 
@@ -47,21 +47,21 @@ class HostExecutor:
 
     def execute(self, request: Request, output: Output) -> Exit:
         root = self._site.root
-        with self._setting(request) as (argv, variables), ExitStack() as files:
+        with self._command(request) as (argv, variables), ExitStack() as files:
             stdout = files.enter_context(open(root / request.stdout, "wb")) if request.stdout else None
             return self._processes.run(
                 argv, root / request.folder, variables, output, timeout=request.timeout, stdout=stdout
             )
 
     def interact(self, request: Request) -> Exit:
-        with self._setting(request) as (argv, variables):
+        with self._command(request) as (argv, variables):
             return self._processes.run_in_foreground(argv, self._site.root / request.folder, variables)
 
     def close(self) -> None:
         self._processes.close()
 
     @contextmanager
-    def _setting(self, request: Request) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
+    def _command(self, request: Request) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
         with self._processes.temporary_folder(is_reusable) as folder:
             variables = self._inherited | stage(request, folder, folder, str(self._site.root)) | request.variables
             variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
@@ -71,12 +71,12 @@ class HostExecutor:
             if not request.sandbox:
                 yield request.argv, variables
                 return
-            from crossrig.executors.sandbox import Sandbox, confined
+            from crossrig.executors.sandbox import Sandbox, under_bubblewrap
 
             with self._processes.temporary_folder() as private:
                 sandbox = Sandbox(self._site, request, private)
                 yield (
-                    confined(sandbox, self._site, request, [folder, sys.prefix, str(self._site.cache_folder)]),
+                    under_bubblewrap(sandbox, self._site, request, [folder, sys.prefix, str(self._site.cache_folder)]),
                     variables,
                 )
                 sandbox.collect()

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossrig.cache.outputs import OutputFiles
-from crossrig.errors import UsageError
-from crossrig.executors.interface import Request, Site
 from crossrig.files.index import FileIndex
-from crossrig.files.reach import reach
-from crossrig.graph.task import Task
+from crossrig.files.symlinks import resolve_paths
+from crossrig.model.errors import UsageError
+from crossrig.model.execution import Request, Site
 
 
 class Sandbox:
@@ -22,7 +21,7 @@ class Sandbox:
         self.root = Path(folder)
         self._real = f"{site.root}/"
         self._request = request
-        for path, kind in reach(self._real, request.inputs):
+        for path, kind in resolve_paths(self._real, request.inputs):
             if kind == "folder":
                 (self.root / path).mkdir()
             else:
@@ -36,8 +35,7 @@ class Sandbox:
 
     def collect(self) -> None:
         """Move the outputs into the workspace. Whatever else the task wrote is lost."""
-        task = Task(label=self._request.label, folder=self._request.folder, outputs=self._request.outputs)
-        paths = OutputFiles(FileIndex(self.root, None), task).paths()
+        paths = OutputFiles(FileIndex(self.root, None), self._request.folder, self._request.outputs).paths()
         for folder in {(self.root / path).parent for path in paths}:
             folder.chmod(0o700)  # Nothing can be moved out of one that the task made read-only.
         for path in paths:
@@ -58,7 +56,7 @@ def require_bubblewrap() -> None:
         raise UsageError(f"--sandbox needs user namespaces, which this machine does not allow: {tried.stderr.strip()}")
 
 
-def confined(sandbox: Sandbox, site: Site, request: Request, needed: Sequence[str]) -> list[str]:
+def under_bubblewrap(sandbox: Sandbox, site: Site, request: Request, needed: Sequence[str]) -> list[str]:
     """The request's command under bubblewrap. `needed` are the runner's folders, which may lie in the workspace."""
     root = str(site.root)
     command = [shutil.which("bwrap") or "bwrap", "--dev-bind", "/", "/", "--bind", str(sandbox.root), root]

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from crossrig.executors.interface import Request
+from crossrig.model.execution import Request
 
 
 def stage(request: Request, stage_here: str, stage_there: str, root_there: str) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""Finding files and knowing their contents."""
+"""Files: their digests, patterns, locks and atomic writes."""

@@ -10,30 +10,35 @@ from pathlib import Path
 import msgspec
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(data)
+def write_atomically(path: Path | str, data: bytes) -> None:
+    """Replace a file in one step, and make its folder if need be."""
+    with replacing(path) as temporary, open(temporary, "wb") as stream:
+        stream.write(data)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path | str) -> Iterator[str]:
     """A name to write to, which then becomes `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    folder, name = os.path.split(path)
+    if folder and not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{name}.{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         yield temporary
-        temporary.replace(path)
+        os.replace(temporary, path)
     except BaseException:
         with suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
         raise
 
 
 def write_json(path: Path, record: object) -> None:
+    """`write_atomically` of `encode_json`."""
     write_atomically(path, encode_json(record))
 
 
 def encode_json(record: object) -> bytes:
+    """A msgspec record, or plain data, as indented JSON."""
     # Through `json`, which can spell a file name that is not UTF-8, as a failure's reason may hold.
     return json.dumps(msgspec.to_builtins(record), indent=2).encode() + b"\n"
 

@@ -1,22 +1,23 @@
-"""Path patterns: `*`, `?` and `[a-z]` within a name, `**` across folders, `!` to leave out.
+"""Path patterns: `*`, `?` and `[a-z]` within a name, `**` across folders, `{a,b}` for either, `!` to leave out.
 
 A pattern that matches a folder covers everything beneath it. Paths are relative to the workspace's root.
 """
 
-import fnmatch
 import functools
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 Lister = Callable[[str], tuple[Sequence[str], Sequence[str]]]
 """Gives the names of a folder's files, and of its folders."""
 
 _WILD = re.compile(r"[*?\[]")
+_MOST_ALTERNATIVES = 256
 
 
-def join(folder: str, name: str) -> str:
+def join_path(folder: str, name: str) -> str:
+    """A path in a folder of the workspace. The root is the empty string."""
     return f"{folder}/{name}" if folder else name
 
 
@@ -28,7 +29,8 @@ def ancestors(path: str) -> Iterator[str]:
     yield ""
 
 
-def within(path: str, folder: str) -> bool:
+def is_within(path: str, folder: str) -> bool:
+    """Whether the path is that folder of the workspace, or lies beneath it."""
     return not folder or path == folder or path.startswith(folder + "/")
 
 
@@ -45,10 +47,10 @@ class Glob(NamedTuple):
         return self.base if self.rest else self.base.rpartition("/")[0]
 
     def covers(self, path: str) -> bool:
-        if not within(path, self.base):
+        if not is_within(path, self.base):
             return False
-        beneath = path[len(self.base) :].lstrip("/")
-        return _covers(self.rest, beneath.split("/") if beneath else [])
+        beneath, matches = path[len(self.base) :].lstrip("/"), _matcher("/".join(self.rest))
+        return not self.rest or any(map(matches, filter(None, ancestors(beneath))))
 
     def search(self, lister: Lister) -> Iterator[tuple[str, bool]]:
         """What the wildcards match, and whether each is a folder. A path may come more than once."""
@@ -58,17 +60,17 @@ class Glob(NamedTuple):
             files, folders = lister(folder)
             if rest[0] == "**":
                 pending.append((folder, rest[1:]))
-                pending += [(join(folder, name), rest) for name in folders]
+                pending += [(join_path(folder, name), rest) for name in folders]
             elif len(rest) > 1:
-                pending += [(join(folder, name), rest[1:]) for name in filter(_matcher(rest[0]), folders)]
+                pending += [(join_path(folder, name), rest[1:]) for name in filter(_matcher(rest[0]), folders)]
             else:
-                yield from ((join(folder, name), False) for name in filter(_matcher(rest[0]), files))
-                yield from ((join(folder, name), True) for name in filter(_matcher(rest[0]), folders))
+                yield from ((join_path(folder, name), False) for name in filter(_matcher(rest[0]), files))
+                yield from ((join_path(folder, name), True) for name in filter(_matcher(rest[0]), folders))
 
     def overlaps(self, other: "Glob") -> bool:
         """Whether one path could be covered by both."""
         outer, inner = (self, other) if len(self.base) <= len(other.base) else (other, self)
-        if not within(inner.base, outer.base):
+        if not is_within(inner.base, outer.base):
             return False
         between = [_WILD.sub(r"[\g<0>]", name) for name in inner.base[len(outer.base) :].split("/") if name]
         return _overlap(outer.rest, (*between, *inner.rest), not outer.rest, not inner.rest)
@@ -85,16 +87,39 @@ def parse_glob(folder: str, text: str) -> Glob:
     base, rest = _split(pattern)
     if ".." in rest:
         raise ValueError('has ".." after a wildcard')
-    base = join(folder, base) if base else folder
+    base = join_path(folder, base) if base else folder
     if ".." in base:
         base = posixpath.normpath(base)
-        if within(base, ".."):
+        if is_within(base, ".."):
             raise ValueError("leads outside the workspace")
     return Glob(text, "" if base == "." else base, rest, text.startswith("!"))
 
 
 def parse_globs(folder: str, texts: Iterable[str]) -> list[Glob]:
-    return [parse_glob(folder, text) for text in texts]
+    """One for each alternative of each pattern."""
+    return [glob for text in texts for glob in _alternatives(folder, text)]
+
+
+def unmatched(globs: Sequence[Glob], paths: Collection[str]) -> list[str]:
+    """The patterns that cover none of these paths."""
+    matched = {glob.text for glob in globs if glob.negated or any(map(glob.covers, paths))}
+    return list(dict.fromkeys(glob.text for glob in globs if glob.text not in matched))
+
+
+def escape_glob(path: str) -> str:
+    """The pattern that matches just this path."""
+    return re.sub(r"[*?\[{]", r"[\g<0>]", path)
+
+
+@functools.cache
+def compile_pattern(pattern: str) -> Callable[[str], object]:
+    """Matches a whole relative path, as git's patterns do: a backslash escapes, and wildcards match dotfiles."""
+    if not re.search(r"[\\\[?]|\*\*", pattern):  # Nearly all, and importing wcmatch adds a tenth to a cached run.
+        return re.compile("[^/]*".join(map(re.escape, pattern.split("*")))).fullmatch
+    from wcmatch import glob
+
+    (regex,), _ = glob.translate(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
+    return re.compile(regex).match
 
 
 def covered(globs: Sequence[Glob], path: str) -> bool:
@@ -106,6 +131,24 @@ def covered(globs: Sequence[Glob], path: str) -> bool:
 
 
 @functools.cache
+def _alternatives(folder: str, text: str) -> tuple[Glob, ...]:
+    """The text as it stands is one of them, since a file's name may hold braces and a comma."""
+    if "{" not in text or "," not in text:
+        return (parse_glob(folder, text),)
+    import bracex
+
+    try:
+        spellings = dict.fromkeys([*bracex.expand(text, keep_escapes=True, limit=_MOST_ALTERNATIVES), text])
+    except bracex.ExpansionLimitException:
+        raise ValueError(f"has more than the limit of {_MOST_ALTERNATIVES} alternatives") from None
+    return tuple(parse_glob(folder, one)._replace(text=text) for one in spellings)
+
+
+def _matcher(pattern: str) -> Callable[[str], object]:
+    return compile_pattern(pattern.replace("\\", "\\\\"))
+
+
+@functools.cache
 def _split(pattern: str) -> tuple[str, tuple[str, ...]]:
     names = [name for name in pattern.split("/") if name not in ("", ".")]
     literal = next((at for at, name in enumerate(names) if _WILD.search(name)), len(names))
@@ -113,19 +156,6 @@ def _split(pattern: str) -> tuple[str, tuple[str, ...]]:
     if rest[-1:] == ["**"]:
         rest[-1] = "*"  # The same files, since a folder that matches covers what is beneath it.
     return "/".join(names[:literal]), tuple(rest)
-
-
-@functools.cache
-def _matcher(name: str) -> Callable[[str], object]:
-    return re.compile(fnmatch.translate(name)).match
-
-
-def _covers(rest: Sequence[str], names: Sequence[str]) -> bool:
-    if not rest:
-        return True
-    if rest[0] == "**":
-        return any(_covers(rest[1:], names[skip:]) for skip in range(len(names)))
-    return bool(names and _matcher(rest[0])(names[0])) and _covers(rest[1:], names[1:])
 
 
 def _overlap(one: Sequence[str], other: Sequence[str], one_is_folder: bool, other_is_folder: bool) -> bool:

@@ -4,7 +4,6 @@ Two edits within one tick of the file system's clock would share a stamp, so wha
 is not remembered.
 """
 
-import hashlib
 import itertools
 import os
 import stat
@@ -12,37 +11,41 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from crossrig.files.background_check import BackgroundCheck
+from crossrig.files.digests import hash_file
 from crossrig.files.globs import ancestors
-from crossrig.files.lookahead import Lookahead
-from crossrig.files.memo import read_memo, write_memo
-from crossrig.files.stamps import Listing, Seen, Tables, pack, stamp_of, stamps_hold, unpack
+from crossrig.files.stamps import Listing, Tables, pack, stamp_of, stamps_unchanged, unpack
+from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.model.content import FileState, file_content, link_content
 
 _NO_LISTING: Listing = ((), (), ())
-_CHUNK = 1 << 20
 
 
 class FileIndex:
     """Paths are relative to the root, or absolute. Threads may share an index.
 
-    With `lately`, the answer may be that of the moment when the command began, until `distrust` is called.
+    With `allow_stale`, the answer may be that of the moment when the command began, which the background check gives
+    for nothing. That ends with `expect_changes`.
     """
 
-    def __init__(self, root: Path, memo: Path | None, ahead: Lookahead | None = None) -> None:
+    def __init__(self, root: Path, state_file: Path | None, check: BackgroundCheck | None = None) -> None:
         self.prefix = os.path.join(root, "")
-        self._memo = memo
-        self._ahead = ahead if ahead and ahead.prefix == self.prefix else None
-        tables: Tables | None = self._ahead.tables if self._ahead else read_memo(memo) if memo else None
+        self._state_file = state_file
+        self._check = check if check and check.prefix == self.prefix else None
+        tables: Tables | None = (
+            self._check.tables if self._check else read_state_file(state_file) if state_file else None
+        )
         self._packed, self._folders, self._ignored, self.notes = tables or ({}, {}, {}, {})
         self._written: set[str] = set()
-        self._reshaped: set[str] = set()
-        self._unpacked: dict[str, dict[str, Seen]] = {}
+        self._above_written: set[str] = set()
+        self._unpacked: dict[str, dict[str, FileState]] = {}
         self._versions: dict[str, int] = {}
         """Of the folders that must be packed again. A version changes when what is known of a file does."""
         self._new_versions = itertools.count(time.time_ns())
         self._changed = False
 
     def save(self) -> None:
-        if (self._changed or self._versions) and self._memo:
+        if (self._changed or self._versions) and self._state_file:
             while self._versions:
                 folder, version = self._versions.popitem()
                 if files := self._unpacked[folder]:
@@ -50,111 +53,111 @@ class FileIndex:
                 else:
                     self._packed.pop(folder, None)
             self._changed = False
-            write_memo(self._memo, (self._packed, self._folders, self._ignored, self.notes))
+            write_state_file(self._state_file, (self._packed, self._folders, self._ignored, self.notes))
 
     def note(self, name: str, value: object) -> None:
         self.notes[name] = value
         self._changed = True
 
-    def distrust(self) -> None:
+    def expect_changes(self) -> None:
         """Call this before anything that may change a source."""
-        if ahead := self._ahead:
-            self._ahead = None
-            ahead.stop()
+        if check := self._check:
+            self._check = None
+            check.stop()
 
-    def distrust_beneath(self, folder: str) -> None:
+    def expect_changes_in(self, folder: str) -> None:
         """Call this before writing in a folder, which may first have to be made."""
-        if self._ahead:
+        if self._check:
             self._written.add(folder)
-            self._reshaped.update(ancestors(folder))
+            self._above_written.update(ancestors(folder))
 
-    def see(self, path: str) -> Seen | None:
+    def state(self, path: str) -> FileState | None:
         """A file as a task would read it: a link counts with what it leads to. None if there is no such file."""
         absolute = path if path[0] == "/" else self.prefix + path
         try:
             status = os.lstat(absolute)
             if stat.S_ISREG(status.st_mode):
-                return self.see_regular(path, status)
+                return self.regular_state(path, status)
             if not stat.S_ISLNK(status.st_mode):
                 return None
-            link = "->" + os.readlink(absolute)
+            target = os.readlink(absolute)
             if not os.path.isfile(absolute):
-                return stamp_of(status), link
-            stamp, state = self.see_regular(os.path.realpath(absolute), os.stat(absolute))
+                return stamp_of(status), link_content(target)
+            stamp, content = self.regular_state(os.path.realpath(absolute), os.stat(absolute))
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return stamp, state + link
+        return stamp, link_content(target, content)
 
-    def see_all(self, paths: Iterable[str], *, lately: bool = False) -> dict[str, Seen]:
-        """`see` for each that exists. The usual cases are spelled out, since there are many."""
-        found, last, vouched = {}, None, False
-        known: dict[str, Seen] = {}
+    def states(self, paths: Iterable[str], *, allow_stale: bool = False) -> dict[str, FileState]:
+        """`state` for each that exists. The usual cases are spelled out, since there are many."""
+        found, last, confirmed = {}, None, False
+        known: dict[str, FileState] = {}
         for path in paths:
             if (folder := path.rpartition("/")[0]) != last:
-                last, known, vouched = folder, self._known(folder), lately and self._vouched(folder)
-            if seen := known.get(path):
+                last, known, confirmed = folder, self._known(folder), allow_stale and self._is_confirmed(folder)
+            if state := known.get(path):
                 try:
-                    if vouched or seen[0] == stamp_of(os.lstat(path if path[0] == "/" else self.prefix + path)):
-                        found[path] = seen
+                    if confirmed or state[0] == stamp_of(os.lstat(path if path[0] == "/" else self.prefix + path)):
+                        found[path] = state
                         continue
                 except OSError:
                     pass
-            if seen := self.see(path):
-                found[path] = seen
+            if state := self.state(path):
+                found[path] = state
         return found
 
-    def see_regular(self, path: str, status: os.stat_result) -> Seen:
+    def regular_state(self, path: str, status: os.stat_result) -> FileState:
         stamp, folder = stamp_of(status), path.rpartition("/")[0]
         files = self._known(folder)
         known = files.get(path)
         if known is not None and known[0] == stamp:
             return known
-        settled = _settled(status)
+        settled = _is_settled(status)
         digest = hash_file(path if path[0] == "/" else self.prefix + path, status.st_size)
-        seen = (stamp, digest + "x" if status.st_mode & stat.S_IXUSR else digest)
+        state = (stamp, file_content(digest, status.st_mode))
         if settled:
-            earlier = files.setdefault(path, seen)
-            files[path] = seen
-            if earlier != seen:
+            earlier = files.setdefault(path, state)
+            files[path] = state
+            if earlier != state:
                 self._versions[folder] = next(self._new_versions)
             elif folder not in self._versions:
                 self._versions.setdefault(folder, self._version(folder) or next(self._new_versions))
-        return seen
+        return state
 
-    def versions(self, files: dict[str, Seen]) -> tuple[tuple[str, int], ...] | None:
+    def versions(self, files: dict[str, FileState]) -> tuple[tuple[str, int], ...] | None:
         """The versions of these files' folders, or None unless they are all remembered just so."""
         versions: dict[str, int] = {}
-        known: dict[str, Seen] = {}
+        known: dict[str, FileState] = {}
         last = None
-        for path, seen in files.items():
+        for path, state in files.items():
             if (folder := path.rpartition("/")[0]) != last:
                 versions.setdefault(folder, self._version(folder))  # First, since another thread may be changing it.
                 last, known = folder, self._known(folder)
-            if known.get(path) != seen:
+            if known.get(path) != state:
                 return None
         return tuple(versions.items())
 
-    def still_has(self, folder: str, version: int) -> bool:
-        """Whether, lately, a folder's remembered files are all as they were at this version."""
+    def is_at_version(self, folder: str, version: int) -> bool:
+        """Whether a folder's remembered files are all as they were at this version. It may be stale."""
         packed = self._packed.get(folder)
         if packed is None or packed[0] != version or self._versions.get(folder, version) != version:
             return False
-        if self._vouched(folder) or stamps_hold(self.prefix, packed):
+        if self._is_confirmed(folder) or stamps_unchanged(self.prefix, packed):
             return True
         # The file that has changed may be one that nobody asks about any more.
-        self._forget(folder, [path for path, seen in list(self._known(folder).items()) if not self._has(path, seen)])
+        self._forget(folder, [path for path, state in list(self._known(folder).items()) if not self._has(path, state)])
         return False
 
-    def listing(self, folder: str, *, lately: bool = False) -> Listing:
+    def listing(self, folder: str, *, allow_stale: bool = False) -> Listing:
         known = self._folders.get(folder)
-        ahead = self._ahead_for(folder) if lately and folder not in self._reshaped else None
-        if known and ahead and ahead.vouches_for_listing(folder):
+        check = self._check_for(folder) if allow_stale and folder not in self._above_written else None
+        if known and check and check.confirms_listing(folder):
             return known[1]
         try:
             status = os.stat(self.prefix + folder)
             if known is not None and known[0] == stamp_of(status):
                 return known[1]
-            settled = _settled(status)
+            settled = _is_settled(status)
             listing = _scan(self.prefix + folder)
         except (FileNotFoundError, NotADirectoryError):
             return _NO_LISTING
@@ -165,7 +168,7 @@ class FileIndex:
             self._changed = True
         return listing
 
-    def recall_ignored(self, folder: str, rules: str, listing: Listing) -> frozenset[str] | None:
+    def ignored_names(self, folder: str, rules: str, listing: Listing) -> frozenset[str] | None:
         known = self._ignored.get(folder)
         return known[2] if known is not None and known[0] == rules and known[1] == listing else None
 
@@ -173,7 +176,7 @@ class FileIndex:
         self._ignored[folder] = (rules, listing, names)
         self._changed = True
 
-    def _known(self, folder: str) -> dict[str, Seen]:
+    def _known(self, folder: str) -> dict[str, FileState]:
         if (files := self._unpacked.get(folder)) is None:
             files = self._unpacked.setdefault(folder, unpack(self._packed[folder]) if folder in self._packed else {})
         return files
@@ -181,15 +184,15 @@ class FileIndex:
     def _version(self, folder: str) -> int:
         return self._versions.get(folder) or (self._packed[folder][0] if folder in self._packed else 0)
 
-    def _vouched(self, folder: str) -> bool:
-        return (ahead := self._ahead_for(folder)) is not None and ahead.vouches_for_files(folder)
+    def _is_confirmed(self, folder: str) -> bool:
+        return (check := self._check_for(folder)) is not None and check.confirms_files(folder)
 
-    def _ahead_for(self, folder: str) -> Lookahead | None:
-        return None if self._written and not self._written.isdisjoint(ancestors(folder)) else self._ahead
+    def _check_for(self, folder: str) -> BackgroundCheck | None:
+        return None if self._written and not self._written.isdisjoint(ancestors(folder)) else self._check
 
-    def _has(self, path: str, seen: Seen) -> bool:
+    def _has(self, path: str, state: FileState) -> bool:
         try:
-            return bool(stamp_of(os.lstat(self.prefix + path)) == seen[0])
+            return bool(stamp_of(os.lstat(self.prefix + path)) == state[0])
         except OSError:
             return False
 
@@ -199,27 +202,7 @@ class FileIndex:
             self._versions[folder] = next(self._new_versions)
 
 
-def hash_file(path: str | Path, size: int = -1) -> str:
-    """With the size that it is expected to have, a small file takes one read."""
-    digest = hashlib.sha256()
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        small = 0 < size < _CHUNK
-        while chunk := os.read(descriptor, size + 1 if small else _CHUNK):
-            digest.update(chunk)
-            if small and len(chunk) == size:
-                break
-            small = False
-    finally:
-        os.close(descriptor)
-    return digest.hexdigest()
-
-
-def hash_text(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
-
-
-def _settled(status: os.stat_result) -> bool:
+def _is_settled(status: os.stat_result) -> bool:
     """Whether a further change is sure to get another stamp. Whole seconds mean a coarse clock, such as FAT's."""
     tick = 50_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_100_000_000
     return time.time_ns() - status.st_ctime_ns > tick

@@ -2,16 +2,18 @@
 
 import os
 import stat
+from contextlib import suppress
 
 
-def remove(path: str | os.PathLike[str]) -> None:
+def remove_path(path: str | os.PathLike[str]) -> None:
     """Remove a file, a link or a whole folder, also one that a task made read-only. Links are not followed."""
     try:
         is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
     except (FileNotFoundError, NotADirectoryError):
         return
     if not is_folder:
-        os.unlink(path)
+        with suppress(FileNotFoundError):  # Another run may be removing it too.
+            os.unlink(path)
         return
     folders = [os.fspath(path)]
     for folder in folders:  # It grows as it goes, so that no depth is too much.

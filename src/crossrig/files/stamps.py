@@ -8,13 +8,12 @@ import marshal
 import os
 from operator import attrgetter
 
-Stamp = tuple[int, int, int, int]
-Seen = tuple[Stamp, str]
-"""A file's stamp and its state: the SHA-256 of its content, then `x` if it is executable."""
+from crossrig.model.content import FileState, Stamp
+
 Listing = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
 """The names of a folder's files, folders and links. Sockets, pipes and devices are left out."""
 Packed = tuple[int, str, bytes, str]
-"""One folder's files: a version, then their paths, stamps and states. Most runs unpack few folders."""
+"""One folder's files: a version, then their paths, stamps and contents. Most runs unpack few folders."""
 Tables = tuple[
     dict[str, Packed],
     dict[str, tuple[Stamp, Listing]],
@@ -25,17 +24,17 @@ Tables = tuple[
 stamp_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 
-def pack(version: int, files: dict[str, Seen]) -> Packed:
-    stamps, states = zip(*files.values(), strict=True)
-    return version, "\0".join(files), marshal.dumps(list(stamps)), " ".join(states)
+def pack(version: int, files: dict[str, FileState]) -> Packed:
+    stamps, contents = zip(*files.values(), strict=True)
+    return version, "\0".join(files), marshal.dumps(list(stamps)), " ".join(contents)
 
 
-def unpack(packed: Packed) -> dict[str, Seen]:
-    _, paths, stamps, states = packed
-    return dict(zip(paths.split("\0"), zip(marshal.loads(stamps), states.split(), strict=True), strict=True))
+def unpack(packed: Packed) -> dict[str, FileState]:
+    _, paths, stamps, contents = packed
+    return dict(zip(paths.split("\0"), zip(marshal.loads(stamps), contents.split(), strict=True), strict=True))
 
 
-def stamps_hold(prefix: str, packed: Packed) -> bool:
+def stamps_unchanged(prefix: str, packed: Packed) -> bool:
     paths = (prefix + packed[1].replace("\0", "\0" + prefix)).split("\0")
     try:
         return bool(list(map(stamp_of, map(os.lstat, paths))) == marshal.loads(packed[2]))

@@ -1,1 +1,1 @@
-"""Tasks, labels, and the static graph that joins them."""
+"""From the configuration to a graph of tasks; selecting tasks, and finding their inputs."""

@@ -6,44 +6,43 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from crossrig.environments.environment import PINNED_IMAGE
-from crossrig.environments.recipes import Recipes
-from crossrig.errors import UsageError, suggest
-from crossrig.files.claims import Claims
-from crossrig.files.globs import Glob, ancestors, covered, join, parse_glob, parse_globs, within
-from crossrig.files.packages import PACKAGE_FILE
+from crossrig.config.root import PACKAGE_FILE
+from crossrig.files.globs import Glob, ancestors, covered, is_within, join_path, parse_globs
 from crossrig.files.removal import link_above
-from crossrig.git import Git
-from crossrig.graph.labels import parse_label
-from crossrig.graph.linking import readable
-from crossrig.graph.task import Task
+from crossrig.graph.output_owners import OutputOwners
+from crossrig.graph.traversal import readable
+from crossrig.model.environment import PINNED_IMAGE, Recipes
+from crossrig.model.errors import UsageError, suggest
+from crossrig.model.labels import parse_label
+from crossrig.model.task import Task
+from crossrig.vcs.work_tree import WorkTree
 
 
 def check_paths(root: Path, tasks: Mapping[str, Task], packages: Collection[str]) -> None:
-    claims, packages = Claims(), frozenset(packages)
+    owners, packages = OutputOwners(), frozenset(packages)
     for task in tasks.values():
         for field in ("inputs", "more_inputs", "outputs"):
             for text in getattr(task, field) or ():
                 try:
-                    glob = parse_glob(task.folder, text)
-                    if field == "outputs" and not glob.negated:
-                        _check_output(task, glob)
+                    for glob in parse_globs(task.folder, [text]):
+                        if field == "outputs" and not glob.negated:
+                            _check_output(task, glob)
                 except ValueError as fault:
                     raise _refuse(root, task, field, text, f"{fault}.") from None
-        claims.add(task)
-    for task, glob, other, other_glob in claims.conflicts():
+        owners.add(task)
+    for task, glob, other, other_glob in owners.conflicts():
         problem = f'overlaps "{other_glob.text}", an output of {other.label}. Each path has one task that writes it.'
         if parse_label(task.label)[:2] == parse_label(other.label)[:2]:
             problem += ' Put "{target}", or the name of a matrix axis in braces, in the path.'
         raise _refuse(root, task, "outputs", glob.text, problem)
-    for file in ("registry.yaml", *(join(package, PACKAGE_FILE) for package in sorted(packages))):
-        if owner := claims.owner(file):
+    for file in ("registry.yaml", *(join_path(package, PACKAGE_FILE) for package in sorted(packages))):
+        if owner := owners.owner(file):
             raise _refuse(root, owner, "outputs", _covering(owner, file), f"covers {file}.")
     ordered = sorted(package + "/" for package in packages)
     for task in tasks.values():
         _check_subpackages(root, task, packages, ordered)
         for field in ("inputs", "more_inputs"):
-            _check_inputs(root, task, field, tasks, claims)
+            _check_inputs(root, task, field, tasks, owners)
 
 
 def check_images(root: Path, tasks: Mapping[str, Task], recipes: Recipes) -> None:
@@ -71,7 +70,7 @@ def check_dependents(root: Path, tasks: Mapping[str, Task], coordinated: Collect
                 raise task.origin.at("deps").error(root, message)
 
 
-def check_removal(root: Path, tasks: Iterable[Task], git: Git) -> None:
+def check_removal(root: Path, tasks: Iterable[Task], git: WorkTree) -> None:
     """Outputs are removed before their task runs, so they may not be tracked files, or be reached by a link."""
     for task in tasks:
         globs = parse_globs(task.folder, task.outputs)
@@ -92,7 +91,7 @@ def check_removal(root: Path, tasks: Iterable[Task], git: Git) -> None:
 
 
 def _check_output(task: Task, glob: Glob) -> None:
-    if not within(glob.base, task.folder):
+    if not is_within(glob.base, task.folder):
         raise ValueError("is outside its package")
     if glob.base == task.folder and not glob.rest:
         raise ValueError("is the whole package. Name the files or folders that the task writes")
@@ -106,7 +105,7 @@ def _check_subpackages(root: Path, task: Task, packages: Collection[str], ordere
     for glob in (glob for glob in globs if not glob.negated):
         reached = [above for above in ancestors(glob.base) if above in packages and len(above) > len(task.folder)]
         if glob.rest:
-            prefix = join(glob.base, "")
+            prefix = join_path(glob.base, "")
             beneath = ordered[bisect_right(ordered, prefix) : bisect_left(ordered, prefix + "\U0010ffff")]
             reached += [
                 name[:-1] for name in beneath if name != "/" and glob.overlaps(Glob(name, name[:-1], (), False))
@@ -117,9 +116,9 @@ def _check_subpackages(root: Path, task: Task, packages: Collection[str], ordere
                 raise _refuse(root, task, "outputs", glob.text, problem)
 
 
-def _check_inputs(root: Path, task: Task, field: str, tasks: Mapping[str, Task], claims: Claims) -> None:
+def _check_inputs(root: Path, task: Task, field: str, tasks: Mapping[str, Task], owners: OutputOwners) -> None:
     for glob in parse_globs(task.folder, getattr(task, field) or ()):
-        owner = None if glob.negated else claims.owner(join(glob.base, "*") if glob.rest else glob.base)
+        owner = None if glob.negated else owners.owner(join_path(glob.base, "*") if glob.rest else glob.base)
         if owner is None or owner is task:
             if owner and not glob.rest:
                 raise _refuse(root, task, field, glob.text, "is also its output, which is removed before it runs.")
@@ -137,4 +136,4 @@ def _refuse(root: Path, task: Task, field: str, text: str, problem: str) -> Usag
         task.origin.at("data") if field == "more_inputs" else task.origin.at(field, getattr(task, field).index(text))
     )
     noun = "output" if field == "outputs" else "input"
-    return origin.error(root, f'the {noun} "{text}" of {task.spoken} {problem}')
+    return origin.error(root, f'the {noun} "{text}" of {task.display_name} {problem}')

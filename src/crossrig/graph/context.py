@@ -1,54 +1,45 @@
-"""What a plugin sees while it describes tasks."""
+"""The `PlanContext` that plugins are given. It records each file that they read, so that a plan can be cached."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from crossrig.config.registry import Registry
+from crossrig.files.globs import join_path
 from crossrig.files.index import FileIndex
+from crossrig.model.content import Content
+from crossrig.model.planning import PlanContext
+from crossrig.plugins.loading import Plugins
 
-if TYPE_CHECKING:
-    from crossrig.plugins.records import Target
 
-
-class PlanContext:
-    """Plans are cached. So a plugin's tasks may depend on this context, on its own code and on the machine's
-    platform, and on nothing else: not on variables, attached devices, or files that it opens for itself."""
-
+class RecordingContext(PlanContext):
     def __init__(
-        self,
-        root: Path,
-        sections: Mapping[str, Any],
-        targets: Mapping[str, "Target"],
-        disabled_targets: Collection[str],
-        packages: Sequence[str],
-        index: FileIndex,
-        presets: Collection[str] = (),
+        self, root: Path, plugins: Plugins, index: FileIndex, registry: Registry, packages: Sequence[str]
     ) -> None:
         self.root = root
-        self.sections = sections
-        """Each plugin's section of `registry.yaml`, by its name."""
-        self.targets = targets
-        """The targets that the workspace enables."""
-        self.disabled_targets = disabled_targets
+        self.sections = registry.sections
+        self.targets = plugins.enabled_targets(registry.settings.targets)
+        self.disabled_targets = plugins.targets.keys() - self.targets.keys()
         self.packages = packages
-        self.presets = presets
-        self.notes: dict[str, Any] = {}
-        """For a plugin to keep what it has worked out, under its own name, until this plan is made."""
-        self.consulted: dict[str, str | None] = {}
+        self.presets = registry.settings.presets
+        self.notes = {}
+        self.consulted: dict[str, Content | None] = {}
+        self._plugins = plugins
         self._index = index
 
     def subpackages(self, folder: str) -> tuple[str, ...]:
-        prefix = folder + "/" if folder else ""
+        prefix = join_path(folder, "")
         start = bisect_right(self.packages, prefix)
         return tuple(self.packages[start : bisect_left(self.packages, prefix + "\U0010ffff")])
 
     def read(self, path: str | Path) -> bytes | None:
-        """A file's content, or None if it is absent. When either changes, the plan is made again."""
         return (self.root / path).read_bytes() if self.consult(path) else None
 
     def consult(self, path: str | Path) -> bool:
-        """Declare that the plan depends on a file, before reading it. Returns whether it exists."""
-        seen = self._index.see(str(path))
-        self.consulted.setdefault(str(path), seen[1] if seen else None)
-        return seen is not None and (self.root / path).is_file()
+        state = self._index.state(str(path))
+        self.consulted.setdefault(str(path), state[1] if state else None)
+        return state is not None and (self.root / path).is_file()
+
+    def collect(self, hook: str, noun: str) -> Mapping[str, Any]:
+        return self._plugins.collect(hook, noun)

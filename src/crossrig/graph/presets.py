@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from crossrig.config.origin import Origin
 from crossrig.config.registry import Preset
-from crossrig.errors import suggest
-from crossrig.graph.labels import parse_label, parse_pattern
-from crossrig.graph.task import Task
+from crossrig.model.errors import suggest
+from crossrig.model.labels import parse_label, parse_pattern
+from crossrig.model.origin import Origin
+from crossrig.model.task import Task
 
 
 def add_to_presets(

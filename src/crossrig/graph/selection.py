@@ -3,31 +3,40 @@
 import fnmatch
 import re
 import shlex
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
-from crossrig.errors import UsageError, suggest
 from crossrig.files.globs import ancestors
-from crossrig.graph.labels import HOST, Label, Pattern, parse_label, parse_pattern
-from crossrig.graph.task import Task
-
-if TYPE_CHECKING:
-    from crossrig.workspace import Workspace
+from crossrig.graph.traversal import closure
+from crossrig.graph.workspace import Workspace
+from crossrig.model.errors import UsageError, suggest
+from crossrig.model.labels import HOST, Label, Pattern, parse_label, parse_pattern
+from crossrig.model.task import Task
 
 _EVERYTHING = Pattern("", True, None, None, None)
 
 
 class Selection(msgspec.Struct, frozen=True):
+    """The tasks of a run."""
+
     chosen: frozenset[str]
+    """The labels that were asked for."""
     tasks: dict[str, Task]
     """The chosen tasks and all that they depend on, dependencies first."""
 
     shards: dict[str, tuple[int, int]] = {}
     """For each chosen task of a sharded run: which shard, from 0, and how many its device has."""
 
+    @classmethod
+    def of(cls, workspace: Workspace, labels: Iterable[str]) -> "Selection":
+        """Exactly these tasks."""
+        chosen = frozenset(labels)
+        return cls(chosen, closure(workspace.plan.tasks, chosen))
+
     def narrowed(self, labels: Collection[str]) -> "Selection":
+        """With only those chosen tasks that are among these."""
         chosen = self.chosen.intersection(labels)
         return Selection(chosen, closure(self.tasks, chosen), self.shards)
 
@@ -53,7 +62,7 @@ class Selection(msgspec.Struct, frozen=True):
 
 
 def select(
-    workspace: "Workspace",
+    workspace: Workspace,
     patterns: Sequence[str],
     *,
     kinds: Collection[str] = (),
@@ -64,19 +73,22 @@ def select(
     folder: str = "",
     may_be_empty: bool = False,
 ) -> Selection:
-    """`folder` is where the patterns were typed. A pattern, or one of `names`, that matches nothing is an error."""
+    """Choose tasks as the command line does. `folder` is where the patterns were typed, and `names` are `--filter`.
+
+    A pattern or a name that matches nothing is an error.
+    """
     plan, tasks = workspace.plan, workspace.plan.tasks
     wanted_targets = with_host(workspace, targets)
     _check_known("device", devices, {name for found in plan.devices.values() for one in found for name in one.names})
     _check_known("preset", presets, plan.settings.presets)
-    asked = _Asked(frozenset(presets), frozenset(devices))
-    matched = {label for text in patterns for label in _match(workspace, text, folder, asked)}
+    requested = _Requested(frozenset(presets), frozenset(devices))
+    matched = {label for text in patterns for label in _match(workspace, text, folder, requested)}
     chosen = frozenset(
         label
         for label in matched
         if (not kinds or tasks[label].kind in kinds)
         and (not targets or tasks[label].target in wanted_targets)
-        and (not devices or ((entry := tasks[label].device) and entry.names & asked.devices))
+        and (not devices or ((entry := tasks[label].device) and entry.names & requested.devices))
     )
     if not chosen and not may_be_empty:
         filters = {"preset": presets, "kind": kinds, "target": targets, "device": devices}
@@ -85,14 +97,14 @@ def select(
         raise UsageError(f"{' '.join(patterns)}{wanted} selects no task. Its tasks are: {', '.join(have)}.")
     if names:
         chosen = frozenset(label for text in names for label in _named(text, chosen))
-    return Selection(chosen, closure(tasks, chosen))
+    return Selection.of(workspace, chosen)
 
 
-class _Asked(NamedTuple):
+class _Requested(NamedTuple):
     presets: frozenset[str]
     devices: frozenset[str]
 
-    def admits(self, task: Task, pattern: Pattern) -> bool:
+    def allows(self, task: Task, pattern: Pattern) -> bool:
         entry = task.device
         if (
             entry
@@ -118,23 +130,7 @@ def _named(text: str, labels: Collection[str]) -> list[str]:
     raise UsageError(f'--filter "{text}" is in the label of no selected task.{suggest(text, words)}')
 
 
-def closure(tasks: Mapping[str, Task], labels: Iterable[str]) -> dict[str, Task]:
-    needed = set(labels)
-    for task in reversed(list(tasks.values())):
-        if task.label in needed:
-            needed.update(task.deps)
-    return {label: task for label, task in tasks.items() if label in needed}
-
-
-def with_dependents(tasks: Mapping[str, Task], labels: Iterable[str]) -> set[str]:
-    reached = set(labels)
-    for label, task in tasks.items():
-        if not reached.isdisjoint(task.deps):
-            reached.add(label)
-    return reached
-
-
-def with_host(workspace: "Workspace", targets: Collection[str]) -> set[str]:
+def with_host(workspace: Workspace, targets: Collection[str]) -> set[str]:
     """The CPU target that matches this machine includes the tasks that have no target."""
     for name in targets:
         if name != HOST and name not in workspace.targets:
@@ -143,7 +139,7 @@ def with_host(workspace: "Workspace", targets: Collection[str]) -> set[str]:
     return {*targets, HOST} if native else set(targets)
 
 
-def _match(workspace: "Workspace", text: str, folder: str, asked: _Asked) -> list[str]:
+def _match(workspace: Workspace, text: str, folder: str, requested: _Requested) -> list[str]:
     tasks, packages = workspace.plan.tasks, workspace.plan.packages
     package = next((above for above in ancestors(folder) if above in packages), folder)
     try:
@@ -157,10 +153,10 @@ def _match(workspace: "Workspace", text: str, folder: str, asked: _Asked) -> lis
     matched = [label for label in tasks if pattern == _EVERYTHING or pattern.matches(parse_label(label))]
     if pattern.variant and text in tasks:
         matched = [text]  # `+a,b` would also match `+b,a`.
-    if admitted := [label for label in matched if asked.admits(tasks[label], pattern)]:
-        return admitted
-    if matched and asked.presets:
-        raise UsageError(f'"{text}" matches no task of the preset {" or ".join(sorted(asked.presets))}.')
+    if allowed := [label for label in matched if requested.allows(tasks[label], pattern)]:
+        return allowed
+    if matched and requested.presets:
+        raise UsageError(f'"{text}" matches no task of the preset {" or ".join(sorted(requested.presets))}.')
     if matched:
         raise UsageError(f'"{text}" matches only manual tasks. Name one, such as "{matched[0]}".')
     if not tasks:

@@ -1,1 +1,1 @@
-"""The hooks, and finding who implements them."""
+"""The hooks, and finding the plugins that implement them."""

@@ -1,75 +1,92 @@
-"""Every hook. A plugin is a module named by an entry point in the group `crossrig`.
+"""The core's hooks. A plugin implements one with a function of the same name, marked `@hookimpl`.
 
-Plugins are imported on every command, so they leave heavy imports to the functions that need them.
+Every command imports every plugin, so a plugin leaves heavy imports to the functions that need them.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
 
 import pluggy
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from crossrig.graph.context import PlanContext
-    from crossrig.graph.task import Task
-    from crossrig.plugins.records import CacheBackend, Command, ExecutorType, Section, Target, TaskType
-    from crossrig.running.events import Event
+from crossrig.model.events import Event
+from crossrig.model.extensions import CacheBackend, Command, ExecutorType, Section, TaskType
+from crossrig.model.planning import PlanContext, Target
+from crossrig.model.task import Task
 
 hookspec = pluggy.HookspecMarker("crossrig")
+"""Marks a function as a new hook, in a module that `crossrig_hook_specs` names."""
 hookimpl = pluggy.HookimplMarker("crossrig")
+"""Marks a function as a plugin's implementation of the hook that has its name."""
+
+
+class PluginSet(Protocol):
+    """The loaded plugins, as a hook sees them."""
+
+    def collect(self, hook: str, noun: str) -> Mapping[str, Any]:
+        """As `Plugins.collect`."""
 
 
 @hookspec
 def crossrig_targets() -> Iterable[Target]:
-    """Name the platforms that this plugin owns. Fires when a workspace is loaded."""
+    """Add targets. Called when a workspace is loaded."""
     raise NotImplementedError
 
 
 @hookspec
-def crossrig_task_types() -> Iterable[TaskType]:
-    """Name what `uses:` may say. Fires before `tasks.yaml` files are read, and at the start of a run."""
+def crossrig_task_types(plugins: PluginSet) -> Iterable[TaskType]:
+    """Add values for `uses:`. Called before `tasks.yaml` files are read. You may leave out the argument."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_registry_sections() -> Iterable[Section]:
-    """Claim top-level keys of `registry.yaml`. Fires before that file is read."""
+    """Add top-level keys to `registry.yaml`. Called before that file is read."""
     raise NotImplementedError
 
 
 @hookspec
+def crossrig_validate(context: PlanContext) -> None:
+    """Check the configuration, and raise UsageError if it is wrong. Called while planning, before `crossrig_tasks`."""
+
+
+@hookspec
 def crossrig_tasks(context: PlanContext) -> Iterable[Task]:
-    """Describe tasks of the plugin's own. Fires while planning, and not when a cached plan still holds."""
+    """Describe tasks of the plugin's own. Called while planning, and so not while a cached plan still holds."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_environments() -> Iterable[Path]:
-    """Name folders that hold one recipe per subfolder, as `docker/` does. Fires when a workspace is loaded."""
+    """Add folders that hold one recipe in each subfolder, as `docker/` does. Called when a workspace is loaded."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_executors() -> Iterable[ExecutorType]:
-    """Name what `--executor` may say. Fires at the start of a run, and for `doctor`."""
+    """Add values for `--executor`. Called at the start of a run, and for `doctor`."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_cache_backends() -> Iterable[CacheBackend]:
-    """Name what `--remote-cache` may start with. Fires at the start of a run that has one."""
+    """Add schemes for `--remote-cache`. Called at the start of a run that has one."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_commands() -> Iterable[Command]:
-    """Add commands. Fires before the command line is parsed."""
+    """Add commands. Called before the command line is parsed."""
     raise NotImplementedError
 
 
 @hookspec
 def crossrig_event(event: Event) -> None:
-    """Hear of each event of a run, one at a time, on any thread. The run waits for this to return."""
+    """Hear each event of a run, one at a time, on any thread. The run waits for this to return."""
+
+
+@hookspec
+def crossrig_hook_specs() -> Iterable[ModuleType]:
+    """Add hooks that other plugins can implement: modules of `@hookspec` functions. Called when plugins are loaded."""
+    raise NotImplementedError

@@ -1,99 +1,104 @@
-"""Finding plugins, and gathering what they offer."""
+"""Finding plugins, and collecting what they offer."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pluggy
 
-from crossrig.errors import UsageError, suggest
-from crossrig.plugins import builtin, hooks
-from crossrig.plugins.entry_points import find_entry_points, load_entry_point
-from crossrig.plugins.local import local_plugins
+from crossrig.model.errors import UsageError, suggest
+from crossrig.model.events import Listener
+from crossrig.model.extensions import CacheBackend, Command, ExecutorType, Section, TaskType
+from crossrig.model.planning import PlanContext, Target
+from crossrig.model.task import Task
+from crossrig.plugins import hooks
+from crossrig.plugins.entry_points import EntryPoint, find_entry_points
+from crossrig.plugins.workspace_plugins import workspace_plugins
 
-if TYPE_CHECKING:
-    from crossrig.graph.context import PlanContext
-    from crossrig.graph.task import Task
-    from crossrig.plugins.records import CacheBackend, Command, ExecutorType, Section, Target, TaskType
-    from crossrig.running.events import Event
-
-
-def load_plugins(root: Path | None = None) -> Plugins:
-    """Those that are installed, and then those of the workspace at `root`."""
-    found = {}
-    for name, value in (find_entry_points("crossrig") | (local_plugins(root) if root else {})).items():
-        try:
-            found[name] = load_entry_point(value)
-        except Exception as error:
-            raise UsageError(f'The plugin "{name}" ({value}) failed to load: {_with_place(error)}') from error
-    return Plugins(found)
-
-
-def _with_place(error: Exception) -> str:
-    import traceback
-
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
-    place = f", at {frames[0].filename}:{frames[0].lineno}" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+_CORE = EntryPoint("crossrig.builtin", built_in=True)
+_IRREPLACEABLE = ("crossrig_targets", "crossrig_registry_sections")
+"""Built-in tasks rest on the built-in targets and sections, so a second of the same name is an error."""
 
 
 class Plugins:
-    def __init__(self, plugins: Mapping[str, object]) -> None:
+    """The plugins that a command has loaded."""
+
+    def __init__(self, plugins: Mapping[str, object], built_in: Collection[str] = ()) -> None:
         self.names = list(plugins)
         self.identities = [f"{name} {getattr(plugin, '__file__', '')}" for name, plugin in plugins.items()]
+        self._collected: dict[str, dict[str, Any]] = {}
         self._manager = pluggy.PluginManager("crossrig")
         self._manager.add_hookspecs(hooks)
-        for name, plugin in {"crossrig": builtin, **plugins}.items():
-            self._check_names(name, plugin)
-            try:
+        everything = {"crossrig": _CORE.load(), **plugins}
+        self._built_in = {"crossrig", *built_in}
+        try:
+            for name, plugin in everything.items():
                 self._manager.register(plugin, name)
-                self._manager.check_pending()
-            except pluggy.PluginValidationError as error:
-                raise UsageError(f'The plugin "{name}" does not fit the hooks: {error}') from None
+            for module in self._call("crossrig_hook_specs"):
+                self._manager.add_hookspecs(module)
+            for name, plugin in everything.items():
+                self._check_hook_names(name, plugin)
+            self._manager.check_pending()
+        except pluggy.PluginValidationError as error:
+            name = next(name for name, plugin in everything.items() if plugin is error.plugin)
+            raise UsageError(f'The plugin "{name}" does not fit the hooks: {error}') from None
 
-    @cached_property
-    def targets(self) -> dict[str, Target]:
-        return self._by_name("crossrig_targets", "target")
+    def collect(self, hook: str, noun: str) -> Mapping[str, Any]:
+        """What all plugins return for a hook, by each item's `name`. `noun` says what those are, for errors.
 
-    @cached_property
-    def task_types(self) -> dict[str, TaskType]:
-        return self._by_name("crossrig_task_types", "task type")
+        A plugin's item replaces crossrig's own of the same name, so a new built-in never breaks a plugin.
+        """
+        if hook not in self._collected:
+            items = list(self._call(hook, plugins=self))
+            replaceable = self._replaceable(hook)
+            ours, theirs = ([item for item in items if (item in replaceable) == side] for side in (True, False))
+            self._collected[hook] = _by_name(ours, noun) | _by_name(theirs, noun)
+        return self._collected[hook]
 
-    @cached_property
-    def sections(self) -> dict[str, Section]:
-        return self._by_name("crossrig_registry_sections", "registry section")
+    @property
+    def targets(self) -> Mapping[str, Target]:
+        """By name, whether or not the workspace enables them."""
+        return self.collect("crossrig_targets", "target")
 
-    @cached_property
-    def executors(self) -> dict[str, ExecutorType]:
-        return self._by_name("crossrig_executors", "executor")
+    @property
+    def task_types(self) -> Mapping[str, TaskType]:
+        return self.collect("crossrig_task_types", "task type")
 
-    @cached_property
-    def cache_backends(self) -> dict[str, CacheBackend]:
-        return self._by_name("crossrig_cache_backends", "cache back end")
+    @property
+    def sections(self) -> Mapping[str, Section]:
+        return self.collect("crossrig_registry_sections", "registry section")
 
-    @cached_property
-    def commands(self) -> dict[str, Command]:
-        return self._by_name("crossrig_commands", "command")
+    @property
+    def executors(self) -> Mapping[str, ExecutorType]:
+        return self.collect("crossrig_executors", "executor")
+
+    @property
+    def cache_backends(self) -> Mapping[str, CacheBackend]:
+        return self.collect("crossrig_cache_backends", "cache back end")
+
+    @property
+    def commands(self) -> Mapping[str, Command]:
+        return self.collect("crossrig_commands", "command")
 
     def enabled_targets(self, names: Collection[str] | None) -> dict[str, Target]:
         return {name: target for name, target in self.targets.items() if names is None or name in names}
 
+    def validate(self, context: PlanContext) -> None:
+        self._manager.hook.crossrig_validate(context=context)
+
     def tasks(self, context: PlanContext) -> Iterator[Task]:
-        return self._gather("crossrig_tasks", context=context)
+        return self._call("crossrig_tasks", context=context)
 
     def recipe_folders(self) -> list[Path]:
-        return list(self._gather("crossrig_environments"))
+        return list(self._call("crossrig_environments"))
 
-    def listeners(self) -> list[Callable[[Event], None]]:
+    def listeners(self) -> list[Listener]:
         hook = self._manager.hook.crossrig_event
         return [lambda event: hook(event=event)] if hook.get_hookimpls() else []
 
-    def _check_names(self, name: str, plugin: object) -> None:
+    def _check_hook_names(self, name: str, plugin: object) -> None:
         """pluggy passes over a function with no mark, and suggests nothing for a misspelt one."""
-        known = [hook for hook in vars(hooks) if hook.startswith("crossrig_")]
+        known = [hook for hook, caller in vars(self._manager.hook).items() if caller.has_spec()]
         for hook in dir(plugin):
             if hook.startswith("crossrig_") and callable(getattr(plugin, hook)):
                 marked = self._manager.parse_hookimpl_opts(plugin, hook)
@@ -102,17 +107,48 @@ class Plugins:
                 if marked and not (hook in known or marked.get("optionalhook") or marked.get("specname")):
                     raise UsageError(f'The plugin "{name}" has {hook}, which is no hook.{suggest(hook, known)}')
 
-    def _gather(self, hook: str, **arguments: object) -> Iterator[Any]:
-        # pluggy calls the last registered first.
-        for offered in reversed(getattr(self._manager.hook, hook)(**arguments)):
-            if not isinstance(offered, Iterable):
-                raise UsageError(f"A plugin's {hook} must yield, or return a list. It returned {offered!r}.")
-            yield from offered
+    def _replaceable(self, hook: str) -> list[Any]:
+        """crossrig's own items, if another plugin has this hook and may replace them."""
+        found = getattr(self._manager.hook, hook).get_hookimpls()
+        ours = [one for one in found if one.plugin_name in self._built_in]
+        if hook in _IRREPLACEABLE or len(ours) == len(found):
+            return []
+        return [item for one in ours for item in (one.function(self) if one.argnames else one.function())]
 
-    def _by_name(self, hook: str, noun: str) -> dict[str, Any]:
-        found = {}
-        for item in self._gather(hook):
-            if item.name in found:
-                raise UsageError(f'Two plugins provide the {noun} "{item.name}". Uninstall one of them.')
-            found[item.name] = item
-        return found
+    def _call(self, hook: str, **arguments: object) -> Iterator[Any]:
+        """Each item that the plugins return."""
+        caller = getattr(self._manager.hook, hook)
+        for answer in reversed(caller(**arguments)):  # pluggy calls the last registered first.
+            if not isinstance(answer, Iterable):
+                raise UsageError(f"A plugin's {hook} must yield, or return a list. It returned {answer!r}.")
+            yield from answer
+
+
+def load_plugins(root: Path | None = None) -> Plugins:
+    """The plugins that are installed, and then those of the workspace at `root`."""
+    entry_points = find_entry_points("crossrig") | (workspace_plugins(root) if root else {})
+    found = {}
+    for name, entry_point in entry_points.items():
+        try:
+            found[name] = entry_point.load()
+        except Exception as error:
+            problem = f'The plugin "{name}" ({entry_point.value}) failed to load: {_with_place(error)}'
+            raise UsageError(problem) from error
+    return Plugins(found, [name for name, entry_point in entry_points.items() if entry_point.built_in])
+
+
+def _by_name(items: Iterable[Any], noun: str) -> dict[str, Any]:
+    found = {}
+    for item in items:
+        if item.name in found:
+            raise UsageError(f'Two plugins provide the {noun} "{item.name}". Uninstall one of them.')
+        found[item.name] = item
+    return found
+
+
+def _with_place(error: Exception) -> str:
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    place = f", at {frames[0].filename}:{frames[0].lineno}" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"

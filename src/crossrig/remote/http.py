@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 import urllib3
 
-from crossrig.errors import UsageError
-from crossrig.remote.interface import Unavailable
+from crossrig.model.errors import UsageError
+from crossrig.model.remote_store import Unavailable
 
 _CHUNK = 1 << 18
 _CONNECTIONS = 48
@@ -20,14 +20,14 @@ _JSON = {"Accept": "application/json", "Content-Type": "application/json"}
 """With exactly these, bazel-remote takes and gives an ActionResult as JSON."""
 
 
-class HttpBackend:
-    def __init__(self, url: str, patience: float) -> None:
+class HttpStore:
+    def __init__(self, url: str, timeout: float) -> None:
         self._url = url.rstrip("/")
-        self._patience = patience
+        self._timeout = timeout
         self._headers = _authorization()
         try:
             parts = urllib3.util.parse_url(url)
-            settings: dict[str, Any] = {"maxsize": _CONNECTIONS, "timeout": patience, "blocksize": _CHUNK}
+            settings: dict[str, Any] = {"maxsize": _CONNECTIONS, "timeout": timeout, "blocksize": _CHUNK}
             # A second try is for a kept connection that the server has since closed.
             settings["retries"] = urllib3.Retry(total=4, connect=0, read=1, other=0, respect_retry_after_header=False)
             self._pool = _pool(parts, settings)
@@ -36,11 +36,11 @@ class HttpBackend:
             raise UsageError(f"The remote cache {url}, or the proxy for it, is not a valid address.") from None
 
     def has(self, name: str) -> bool:
-        with self._asking("HEAD", name) as response:
+        with self._request("HEAD", name) as response:
             return response.status != 404
 
     def get(self, name: str) -> Generator[bytes, None, None]:
-        with self._asking("GET", name) as response:
+        with self._request("GET", name) as response:
             if response.status == 404:
                 response.drain_conn()
                 raise FileNotFoundError(name)
@@ -48,11 +48,11 @@ class HttpBackend:
                 yield chunk
 
     def put(self, name: str, content: BinaryIO, size: int) -> None:
-        with self._asking("PUT", name, content, {"Content-Length": str(size)}):
+        with self._request("PUT", name, content, {"Content-Length": str(size)}):
             pass
 
     @contextmanager
-    def _asking(
+    def _request(
         self, method: str, name: str, body: BinaryIO | None = None, more: dict[str, str] | None = None
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         headers = self._headers | (_JSON if name.startswith("ac/") else {}) | (more or {})
@@ -75,7 +75,7 @@ class HttpBackend:
         if isinstance(error, urllib3.exceptions.NewConnectionError):
             return f"it cannot be reached ({error.__cause__})"
         if isinstance(error, urllib3.exceptions.TimeoutError):
-            return f"it did not answer for {self._patience:g}s"
+            return f"it did not answer for {self._timeout:g}s"
         if isinstance(error, urllib3.exceptions.ProtocolError):
             return "it broke off its answer"
         return str(error)

@@ -1,19 +1,6 @@
-"""What a cache back end provides. Its objects are `ac/<key>` and `cas/<SHA-256>`, as in Bazel's HTTP protocol."""
+"""The first release's import path for cache back ends. New code imports from `crossrig.api`."""
 
-from collections.abc import Generator
-from typing import BinaryIO, Protocol
+from crossrig.model.remote_store import RemoteStore as Backend
+from crossrig.model.remote_store import Unavailable
 
-
-class Unavailable(Exception):
-    """The server failed, stalled or refused. The message holds no credentials."""
-
-
-class Backend(Protocol):
-    """Threads call these at the same time. Each raises Unavailable rather than wait for long."""
-
-    def has(self, name: str) -> bool: ...
-
-    def get(self, name: str) -> Generator[bytes, None, None]:
-        """Its content, as it arrives. Raises FileNotFoundError if there is no such object."""
-
-    def put(self, name: str, content: BinaryIO, size: int) -> None: ...
+__all__ = ["Backend", "Unavailable"]

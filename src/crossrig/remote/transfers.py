@@ -13,10 +13,10 @@ from contextlib import closing
 
 import msgspec
 
-from crossrig.cache.entry import Entry, decode_entry, encode_entry
-from crossrig.cache.store import Store
-from crossrig.cancel import Cancel
-from crossrig.remote.interface import Backend, Unavailable
+from crossrig.cache.action_cache import ActionCache
+from crossrig.cache.entry import CacheEntry, decode_entry, encode_entry
+from crossrig.model.cancel import Cancel
+from crossrig.model.remote_store import RemoteStore, Unavailable
 
 _ENTRY = "entry"
 _LARGEST_RECORD = 100_000_000
@@ -44,17 +44,17 @@ class _ActionResult(msgspec.Struct, rename="camel"):
 
 
 class Transfers:
-    def __init__(self, backend: Backend, store: Store, patience: float, cancel: Cancel) -> None:
+    def __init__(self, backend: RemoteStore, cache: ActionCache, timeout: float, cancel: Cancel) -> None:
         self._backend = backend
-        self._store = store
-        self._patience = patience
+        self._cache = cache
+        self._timeout = timeout
         self._cancel = cancel
         self._sizes: dict[str, int] = {}
 
     def has(self, key: str) -> bool:
         return self._backend.has(f"ac/{key}")
 
-    def fetch_entry(self, key: str) -> Entry | None:
+    def fetch_entry(self, key: str) -> CacheEntry | None:
         try:
             # Not strict, since protobuf's JSON spells a size as text.
             listed = msgspec.json.decode(b"".join(self._stream(f"ac/{key}")), type=_ActionResult, strict=False)
@@ -76,23 +76,23 @@ class Transfers:
     def fetch_blob(self, digest: str) -> None:
         try:
             size = self._sizes[digest]
-            whole = self._store.receive(digest, self._stream(f"cas/{digest}", size) if size else ())
+            whole = self._cache.add_blob(digest, self._stream(f"cas/{digest}", size) if size else ())
         except FileNotFoundError:
             raise Rejected("one of its files is gone") from None
         if not whole:
             raise Rejected("one of its files does not have its digest")
 
     def send_blob(self, digest: str, *, repairing: bool) -> None:
-        with open(self._store.blob_path(digest), "rb") as content:
+        with open(self._cache.blobs.path(digest), "rb") as content:
             size = os.fstat(content.fileno()).st_size
             if repairing or size < _WORTH_ASKING or not self._backend.has(f"cas/{digest}"):
                 self._backend.put(f"cas/{digest}", content, size)
 
-    def send_entry(self, entry: Entry) -> None:
+    def send_entry(self, entry: CacheEntry) -> None:
         """After its blobs."""
         data = encode_entry(entry)
         own = _Digest(hashlib.sha256(data).hexdigest(), len(data))
-        files = [_File(one, _Digest(one, os.path.getsize(self._store.blob_path(one)))) for one in set(entry.blobs())]
+        files = [_File(one, _Digest(one, os.path.getsize(self._cache.blobs.path(one)))) for one in set(entry.blobs())]
         listed = msgspec.json.encode(_ActionResult([_File(_ENTRY, own), *sorted(files, key=lambda file: file.path)]))
         for name, content in ((f"cas/{own.hash}", data), (f"ac/{entry.key}", listed)):
             self._backend.put(name, io.BytesIO(content), len(content))
@@ -104,6 +104,6 @@ class Transfers:
                 self._cancel.check()
                 if (size := size + len(chunk)) > most:
                     raise Rejected("one of its files is larger than it should be")
-                if time.monotonic() - began > 2 * self._patience + size / _SLOWEST_BYTES_A_SECOND:
+                if time.monotonic() - began > 2 * self._timeout + size / _SLOWEST_BYTES_A_SECOND:
                     raise Unavailable("it has slowed to a trickle")
                 yield chunk

@@ -4,27 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from crossrig import machine
-from crossrig.environments.environment import Environment
+from crossrig.engine.variables import forwarded_names
 from crossrig.graph.selection import Selection
-from crossrig.repro.record import Record
-from crossrig.running.events import RunFinished
-from crossrig.running.variables import forwarded_names
+from crossrig.model.environment import Environment
+from crossrig.model.events import RunFinished
+from crossrig.report.summary import Summary
 
 _MOST_PACKAGES = 8
 
 
-def known_beforehand(record: Record, selection: Selection, outside: Mapping[str, str]) -> Iterator[str]:
-    if record.dirty:
+def known_beforehand(summary: Summary, selection: Selection, environ: Mapping[str, str]) -> Iterator[str]:
+    if summary.dirty:
         yield "The run had uncommitted changes, which are not here."
-    if record.machine and record.machine != machine.description():
-        yield f"It ran on {record.machine}; this is {machine.description()}."
-    if record.runner and record.runner != version("crossrig"):
-        yield f"It ran under crossrig {record.runner}; this is {version('crossrig')}."
-    if record.had_arguments:
+    if summary.machine and summary.machine != machine.description():
+        yield f"It ran on {summary.machine}; this is {machine.description()}."
+    if summary.runner and summary.runner != version("crossrig"):
+        yield f"It ran under crossrig {summary.runner}; this is {version('crossrig')}."
+    if summary.had_arguments:
         yield 'It was given arguments after "--", which are not recorded. Give them again in the same way.'
-    entries = record.entries
+    entries = summary.by_label
     there = {name for label in selection.tasks if label in entries for name in entries[label].forwarded}
-    here = {name for task in selection.tasks.values() for name in forwarded_names(task, outside)}
+    here = {name for task in selection.tasks.values() for name in forwarded_names(task, environ)}
     for names, state in (
         (there & here, "were set there too, perhaps to other values"),
         (there - here, "were set there, and are not here"),
@@ -34,13 +34,13 @@ def known_beforehand(record: Record, selection: Selection, outside: Mapping[str,
             yield f"These forwarded variables {state}: {', '.join(sorted(names))}."
 
 
-def found_by_running(record: Record, run: RunFinished) -> Iterator[str]:
-    recorded = {environment.name: environment for environment in record.environments}
+def found_by_running(summary: Summary, run: RunFinished) -> Iterator[str]:
+    recorded = {environment.name: environment for environment in summary.environments}
     for here in run.environments:
         there = recorded.get(here.name)
         if there and (there.identity, there.platform) != (here.identity, here.platform):
             yield f"It ran in {there.description}, and this ran in {here.description}.{_packages(there, here)}"
-    entries = record.entries
+    entries = summary.by_label
     for outcome in run.outcomes:
         entry = entries.get(outcome.label)
         if outcome.selected and entry and entry.device and outcome.device and entry.device != outcome.device:

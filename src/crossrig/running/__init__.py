@@ -1,1 +1,1 @@
-"""One run: key each ready task, restore or execute it, and report."""
+"""A whole run: the engine, with the adapters through which plugins' coordinators and clusters take part."""

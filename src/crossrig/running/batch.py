@@ -1,54 +1,69 @@
-"""What a coordinator is given: the selected measurements of its type, with all that they need prepared."""
+"""What a coordinator is given: measurements, with all that they need prepared."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from crossrig import machine
-from crossrig.environments.environment import Environment
-from crossrig.errors import CrossrigError
-from crossrig.executors.interface import Exit
-from crossrig.plugins.records import Device, Target
-from crossrig.running.events import Outcome, Quiet
-from crossrig.running.execution import Attempt
+from crossrig.engine.execute import run_once
+from crossrig.engine.pipeline import Pipeline
+from crossrig.engine.records import Action, TaskResult
+from crossrig.engine.requests import prepare_request
+from crossrig.engine.resolve import find_device
+from crossrig.engine.variables import forwarded_names
+from crossrig.graph.workspace import Workspace
+from crossrig.model.device import Device
+from crossrig.model.environment import Environment
+from crossrig.model.errors import CrossrigError
+from crossrig.model.events import EventBus, Outcome, Quiet, Status
+from crossrig.model.execution import Attempt, Exit, Setup
+from crossrig.model.planning import Target
 from crossrig.running.step import Step
-
-if TYPE_CHECKING:
-    from crossrig.running.run import Run
 
 
 class Batch:
-    def __init__(self, run: "Run", steps: Sequence[Step]) -> None:
-        self._run = run
-        self.workspace = run.workspace
-        self.events = run.events
-        self.resume = run.options.resume
-        self.temporary = run.options.temporary
-        self.shards = run.selection.shards
-        self.steps = steps
-        """Those that already have an outcome were skipped, blocked or cancelled. The coordinator finishes the rest."""
+    """Tasks that are ready to be run as often as you like, with all that they depend on built."""
+
+    workspace: Workspace
+    events: EventBus
+    steps: Sequence[Step]
+    """Those that already have an outcome were skipped, blocked or cancelled. Finish the rest."""
+    resume: bool
+    """Whether `--resume` was given."""
+    temporary: bool
+    """Whether the checkout will be removed."""
+    shards: Mapping[str, tuple[int, int]]
+    """For each task of a sharded run: which shard, from 0, and of how many."""
+
+    def __init__(self, pipeline: Pipeline, labels: Iterable[str]) -> None:
+        self._pipeline = pipeline
+        self._context = context = pipeline.context
+        self.workspace = context.workspace
+        self.events = context.events
+        self.steps = [self._step(label) for label in labels]
+        self.resume = context.options.resume
+        self.temporary = context.options.temporary
+        self.shards = context.selection.shards
 
     @property
     def environments(self) -> list[Environment]:
         """Those of the whole run, since what was measured may have been built in another."""
-        return list(dict.fromkeys(step.environment for step in self._run.steps.values() if step.environment))
+        return self._pipeline.environments
 
     def seconds(self, label: str) -> float | None:
         """How long a dependency took when it was executed, now or in the run that cached it."""
-        step = self._run.steps[label]
-        if not (step.outcome and step.outcome.succeeded):
-            return None
-        return step.entry.seconds if step.entry else step.outcome.seconds
+        result = self._pipeline.results.get(label)
+        return result.seconds if result and result.outcome.succeeded else None
 
     def device(self, step: Step) -> Device | None:
         """The step's device, even if the step was blocked. None if it is absent.
 
         One that proved unusable is still named, so that its failure replaces its last results.
         """
-        found = self._run.admission.device(step.task)
+        found = find_device(self._context, step.task)
         if isinstance(found, CrossrigError) and step.task.device:
             return Device(step.task.device.name, "unusable", "")
         return found if isinstance(found, Device) else None
@@ -57,7 +72,7 @@ class Batch:
     def alone(self) -> Iterator[None]:
         """Hold the machine, so that no other task of any run is working, and lease the devices."""
         here = [step for step in self.steps if not step.outcome and not step.worker]
-        with nullcontext() if self._spread else self._this_machine(), ExitStack() as held:
+        with nullcontext() if self._uses_workers else self._this_machine(), ExitStack() as held:
             for device, target in {step.device: step.task.target for step in here}.items():
                 if device:
                     self._lease(held, self.workspace.targets[target], device)
@@ -68,36 +83,65 @@ class Batch:
     def sample(self, step: Step, stdout: str, detail: str, paths: dict[str, str] | None = None) -> Attempt:
         """Run the step's command once, with its standard output in a file. Raises Cancelled on an interrupt.
 
-        `paths` are variables that name more files for it to write. All are relative to the root.
+        `detail` is shown beside its label meanwhile. `paths` are variables that name more files for it to write.
+        All files are relative to the root.
         """
+        changes: dict[str, Any] = {"stdout": stdout, "paths": paths or {}, "cpus": machine.usable_cpus(), "alone": True}
         try:
+            action = self._action(step)
             with (
-                self._this_machine() if self._spread and not step.worker else nullcontext(),
-                self._run.reading(step) as deps,
+                self._this_machine() if self._uses_workers and not step.worker else nullcontext(),
+                self._pipeline.reading(action.task) as dependencies,
             ):
-                return self._run.execution.attempt(
-                    step, deps, detail=detail, stdout=stdout, paths=paths or {}, cpus=machine.usable_cpus(), alone=True
-                )
+                return run_once(self._context, action, dependencies, detail, **changes)
         except (CrossrigError, OSError) as error:
             return Attempt(Exit(None, str(error)), 0.0, None, None)
 
     def interact(self, step: Step, argv: Sequence[str], variables: Mapping[str, str]) -> Exit:
         """Run another command in the step's place, with the terminal. It holds no lock, as it may stay for hours."""
-        with self._run.reading(step) as deps:
-            executor, request = self._run.execution.request(step, deps, argv=tuple(argv))
-        return executor.interact(msgspec.structs.replace(request, variables={**variables, **request.variables}))
+        action = self._action(step)
+        with self._pipeline.reading(action.task) as dependencies:
+            request = prepare_request(self._context, action, dependencies)
+        executor = self._context.executors.prepared(action.task, action.environment)
+        return executor.interact(replace(request, argv=tuple(argv), variables={**variables, **request.variables}))
 
     def finish(self, step: Step, outcome: Outcome) -> None:
-        self._run.finish(step, outcome)
+        """Report how a step has ended. `Step.conclude` makes the outcome."""
+        step.outcome, action = outcome, self._pipeline.prepared.get(step.task.label)
+        self._pipeline.finish(TaskResult(outcome, action.setup if action else Setup(step.task), action))
+
+    def _step(self, label: str) -> Step:
+        result, action = self._pipeline.results.get(label), self._pipeline.prepared.get(label)
+        setup = (result or self._pipeline.prepared[label]).setup
+        return Step(
+            setup.task,
+            self._context.is_selected(setup.task),
+            self._context.options.sandbox,
+            self._context.is_interactive(setup.task),
+            environment=setup.environment,
+            device=setup.device,
+            tools=dict(setup.tools),
+            worker=setup.worker,
+            resources=setup.resources,
+            forwarded=forwarded_names(setup.task, self._context.environ),
+            found=dict(setup.variables),
+            key=action.key if action else "",
+            outcome=result.outcome if result else None,
+        )
+
+    def _action(self, step: Step) -> Action:
+        if step.task.label not in self._pipeline.prepared:
+            raise CrossrigError("it has not been prepared")
+        return replace(self._pipeline.prepared[step.task.label], task=step.task)
 
     @property
-    def _spread(self) -> bool:
+    def _uses_workers(self) -> bool:
         """A worker holds its machine for each sample, and that may be this one. So must this run, then."""
         return any(step.worker for step in self.steps)
 
     def _this_machine(self) -> AbstractContextManager[None]:
         waiting = partial(self.events.note, "Waiting for other runs' tasks to end before measuring.")
-        return self._run.machine.alone(waiting)
+        return self._context.machine_locks.alone(waiting)
 
     def _lease(self, held: ExitStack, target: Target, device: Device) -> None:
         """A device that cannot be set up fails its own measurements. One that cannot be put back is warned of."""
@@ -115,4 +159,4 @@ class Batch:
         except CrossrigError as error:
             for step in self.steps:
                 if step.device == device and not step.outcome:
-                    self.finish(step, step.conclude("failed", str(error)))
+                    self.finish(step, step.conclude(Status.FAILED, str(error)))

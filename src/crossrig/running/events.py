@@ -1,128 +1,33 @@
-"""What a run tells its listeners."""
+"""The first release's import path for events. New code imports these from `crossrig.api`."""
 
-import threading
-from collections.abc import Callable, Sequence
-from typing import Literal
+from crossrig.model.events import (
+    Event,
+    Finished,
+    Listener,
+    Notice,
+    Outcome,
+    Printed,
+    Quiet,
+    RunFinished,
+    RunStarted,
+    Started,
+    Status,
+    Stopped,
+    Table,
+)
 
-import msgspec
-
-from crossrig.cache.entry import Counts, Metrics
-from crossrig.environments.environment import Environment
-from crossrig.graph.task import Kind
-
-Status = Literal["ran", "cached", "failed", "skipped", "blocked", "cancelled"]
-
-
-class Outcome(msgspec.Struct, frozen=True, kw_only=True):
-    label: str
-    kind: Kind
-    target: str
-    environment: str | None
-    """None if the task was settled before its environment was known."""
-    status: Status
-    selected: bool
-    reason: str | None = None
-    cause: str | None = None
-    """The task that failed or was skipped, for one that was held up by it."""
-    exit_code: int | None = None
-    seconds: float = 0.0
-    key: str | None = None
-    device: str | None = None
-    forwarded: tuple[str, ...] = ()
-    """The names of the variables that it was given from outside. Their values are never recorded."""
-    log: str | None = None
-    """Relative to the root. None if it printed nothing, or is a dependency whose log was not restored."""
-    flaky: bool = False
-    tests: Counts | None = None
-    report: str | None = None
-    """Its JUnit XML, relative to the root."""
-    metrics: Metrics | None = None
-
-    @property
-    def succeeded(self) -> bool:
-        return self.status in ("ran", "cached")
-
-
-class RunStarted(msgspec.Struct, frozen=True):
-    labels: Sequence[str]
-    chosen: frozenset[str]
-
-
-class Started(msgspec.Struct, frozen=True):
-    """Work has begun or moved on. `name` is a task's label, or an environment being set up."""
-
-    name: str
-    detail: str = ""
-
-
-class Stopped(msgspec.Struct, frozen=True):
-    """Work that is not a task has ended."""
-
-    name: str
-    seconds: float
-    succeeded: bool
-
-
-class Printed(msgspec.Struct, frozen=True):
-    name: str
-    data: bytes
-
-
-class Finished(msgspec.Struct, frozen=True):
-    """A task that was reported as cached finishes a second time if its entry then proves damaged."""
-
-    outcome: Outcome
-
-
-class Notice(msgspec.Struct, frozen=True):
-    level: Literal["note", "warning"]
-    text: str
-
-
-class Quiet(msgspec.Struct, frozen=True):
-    """While a run is quiet, listeners do nothing between events: something is being measured."""
-
-    on: bool
-
-
-class Table(msgspec.Struct, frozen=True):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    """A row may have fewer cells than the header: its last cell then runs on to the end of the line."""
-    notes: Sequence[str] = ()
-    figures: bool = True
-    """Whether all columns but the first are aligned to the right."""
-
-
-class RunFinished(msgspec.Struct, frozen=True):
-    outcomes: Sequence[Outcome]
-    environments: Sequence[Environment]
-    seconds: float
-    interrupted: bool
-
-
-Event = RunStarted | Started | Stopped | Printed | Finished | Notice | Quiet | Table | RunFinished
-Listener = Callable[[Event], None]
-
-
-class Events:
-    def __init__(self, listeners: Sequence[Listener]) -> None:
-        self._listeners = listeners
-        self._mutex = threading.Lock()
-        self._said: set[str] = set()
-
-    def emit(self, event: Event) -> None:
-        with self._mutex:
-            if isinstance(event, Notice):
-                if event.text in self._said:
-                    return
-                self._said.add(event.text)
-            for listener in self._listeners:
-                listener(event)
-
-    def note(self, text: str) -> None:
-        self.emit(Notice("note", text))
-
-    def warn(self, text: str) -> None:
-        self.emit(Notice("warning", text))
+__all__ = [
+    "Event",
+    "Finished",
+    "Listener",
+    "Notice",
+    "Outcome",
+    "Printed",
+    "Quiet",
+    "RunFinished",
+    "RunStarted",
+    "Started",
+    "Status",
+    "Stopped",
+    "Table",
+]

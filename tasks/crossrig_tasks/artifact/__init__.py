@@ -1,1 +1,1 @@
-"""Fetching, importing and compiling models."""
+"""Models: fetching, importing, compiling, verifying and packing them."""

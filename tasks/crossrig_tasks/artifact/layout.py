@@ -4,20 +4,20 @@ from typing import Any
 
 import msgspec
 
-from crossrig import Origin, Task
-from crossrig_tasks.artifact.backend import Backend
-from crossrig_tasks.devices.spec import Declared
-from crossrig_tasks.platform import Platform
+from crossrig.api import Origin, Task
+from crossrig_tasks.artifact.model_spec import Model
+from crossrig_tasks.artifact.sections import DEFAULT, CompileConfig, RunConfig
+from crossrig_tasks.artifact.series_ids import benchmark_id, module_id
+from crossrig_tasks.devices.backend import Backend
+from crossrig_tasks.devices.spec import DeclaredDevice
+from crossrig_tasks.devices.target import DeviceTarget
 from crossrig_tasks.program import Program
-from crossrig_tasks.registry import DEFAULT, CompileConfig, RunConfig
-from crossrig_tasks.suites import ids
-from crossrig_tasks.suites.model import Model
 
 ROOT = "build/models"
 RECORD = "module.json"
 IMAGE = "iree"
 RUNTIME_IMAGE = "iree-runtime"
-"""It has no compiler for models. The recipes of the targets with devices of their own build on it."""
+"""The environment with NumPy, onnxruntime and IREE's runtime, and no compiler for models."""
 
 
 class Product(msgspec.Struct, frozen=True):
@@ -29,12 +29,17 @@ class Product(msgspec.Struct, frozen=True):
     """The names of more files in the same folder."""
 
     def task(self, program: Program, description: str, **fields: Any) -> Task:
+        """The task that writes it. `program` runs in its folder. `fields` are more fields of `Task`, such as `deps`.
+
+        Unless they say otherwise, it is an artifact task in the environment `iree`.
+        """
         folder, _, name = self.path.rpartition("/")
         fields = {"kind": "artifact", "image": IMAGE, **fields}
         return program.task(self.label, folder, outputs=(name, *self.beside), description=description, **fields)
 
     @property
     def paths(self) -> list[str]:
+        """Its path, and those of the files beside it."""
         return [self.path, *(f"{self.path.rpartition('/')[0]}/{name}" for name in self.beside)]
 
     @property
@@ -53,6 +58,7 @@ class SizedModel(msgspec.Struct, frozen=True):
 
     @property
     def name(self) -> str:
+        """Such as `resnet50-b1`."""
         return f"{self.model_name}-b{self.batch}"
 
     @property
@@ -75,12 +81,14 @@ class SizedModel(msgspec.Struct, frozen=True):
 
     @property
     def onnx(self) -> Product:
+        """The model as ONNX, with fixed shapes."""
         own = self.product("onnx", "model.onnx")
         # ONNX lets a model's weights be only in its own folder, or beneath.
         return Product(own.label, self.shared("", f"b{self.batch}.onnx").path) if self.model.external_weights else own
 
     @property
     def reference(self) -> Product:
+        """The folder of its inputs and expected outputs."""
         return self.product("reference", "reference")
 
     def shared(self, stage: str, name: str, *beside: str) -> Product:
@@ -88,6 +96,7 @@ class SizedModel(msgspec.Struct, frozen=True):
         return Product(f"//models:{self.model_name}-{stage}", f"{ROOT}/{self.model_name}/{name}", beside)
 
     def product(self, stage: str, name: str) -> Product:
+        """A file that every target and config shares. `stage` goes in its task's label."""
         return Product(f"//models:{self.name}-{stage}", f"{ROOT}/{self.model_name}/b{self.batch}/{name}")
 
 
@@ -97,44 +106,55 @@ class Module(msgspec.Struct, frozen=True):
     sized: SizedModel
     config_name: str
     config: CompileConfig
-    platform: Platform
+    target: DeviceTarget
     backend: Backend
-    device: Declared
+    device: DeclaredDevice
     run_name: str = DEFAULT
     run: RunConfig = RunConfig()
 
     @property
     def name(self) -> str:
-        return f"{self.sized.name}+{self._variant(self._run_values)}@{self.platform.name}"
+        """The name of its benchmark."""
+        return f"{self.sized.name}+{self._variant(self._run_values)}@{self.target.name}"
+
+    @property
+    def platform(self) -> DeviceTarget:
+        """The first release's name for `target`."""
+        return self.target
 
     @property
     def compiled_name(self) -> str:
-        return f"{self.sized.name}+{self._variant([])}@{self.platform.name}"
+        return f"{self.sized.name}+{self._variant([])}@{self.target.name}"
 
     @property
     def compiled_id(self) -> str:
-        place = self.backend.place(self.platform.name)
+        place = self.backend.place(self.target.name)
         config = self.config.ids.get(place) or f"{self.config.id or self.config_name}@{place}"
-        return ids.module_id(self.sized.id, self.sized.model.format, config)
+        return module_id(self.sized.id, self.sized.model.format, config)
 
     @property
     def id(self) -> str:
-        return ids.benchmark_id(self.compiled_id, self.run.id or self.run_name, self.device.id)
+        return benchmark_id(self.compiled_id, self.run.id or self.run_name, self.device.id)
 
     @property
     def origin(self) -> Origin:
+        """Where its compile config is declared."""
         return Origin().at("compile_configs", self.config_name)
 
     @property
     def on_request(self) -> bool:
-        return not {self.platform.name, self.device.name}.isdisjoint(self.sized.model.on_request)
+        return not {self.target.name, self.device.name}.isdisjoint(self.sized.model.on_request)
 
     def product(self, stage: str, name: str) -> Product:
-        """One that all run configs and devices share."""
+        """A file that all run configs and devices share. `stage` goes in its task's label."""
         return self._product(stage, [], name)
 
     def compiled(self, name: str) -> Product:
-        """The module itself, with the record of its flags, tools and sizes."""
+        """The compiled file, for a task that also writes `module.json` beside it, which gives it statistics.
+
+        That is an object with `flags`, `tools` (their versions, by name), and any of `dispatch_count`, `vm_bytes`,
+        `constant_bytes` and `dispatch_bytes`.
+        """
         return msgspec.structs.replace(self.product("module", name), beside=(RECORD,))
 
     def result(self, stage: str, name: str) -> Product:
@@ -146,8 +166,8 @@ class Module(msgspec.Struct, frozen=True):
         return [value for value in ("" if self.run_name == DEFAULT else self.run_name, self.device.variant) if value]
 
     def _product(self, stage: str, values: list[str], name: str) -> Product:
-        path = "/".join(filter(None, [self.platform.name, self.config_name, self.backend.name, *values, name]))
-        label = f"//{self.sized.package}:{self.sized.name}-{stage}+{self._variant(values)}@{self.platform.name}"
+        path = "/".join(filter(None, [self.target.name, self.config_name, self.backend.name, *values, name]))
+        label = f"//{self.sized.package}:{self.sized.name}-{stage}+{self._variant(values)}@{self.target.name}"
         return Product(label, self.sized.product("", path).path)
 
     def _variant(self, values: list[str]) -> str:

@@ -1,1 +1,1 @@
-"""Taking samples, and reporting them."""
+"""Measuring, judging and charting benchmarks."""

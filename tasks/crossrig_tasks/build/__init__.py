@@ -1,1 +1,1 @@
-"""Native builds: CMake and Bazel."""
+"""Task types that build."""

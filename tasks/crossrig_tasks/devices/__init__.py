@@ -1,1 +1,1 @@
-"""A workspace's devices: declaring, finding and leasing them, and sending tasks to them."""
+"""Targets' devices: declaring and probing them, and sending tasks to them."""

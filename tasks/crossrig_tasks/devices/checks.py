@@ -1,18 +1,21 @@
 """Refusing what `registry.yaml` says of targets and devices that cannot be so."""
 
-from crossrig import Origin, PlanContext
-from crossrig.errors import suggest
-from crossrig_tasks.devices.spec import STAND_IN_PREFIXES, Declared, DeviceSpec
-from crossrig_tasks.platform import platform_of
+from crossrig.api import Origin, PlanContext, suggest
+from crossrig_tasks.devices.spec import EMULATOR_PREFIXES, DeclaredDevice, DeviceSpec
+from crossrig_tasks.devices.target import device_target
 
 
-def check_roster(context: PlanContext) -> None:
-    _check_devices(context)
+def check_devices(context: PlanContext) -> None:
+    _check_declared(context)
     for section in ("models", "compile_configs"):
         for name, entry in context.sections[section].items():
             _check_targets(context, Origin().at(section, name), entry.targets)
-    platforms = filter(None, (platform_of(context, name) for name in context.targets))
-    known = {*context.targets, *context.sections["devices"], *(name for found in platforms for name in found.builtin())}
+    targets = filter(None, (device_target(context, name) for name in context.targets))
+    known = {
+        *context.targets,
+        *context.sections["devices"],
+        *(name for found in targets for name in found.default_devices()),
+    }
     # A disabled target's devices are not known.
     for name, model in context.sections["models"].items() if not context.disabled_targets else ():
         for at, place in enumerate(model.on_request):
@@ -29,45 +32,48 @@ def _check_targets(context: PlanContext, origin: Origin, names: tuple[str, ...] 
             raise origin.at("targets", at).error(context.root, problem)
 
 
-def _check_devices(context: PlanContext) -> None:
+def _check_declared(context: PlanContext) -> None:
     for name, spec in context.sections["devices"].items():
         origin = Origin().at("devices", name)
         _check_targets(context, origin, spec.targets)
-        for key, problem in _faults(context, name, spec):
+        for key, problem in _problems(context, name, spec):
             raise origin.at(key).error(context.root, f'the device "{name}" {problem}')
 
 
-def _faults(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str, str]]:
+def _problems(context: PlanContext, name: str, spec: DeviceSpec) -> list[tuple[str, str]]:
     faults = [] if spec.targets else [("targets", "is for no target.")]
     if name in context.sections["compile_configs"]:
         faults.append(("targets", "has the name of a compile config, and labels hold both. Choose another."))
     if spec.part_of in context.sections["devices"]:
         faults.append(("part_of", "is part of another device. Choose a name that no device has."))
-    if spec.emulator and not name.startswith(STAND_IN_PREFIXES):
-        prefixes = " or ".join(f'"{prefix}"' for prefix in STAND_IN_PREFIXES)
+    if spec.emulator and not name.startswith(EMULATOR_PREFIXES):
+        prefixes = " or ".join(f'"{prefix}"' for prefix in EMULATOR_PREFIXES)
         faults.append(
             ("emulator", f"is an emulator, so its name must start with {prefixes}: results are filed under it.")
         )
-    declared = Declared(name, spec, name, stand_in=False)
-    for target in context.targets:
-        platform = platform_of(context, target)
-        if platform and name in (*platform.builtin(), *platform.archs):
-            faults.append(("targets", f"has a name that {target} already uses. Choose another."))
-        elif target not in spec.targets:
+    declared = DeclaredDevice(name, spec, name, stand_in=False)
+    for target_name in context.targets:
+        target = device_target(context, target_name)
+        if target and name in (*target.default_devices(), *target.archs):
+            faults.append(("targets", f"has a name that {target_name} already uses. Choose another."))
+        elif target_name not in spec.targets:
             continue
-        elif not platform:
-            faults.append(("targets", f"is for {target}, which finds its own device."))
-        elif spec.form not in platform.forms:
-            keys = " or ".join(f'"{form}"' for form in platform.forms if form != "local")
+        elif not target:
+            faults.append(("targets", f"is for {target_name}, which finds its own device."))
+        elif spec.transport not in target.transports:
+            keys = " or ".join(f'"{name}"' for name in target.transports if name != "local")
             faults.append(
-                (spec.form, f"is for {target}, whose devices are {f'reached by {keys}' if keys else 'built in'}.")
+                (
+                    spec.transport,
+                    f"is for {target_name}, whose devices are {f'reached by {keys}' if keys else 'built in'}.",
+                )
             )
-        elif platform.architecture and spec.form == "local" and not spec.expect:
+        elif target.architecture and spec.transport == "local" and not spec.expect:
             faults.append(
                 ("targets", 'needs "ssh", or else "expect", which tells whether this machine is that device.')
             )
-        elif spec.arch and spec.arch not in platform.archs:
-            faults.append(("arch", f"has an arch that {target} does not have.{suggest(spec.arch, platform.archs)}"))
-        elif spec.target_cpu and not all(spec.target_cpu == one.name for one in platform.backends(declared)):
-            faults.append(("target_cpu", f"has a target_cpu, which {target} does not use."))
+        elif spec.arch and spec.arch not in target.archs:
+            faults.append(("arch", f"has an arch that {target_name} does not have.{suggest(spec.arch, target.archs)}"))
+        elif spec.target_cpu and not all(spec.target_cpu == one.name for one in target.backends(declared)):
+            faults.append(("target_cpu", f"has a target_cpu, which {target_name} does not use."))
     return faults

@@ -9,11 +9,11 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from crossrig import CrossrigError, Device
+from crossrig.api import CrossrigError, Device
 from crossrig_tasks.devices.probing import PINS_FREQUENCIES
-from crossrig_tasks.reach.forms import open_link
-from crossrig_tasks.reach.link import Link
-from crossrig_tasks.reach.route import VARIABLE, DeviceFault, Route
+from crossrig_tasks.program_api.transport.connect import connect
+from crossrig_tasks.program_api.transport.connection import Connection
+from crossrig_tasks.program_api.transport.route import VARIABLE, DeviceFault, Route
 
 _UNDO = "unpin.sh"
 _RESTORE = f"if test -e {_UNDO}; then sh {_UNDO} && rm {_UNDO}; fi"
@@ -46,28 +46,28 @@ def lease(device: Device) -> Iterator[None]:
     if PINS_FREQUENCIES not in route.facts:
         yield
         return
-    link = open_link(route)
-    if problem := _as_root(link, _PIN):
-        _as_root(link, _RESTORE)
+    connection = connect(route)
+    if problem := _as_root(connection, _PIN):
+        _as_root(connection, _RESTORE)
         raise CrossrigError(f"The frequencies of {route.name} cannot be pinned, which needs root: {problem}")
     try:
         yield
     finally:
-        if problem := _as_root(link, _RESTORE):
+        if problem := _as_root(connection, _RESTORE):
             raise CrossrigError(
                 f"The frequencies of {route.name} are still pinned: {problem}\n"
                 f"The next run that measures it puts them back, as does `sh {route.folder}/{_UNDO}` there, as root."
             )
 
 
-def _as_root(link: Link, script: str) -> str | None:
+def _as_root(connection: Connection, script: str) -> str | None:
     """Returns what went wrong."""
-    folder = shlex.quote(link.route.folder)
+    folder = shlex.quote(connection.route.folder)
     # The folder is made as the ordinary user, who must go on writing to it. `su` and `sudo -n` stay in it.
     start = f"mkdir -p {folder} && cd {folder} || exit"
-    choice = f'if test "$(id -u)" = 0; then sh -c "$script"; else {_AS_ROOT[link.route.form]}; fi'
+    choice = f'if test "$(id -u)" = 0; then sh -c "$script"; else {_AS_ROOT[connection.route.transport]}; fi'
     try:
-        answer = link.ask(f"{start}\nscript={shlex.quote(script)}\n{choice}")
+        answer = connection.ask(f"{start}\nscript={shlex.quote(script)}\n{choice}")
     except DeviceFault as fault:
         return str(fault)
     return (answer.text.strip() or f"status {answer.status}") if answer.status else None

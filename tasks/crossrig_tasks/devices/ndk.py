@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from crossrig import Absent, CrossrigError, Device
+from crossrig.api import Absent, CrossrigError, Device
 
 _NAMES = ("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT", "ANDROID_NDK")
 _SDKS = ("ANDROID_HOME", "ANDROID_SDK_ROOT")

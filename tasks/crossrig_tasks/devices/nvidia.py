@@ -4,9 +4,9 @@ import os
 import re
 from typing import NamedTuple
 
-from crossrig import Absent, Resources
+from crossrig.api import Absent, Resources
 from crossrig_tasks.devices.probing import Probe
-from crossrig_tasks.reach.route import GPU_ARCHITECTURE, GPU_NAME, GPU_UUID, DeviceFault, Mismatch
+from crossrig_tasks.program_api.transport.route import GPU_ARCHITECTURE, GPU_NAME, GPU_UUID, DeviceFault, Mismatch
 
 _QUERY = "nvidia-smi --query-gpu=index,uuid,compute_cap,driver_version,name --format=csv,noheader"
 _ROW = re.compile(r"^(\d+), (GPU-[\w-]+), (\d+)\.(\d), ([\w.]+), (.+)$", re.MULTILINE)
@@ -45,7 +45,7 @@ def claim_gpu(probe: Probe, architecture: str | None) -> Absent | None:
 
 
 def _visible(probe: Probe) -> list[Gpu] | Absent:
-    status, text = probe.link.ask(_QUERY)
+    status, text = probe.connection.ask(_QUERY)
     if status == _NOT_INSTALLED or any(sign in text for sign in _NO_GPU):
         why = "there is no nvidia-smi" if status == _NOT_INSTALLED else "nvidia-smi finds none"
         return Absent(f"needs an NVIDIA GPU, and {why}")

@@ -2,23 +2,30 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from crossrig import Absent, CrossrigError, Device, DeviceEntry, Resources, machine
-from crossrig.errors import WrongDevice
-from crossrig.files.index import hash_file, hash_text
-from crossrig.running.surroundings import local_device
-from crossrig_tasks.devices import phones, processors
-from crossrig_tasks.devices.expecting import hold_to
-from crossrig_tasks.devices.roster import arch_of
-from crossrig_tasks.devices.spec import IREE_TOOLS, DeviceSpec, Wanted
-from crossrig_tasks.platform import Platform
-from crossrig_tasks.reach.forms import open_link
-from crossrig_tasks.reach.link import Link
-from crossrig_tasks.reach.route import PHONE_MODEL, VARIABLE, DeviceFault, Mismatch, Route
+from crossrig.api import (
+    Absent,
+    CrossrigError,
+    Device,
+    DeviceEntry,
+    Resources,
+    WrongDevice,
+    hash_file,
+    hash_text,
+    local_device,
+    machine,
+)
+from crossrig_tasks.devices import adb, processors
+from crossrig_tasks.devices.expectations import check_expectations
+from crossrig_tasks.devices.spec import IREE_TOOLS, DeviceRequest, DeviceSpec
+from crossrig_tasks.program_api.transport.connect import connect
+from crossrig_tasks.program_api.transport.connection import Connection
+from crossrig_tasks.program_api.transport.route import PHONE_MODEL, VARIABLE, DeviceFault, Mismatch, Route
 
 PINS_FREQUENCIES = "pins frequencies"
 _CLIENTS = {"adb": "adb", "ssh": "openssh-client"}
@@ -33,6 +40,7 @@ class Probe:
     needs: tuple[str, ...]
     route: Route
     description: list[str] = field(default_factory=list)
+    """Shown by `doctor` and in results."""
     identity: list[str] = field(default_factory=list)
     """Keyed, besides the description."""
     emulated: bool = False
@@ -41,27 +49,39 @@ class Probe:
     resources: Resources = field(default_factory=Resources)
 
     @property
-    def link(self) -> Link:
-        return open_link(self.route)
+    def connection(self) -> Connection:
+        """For asking the device something."""
+        return connect(self.route)
+
+    link = connection  # The first release's name.
 
 
-def probe(platform: Platform, entry: DeviceEntry, root: Path) -> Device | Absent:
-    wanted = msgspec.json.decode(entry.settings, type=Wanted)
-    found = Probe(wanted.spec, wanted.needs, Route(entry.name, wanted.spec.form, patience=wanted.spec.patience))
+def probe_device(
+    entry: DeviceEntry,
+    root: Path,
+    examine: Callable[[Probe], Absent | None],
+    target: str,
+    architecture: str,
+    *,
+    software: bool,
+) -> Device | Absent:
+    """`architecture` is the `uname -m` that the target needs of it."""
+    wanted = msgspec.json.decode(entry.settings, type=DeviceRequest)
+    found = Probe(wanted.spec, wanted.needs, Route(entry.name, wanted.spec.transport, patience=wanted.spec.patience))
     try:
-        absent = _reach(found, platform) or platform.examine(found)
+        absent = _connect(found, target, architecture) or examine(found)
         if expected := wanted.spec.expect:
             if not absent:
-                hold_to(expected, found.link)
+                check_expectations(expected, found.connection)
             elif entry.manual:
                 raise Mismatch(f"{entry.name} is not here: it {absent.reason.rstrip('.')}.")
         absent = absent or _find_iree_tools(found, root)
     except DeviceFault as fault:
         raise (WrongDevice if isinstance(fault, Mismatch) else CrossrigError)(str(fault)) from None
-    return absent or _device(found, software=entry.name in platform.software)
+    return absent or _device(found, software=software)
 
 
-def _reach(found: Probe, platform: Platform) -> Absent | None:
+def _connect(found: Probe, target: str, expected: str) -> Absent | None:
     spec, route = found.spec, found.route
     if spec.emulator:
         route.command, found.emulated = list(spec.emulator), True
@@ -71,14 +91,16 @@ def _reach(found: Probe, platform: Platform) -> Absent | None:
     if not spec.remote:
         found.description.append(machine.description())
         return None
-    if not shutil.which(spec.form):
-        return Absent(f'needs "{spec.form}", which is not on PATH. To get it: sudo apt install {_CLIENTS[spec.form]}')
+    if not shutil.which(spec.transport):
+        return Absent(
+            f'needs "{spec.transport}", which is not on PATH. To get it: sudo apt install {_CLIENTS[spec.transport]}'
+        )
     if spec.adb:
-        if isinstance(serial := phones.choose(route, spec.adb), Absent):
+        if isinstance(serial := adb.choose_phone(route, spec.adb), Absent):
             return serial
         route.command, route.folder = ["adb", "-s", serial], spec.folder or "/data/local/tmp/crossrig"
         route.max_temperature, route.cooling_time = spec.max_temperature, spec.cooling_time
-        phone = phones.describe(found.link)
+        phone = adb.describe_phone(found.connection)
         found.description.append(phone.description)
         found.identity.append(phone.build)
         route.facts[PHONE_MODEL] = phone.model
@@ -87,13 +109,13 @@ def _reach(found: Probe, platform: Platform) -> Absent | None:
         options = ["-T", "-oBatchMode=yes", f"-oConnectTimeout={max(1, int(spec.patience))}"]
         route.command = ["ssh", *spec.ssh_options, *options, "--", spec.ssh or ""]
         route.folder = spec.folder or ".cache/crossrig-device"
-        architecture, system = processors.describe(found.link)
+        architecture, system = processors.describe(found.connection)
         found.description.append(f"{system} at {spec.ssh}")
-    if architecture != (expected := platform.archs[arch_of(platform, spec)]):
-        raise Mismatch(f"{route.name} is {architecture}, but {platform.name} needs {expected}.")
-    found.exclusive.append(f"{spec.form} {route.command[-1]}")
+    if architecture != expected:
+        raise Mismatch(f"{route.name} is {architecture}, but {target} needs {expected}.")
+    found.exclusive.append(f"{spec.transport} {route.command[-1]}")
     if spec.cores:
-        route.cores = processors.choose_cores(found.link, spec.cores)
+        route.cores = processors.choose_cores(found.connection, spec.cores)
         found.description.append(f"cores {','.join(map(str, route.cores))}")
     if spec.pin_frequencies:
         route.facts[PINS_FREQUENCIES] = "yes"
@@ -130,7 +152,7 @@ def _device(found: Probe, *, software: bool) -> Device:
     else:
         variables |= route.variables
     # How many CPUs this run may use is in the description, and is no reason to test again.
-    local = route.form == "local"
+    local = route.transport == "local"
     identity = [local_device().fingerprint, *found.description[1:]] if local else found.description
     # An Android emulator answers to adb as a phone does, and must not be filed as one.
     disguised = found.emulated and not found.spec.emulator

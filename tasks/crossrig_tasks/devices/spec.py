@@ -1,20 +1,23 @@
-"""`devices` in `registry.yaml`. docs/devices.md has each key."""
+"""`devices` in `registry.yaml`. docs/reference/registry-yaml.md has each key."""
 
 import functools
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import msgspec
 
-from crossrig import DeviceEntry
-from crossrig.config.fields import Count, Duration, Name, Text, matching
-from crossrig_tasks.suites.ids import Id
+from crossrig.api import Count, DeviceEntry, Duration, Name, Section, Text, matching
+from crossrig_tasks.id_field import Id
 
-ANY = "any"
+if TYPE_CHECKING:
+    from crossrig_tasks.program_api.transport.route import Transport
+
+ANY_PHONE = "any"
+"""For `DeviceSpec.adb`: whichever phone is attached."""
 IREE_TOOLS = "iree tools"
 """The need of a module that the user's own build of IREE's tools runs."""
 NATIVE_CODE = "native code"
 """The need of a task that runs what the user's own build has made."""
-STAND_IN_PREFIXES = ("qemu-", "emulator-")
+EMULATOR_PREFIXES = ("qemu-", "emulator-")
 
 _Address = Annotated[str, matching(r"[^\s-]\S*", 'one word that does not start with "-"')]
 _Cores = Annotated[
@@ -33,6 +36,8 @@ class Expected(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A device, with the keys that `devices` in `registry.yaml` takes."""
+
     targets: tuple[Name, ...]
     id: Id | None = None
     manual: bool = False
@@ -73,15 +78,19 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError('"ssh_options" needs "ssh".')
 
     @property
-    def form(self) -> str:
+    def transport(self) -> "Transport":
+        """How it is reached."""
         return "adb" if self.adb else "ssh" if self.ssh else "emulator" if self.emulator else "local"
+
+    form = transport  # The first release's name.
 
     @property
     def remote(self) -> bool:
+        """Whether it is another machine."""
         return bool(self.adb or self.ssh)
 
 
-class Wanted(msgspec.Struct, frozen=True, omit_defaults=True):
+class DeviceRequest(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a task's entry tells the probe."""
 
     spec: DeviceSpec
@@ -89,7 +98,7 @@ class Wanted(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the task needs of the device, in words that the target knows."""
 
 
-class Declared(NamedTuple):
+class DeclaredDevice(NamedTuple):
     """One of a target's devices."""
 
     name: str
@@ -97,16 +106,29 @@ class Declared(NamedTuple):
     variant: str
     """What it adds to a label. The target's first for each architecture adds nothing."""
     stand_in: bool
+    """Whether it is an emulator, or a driver that runs on the CPU."""
 
     @property
     def id(self) -> str:
+        """What its results are filed under."""
         return self.spec.id or self.name
 
     def entry(self, *needs: str, optional: bool = False) -> DeviceEntry:
+        """For `Task.device`. `needs` reach the target's `examine` as `Probe.needs`."""
         return _entry(self.name, self.spec, needs, optional)
+
+
+Declared = DeclaredDevice  # The first release's name.
+
+
+def spec_of(entry: DeviceEntry) -> DeviceSpec:
+    return msgspec.json.decode(entry.settings, type=DeviceRequest).spec
 
 
 @functools.cache
 def _entry(name: str, spec: DeviceSpec, needs: tuple[str, ...], optional: bool) -> DeviceEntry:
-    settings = msgspec.json.encode(Wanted(spec, needs)).decode()
+    settings = msgspec.json.encode(DeviceRequest(spec, needs)).decode()
     return DeviceEntry(name, settings, optional, spec.manual, spec.part_of, spec.experimental)
+
+
+DEVICES_SECTION = Section("devices", dict[Name, DeviceSpec], {})

@@ -1,1 +1,1 @@
-"""Reaching a device. The runner and task programs both use this, so it imports only the standard library."""
+"""The first release's import paths for reaching a device."""

@@ -1,1 +1,1 @@
-"""Checking that what was compiled is right."""
+"""Task types that run tests."""

@@ -1,1 +1,1 @@
-"""Compilers and runtimes for models, behind one interface."""
+"""The first release's import path for toolchains."""

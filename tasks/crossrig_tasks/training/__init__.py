@@ -1,1 +1,1 @@
-"""The training jobs: SGD on every back end, and the live-range encoder."""
+"""Training tasks."""

@@ -1,8 +1,8 @@
 import pytest
 
 from crossrig import UsageError
+from crossrig.graph.workspace import Workspace
 from crossrig.plugins.loading import load_plugins
-from crossrig.workspace import Workspace
 
 BASE = {"p/sub/tasks.yaml": "", "libs/base/tasks.yaml": "tasks:\n  build: {run: 'true'}\n"}
 

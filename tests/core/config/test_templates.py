@@ -2,8 +2,8 @@ import pytest
 
 from crossrig import UsageError
 from crossrig.graph.selection import select
+from crossrig.graph.workspace import Workspace
 from crossrig.plugins.loading import load_plugins
-from crossrig.workspace import Workspace
 
 REGISTRY = """
     version: 1

@@ -3,9 +3,9 @@
 import msgspec
 
 from crossrig_tasks.artifact.layout import SizedModel
+from crossrig_tasks.artifact.runtimes.iree.toolchain import Iree
+from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 from crossrig_tasks.program import program
-from crossrig_tasks.toolchains.interface import Compiled
-from crossrig_tasks.toolchains.iree import Iree
 
 
 class Spoilt(SizedModel, frozen=True):

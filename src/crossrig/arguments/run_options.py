@@ -1,0 +1,25 @@
+"""The options that say where and how tasks run."""
+
+import argparse
+from typing import Any
+
+from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
+from crossrig.arguments.values import argument_type
+from crossrig.config.fields import parse_count
+from crossrig.engine.options import RunOptions
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--jobs`, `--executor`, `--require-pinned`, `--sandbox` and the remote cache's options."""
+    add = parser.add_argument
+    add("-j", "--jobs", type=argument_type(parse_count), metavar="CPUS", help="CPUs to share out (default: all)")
+    add("--executor", default="auto", help="where tasks that have an image run (default: auto)")
+    add("--require-pinned", action="store_true", help="refuse a local image or a venv")
+    add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
+    add_remote_cache(parser)
+
+
+def run_options_of(arguments: argparse.Namespace, **more: Any) -> RunOptions:
+    """From the arguments of `add_run_options`. `more` gives other fields."""
+    same = {name: getattr(arguments, name) for name in ("executor", "sandbox", "require_pinned")}
+    return RunOptions(cpus=arguments.jobs, remote=remote_cache_of(arguments), **same, **more)

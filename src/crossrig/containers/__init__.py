@@ -1,1 +1,0 @@
-"""Images and containers. Only this package imports docker-py, which is slow to import."""

@@ -1,0 +1,72 @@
+"""JUnit XML: reading and counting the cases that a test wrote."""
+
+import re
+import xml.etree.ElementTree as ET
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from crossrig.files.atomic import write_atomically
+from crossrig.model.events import Counts
+
+MAX_BYTES = 50_000_000
+NOT_XML = re.compile("\x1b\\[[0-9;]*m|[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def read_cases(path: Path, mask: Callable[[str], str] = str) -> list[ET.Element]:
+    """Each test case, with its suite's name as its class if it has none. Raises ValueError."""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    try:
+        root = ET.parse(path).getroot()
+    except (ET.ParseError, LookupError) as error:
+        raise ValueError(str(error)) from None
+    if root.tag not in ("testsuites", "testsuite"):
+        raise ValueError(f"it starts with <{root.tag}>")
+    cases = []
+    for suite in root.iter("testsuite"):
+        for case in suite.findall("testcase"):
+            case.attrib.setdefault("classname", suite.get("name", ""))
+            if _verdict(case) == "skipped" and case.find("skipped") is None:
+                ET.SubElement(case, "skipped")
+            cases.append(case)
+    for element in (inner for case in cases for inner in case.iter()):
+        element.text, element.tail = element.text and mask(element.text), None
+        element.attrib = {name: mask(value) for name, value in element.attrib.items()}
+    return cases
+
+
+def count_cases(cases: Iterable[ET.Element]) -> Counts:
+    verdicts = [_verdict(case) for case in cases]
+    return Counts(*map(verdicts.count, ("passed", "failed", "skipped")))
+
+
+def note_flakes(cases: Sequence[ET.Element], earlier: Iterable[ET.Element]) -> None:
+    """A case that failed in an earlier attempt gets a <flakyFailure>, as Maven's reports have it."""
+    passed = {(case.get("classname"), case.get("name")): case for case in cases if _verdict(case) == "passed"}
+    for case in earlier:
+        now = passed.get((case.get("classname"), case.get("name")))
+        for failure in (child for child in case if child.tag in ("failure", "error")):
+            if now is not None:
+                ET.SubElement(now, "flakyFailure", failure.attrib).text = failure.text
+
+
+def write_cases(path: Path, cases: Sequence[ET.Element]) -> None:
+    write_atomically(path, ET.tostring(make_suite("", cases), "utf-8"))
+
+
+def make_suite(name: str, cases: Sequence[ET.Element]) -> ET.Element:
+    counts = count_cases(cases)
+    errors = sum(case.find("error") is not None for case in cases)
+    totals = {"tests": len(cases), "failures": counts.failed - errors, "errors": errors, "skipped": counts.skipped}
+    suite = ET.Element(
+        "testsuite", {"name": NOT_XML.sub("", name)} | {key: str(value) for key, value in totals.items()}
+    )
+    suite.extend(cases)
+    return suite
+
+
+def _verdict(case: ET.Element) -> str:
+    tags = {child.tag for child in case}
+    if tags & {"failure", "error"}:
+        return "failed"
+    return "skipped" if "skipped" in tags or case.get("status") in ("notrun", "disabled") else "passed"

@@ -1,0 +1,65 @@
+"""The second stage: whether the cache has an action's result. A run and a dry run both decide here."""
+
+from collections.abc import Mapping
+
+from crossrig.cache.absolute_paths import lookup_for_checkout
+from crossrig.cache.action_cache import Damaged
+from crossrig.engine.context import RunContext
+from crossrig.engine.records import Action, Hit, Miss, Unresolved
+from crossrig.engine.resolve import resolve, resolve_as_imported
+from crossrig.model.task import Task
+
+_IMPORTED = (
+    "Results from the imported bundle stand, as made with its producer's environments and tools. "
+    "To use your own, delete .crossrig/handover.json."
+)
+
+
+def resolve_and_look_up(
+    context: RunContext, task: Task, dependencies: Mapping[str, str], *, verify: bool = False
+) -> Hit | Miss | Unresolved:
+    imported = resolve_as_imported(context, task, dependencies)
+    if imported and isinstance(hit := look_up(context, imported, verify=verify), Hit):
+        context.events.note(_IMPORTED)
+        return hit
+    action = resolve(context, task, dependencies)
+    return action if isinstance(action, Unresolved) else look_up(context, action, verify=verify)
+
+
+def look_up(context: RunContext, action: Action, *, verify: bool = False) -> Hit | Miss:
+    """It waits for no server. With `verify`, a hit's files are read and checked too."""
+    cache, options = context.cache, context.options
+    if bypass := reason_to_bypass(context, action.task):
+        return Miss(action, bypass=bypass)
+    try:
+        if options.own_paths:
+            entry = lookup_for_checkout(bytes(context.workspace.root), cache, action.key)
+        else:
+            entry = cache.lookup(action.key)
+        if entry and verify:
+            cache.verify(entry)
+    except Damaged as damage:
+        context.events.warn(damage.warning(action.task.label))
+        rejection: str | None = f"the cache is damaged: {damage}"
+    else:
+        if entry and (entry.sandboxed or not options.sandbox):
+            return Hit(action, entry)
+        rejection = "its cached result was made without --sandbox" if entry else None
+    return Miss(action, rejection=rejection, ask_remote=cache.should_ask_remote(action.key))
+
+
+def look_up_remotely(context: RunContext, action: Action, *, verify: bool = False) -> Hit | Miss:
+    context.workspace.index.expect_changes()  # Files may be edited during the wait.
+    context.cache.ask_remote(action.task, action.key)
+    return look_up(context, action, verify=verify)
+
+
+def reason_to_bypass(context: RunContext, task: Task) -> str | None:
+    """Why no cached result may stand for this task."""
+    if task.uses in context.workspace.plan.measured_types:
+        return "a measurement is never cached"
+    if not task.cache:
+        return 'it has "cache: false"'
+    if context.is_interactive(task):
+        return "--interactive was given"
+    return "--force was given" if context.options.force and context.is_selected(task) else None

@@ -1,0 +1,94 @@
+"""From an action to the request that an executor takes."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossrig.engine import training_protocol
+from crossrig.engine.context import RunContext
+from crossrig.engine.keys import scratch_key
+from crossrig.engine.records import Action, Provided
+from crossrig.engine.test_protocol import protocol_paths, protocol_variables
+from crossrig.engine.variables import all_variables
+from crossrig.files.digests import hash_text
+from crossrig.files.removal import remove_path
+from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.model.content import Contents, contents_of
+from crossrig.model.execution import Folder, Request, Site
+
+SCRATCH = "CROSSRIG_SCRATCH"
+CHECKPOINT = "CROSSRIG_CHECKPOINT"
+
+
+def prepare_request(context: RunContext, action: Action, readable: Sequence[Provided]) -> Request:
+    """The folders that it names are made too."""
+    task, setup, is_test = action.task, action.setup, action.task.kind == "test"
+    variables = {**setup.variables, **(protocol_variables(task) if is_test else {})}
+    if context.is_interactive(task):
+        variables |= {"CROSSRIG_INTERACTIVE": "1", "TERM": context.environ.get("TERM", "dumb")}
+    request = Request(
+        label=task.label,
+        argv=task.argv,
+        folder=task.folder,
+        variables=variables | all_variables(task, context.environ),
+        paths=protocol_paths(task) if is_test else training_protocol.protocol_paths(task),
+        test=is_test,
+        sandbox=context.options.sandbox,
+        inputs=_readable_files(context, action, readable),
+        outputs=task.outputs,
+        program={name: Path(path).read_bytes() for name, path in task.program.items()},
+        folders=_folders(context, action),
+        environment=action.environment,
+        network=task.network,
+        cpus=task.cpus if setup.worker else min(task.cpus, context.cpus),
+        resources=setup.resources,
+        timeout=task.timeout,
+        placement=task.placement,
+    )
+    if task.scratch:
+        _empty_if_outdated(context.site.locate(request.folders[SCRATCH]), scratch_key(action))
+    make_folders(context.site, request)
+    return request
+
+
+def make_folders(site: Site, request: Request) -> None:
+    for folder in (site.root / request.folder, *map(site.locate, request.folders.values())):
+        if not os.path.isdir(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+    for path in filter(None, [*request.paths.values(), request.stdout]):
+        (site.root / path).parent.mkdir(parents=True, exist_ok=True)
+
+
+def _readable_files(context: RunContext, action: Action, readable: Sequence[Provided]) -> Contents:
+    files, prefix = contents_of(action.inputs.files), context.workspace.index.prefix
+    for dep in readable:
+        files |= dep.outputs
+        if dep.transparent:
+            files |= {path: content for path, (_, content) in dep.linked.items() if not path.startswith("/")}
+            files |= contents_of(dep.inputs.files)
+    if context.options.sandbox or action.setup.worker:
+        programs = {**action.program_files, **action.setup.tool_files}
+        files |= {
+            path[len(prefix) :]: state[1] for path, state in programs.items() if state and path.startswith(prefix)
+        }
+    return files
+
+
+def _folders(context: RunContext, action: Action) -> dict[str, Folder]:
+    task, environment = action.task, action.environment
+    folders = {variable: Folder("cache", f"shared/{name}") for variable, name in task.caches.items()}
+    if task.scratch:
+        private = hash_text(f"{task.label} {environment.kind} {environment.identity} {context.options.sandbox}")[:16]
+        folders[SCRATCH] = Folder("root", f".crossrig/scratch/{private}")
+    if task.checkpoint:
+        folders[CHECKPOINT] = Folder("root", training_protocol.checkpoint_folder(task.label, action.key))
+    return folders
+
+
+def _empty_if_outdated(scratch: Path, key: str) -> None:
+    """Build tools do not notice a new compiler, or a variable that is gone."""
+    record = scratch.with_suffix(".setup")
+    if read_state_file(record) != key:
+        remove_path(record)
+        remove_path(scratch)
+        write_state_file(record, key)

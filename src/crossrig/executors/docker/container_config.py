@@ -1,0 +1,118 @@
+"""What a container is made of: its user, mounts and limits."""
+
+import grp
+import os
+import pwd
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from docker.types import DeviceRequest, LogConfig, Mount
+
+from crossrig.executors.docker.engine import DockerEngine
+from crossrig.files.removal import remove_path
+from crossrig.model.device import Resources
+from crossrig.model.execution import CONTAINER_ROOT, Folder, Request, Site
+
+ROOT = CONTAINER_ROOT
+HOME = "/home/task"
+STAGE = "/crossrig/stage"
+_HOSTNAME = "crossrig"
+_CACHE = "/crossrig/cache"
+_WRITABLE = {"home": HOME, "stage": STAGE, "tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
+"""The image is read-only. These are folders of the host, so emptying them needs no program in the image."""
+
+
+class ContainerKind(NamedTuple):
+    """Requests of one kind can use one container, in turn."""
+
+    image: str
+    network: bool
+    cpus: int
+    resources: Resources
+    caches: tuple[Folder, ...]
+    sandbox: str | None = None
+    """The folder that stands in for the workspace."""
+    shared: tuple[str, ...] = ()
+
+
+def container_kind(request: Request) -> ContainerKind:
+    caches = {folder.path: folder for folder in request.folders.values() if folder.beneath == "cache"}
+    image = request.environment.reference or ""
+    return ContainerKind(
+        image, request.network, request.cpus, request.resources, tuple(map(caches.__getitem__, sorted(caches)))
+    )
+
+
+def path_in_container(folder: Folder) -> str:
+    return f"{ROOT if folder.beneath == 'root' else _CACHE}/{folder.path}"
+
+
+def user_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return "user"
+
+
+def wipe(private: Path) -> None:
+    for name in _WRITABLE:
+        folder = private / name
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o700 if name in ("home", "stage") else 0o1777)
+        for child in os.listdir(folder):
+            remove_path(folder / child)
+
+
+def create_arguments(engine: DockerEngine, site: Site, kind: ContainerKind, private: Path) -> dict[str, Any]:
+    """Fill the container's private folder, and return the arguments of `create_container`."""
+    # A rootless engine maps root to the calling user, and any other id to one that is not theirs.
+    uid, gid, groups = (0, 0, []) if engine.has("rootless") else (os.getuid(), os.getgid(), os.getgroups())
+    wipe(private)
+    (private / "passwd").write_text(
+        f"{user_name()}:x:{uid}:{gid}::{HOME}:/bin/sh\n"
+        + ("" if user_name() == "root" else "root:x:0:0::/root:/bin/sh\n")
+        + "nobody:x:65534:65534::/nonexistent:/bin/false\n"
+    )
+    (private / "group").write_text("".join(f"{_group_name(id_)}:x:{id_}:\n" for id_ in sorted({0, gid, *groups})))
+    mounts = [Mount(ROOT, kind.sandbox or str(site.root), "bind")]
+    mounts += [Mount(f"{ROOT}/{path}", str(site.root / path), "bind") for path in kind.shared]
+    mounts += [Mount(target, str(private / name), "bind") for name, target in _WRITABLE.items()]
+    mounts += [Mount(f"/etc/{name}", str(private / name), "bind", read_only=True) for name in ("passwd", "group")]
+    mounts += [Mount(path_in_container(folder), str(site.locate(folder)), "bind") for folder in kind.caches]
+    host_config = engine.api.create_host_config(
+        mounts=mounts,
+        read_only=True,
+        network_mode=engine.network if kind.network else "none",
+        group_add=list(map(str, groups)),
+        userns_mode="host" if engine.has("userns") else None,
+        security_opt=["no-new-privileges", *(["label=disable"] if engine.has("selinux") else [])],
+        extra_hosts={_HOSTNAME: "127.0.0.1"},
+        init=False,
+        auto_remove=True,
+        log_config=LogConfig(type="none"),
+        **_limits(engine, site, kind),
+    )
+    return {"user": f"{uid}:{gid}", "hostname": _HOSTNAME, "working_dir": ROOT, "host_config": host_config}
+
+
+def _limits(engine: DockerEngine, site: Site, kind: ContainerKind) -> dict[str, Any]:
+    resources = kind.resources
+    limits: dict[str, Any] = {"devices": [f"{path}:{path}:rw" for path in resources.device_files]}
+    # A quota throttles in bursts, so a task that may use the whole machine, as a measurement may, gets none.
+    if kind.cpus < engine.info["NCPU"] and engine.info.get("CpuCfsQuota"):
+        limits["nano_cpus"] = kind.cpus * 10**9
+    if resources.memory and engine.info.get("MemoryLimit"):
+        limits["mem_limit"] = limits["memswap_limit"] = resources.memory
+    elif resources.memory:
+        site.warn("This engine cannot limit memory, so tasks' `memory` is not enforced.")
+    if resources.gpus:
+        which = {"count": -1} if resources.gpus == ("all",) else {"device_ids": list(resources.gpus)}
+        limits["device_requests"] = [DeviceRequest(capabilities=[["gpu"]], **which)]
+    return limits
+
+
+def _group_name(gid: int) -> str:
+    try:
+        return grp.getgrgid(gid).gr_name
+    except KeyError:
+        return f"group{gid}"

@@ -1,0 +1,43 @@
+"""The folders of a workspace in which packages are looked for."""
+
+from collections.abc import Iterator, Sequence
+
+from crossrig.config.root import PACKAGE_FILE, REGISTRY
+from crossrig.files.gitignore import ALWAYS_IGNORED, IgnoreRules
+from crossrig.files.globs import covered, join_path, parse_globs
+from crossrig.files.index import FileIndex
+from crossrig.files.stamps import Listing
+from crossrig.model.errors import UsageError
+from crossrig.vcs.work_tree import WorkTree
+
+
+class Folders:
+    def __init__(self, index: FileIndex, ignore: IgnoreRules, work_tree: WorkTree) -> None:
+        self._index = index
+        self._ignore = ignore
+        self._work_tree = work_tree
+
+    def walk(self, skipped: Sequence[str]) -> Iterator[tuple[str, Listing]]:
+        """Every folder, but for links, other workspaces, and those that git ignores or these patterns cover."""
+        pending, globs = [""], parse_globs("", skipped)
+        while pending:
+            folder = pending.pop()
+            try:
+                listing = files, folders, _ = self._index.listing(folder, allow_stale=True)
+            except PermissionError:
+                continue
+            if folder and REGISTRY in files:
+                continue
+            if "tasks.yml" in files and PACKAGE_FILE not in files:
+                raise UsageError(
+                    f'{join_path(folder, "tasks.yml")}:1: rename this file to "{PACKAGE_FILE}". '
+                    'If it is not for crossrig, list its folder under "ignore" in registry.yaml.'
+                )
+            yield folder, listing
+            if folders:
+                ignored = self._ignore.names(folder, listing)
+                for name in folders:
+                    path = join_path(folder, name)
+                    hidden = name in ignored and not any(self._work_tree.tracked(path))
+                    if name not in ALWAYS_IGNORED and not hidden and not covered(globs, path):
+                        pending.append(path)

@@ -1,0 +1,114 @@
+"""A loaded workspace. Nothing here is global, so a program may hold several."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crossrig import machine
+from crossrig.config.pins import ImageLocks
+from crossrig.config.recipes import RecipeCatalog
+from crossrig.config.root import find_root
+from crossrig.files.atomic import make_ignored_folder
+from crossrig.files.background_check import BackgroundCheck
+from crossrig.files.gitignore import IgnoreRules
+from crossrig.files.index import FileIndex
+from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.graph.folders import Folders
+from crossrig.graph.inputs import InputFinder
+from crossrig.graph.packages import find_packages
+from crossrig.graph.plan import Plan
+from crossrig.model.content import contents_of
+from crossrig.model.planning import Target
+from crossrig.plugins.loading import Plugins
+from crossrig.vcs.work_tree import Commit, WorkTree
+
+STATE = ".crossrig"
+
+
+class Workspace:
+    """A workspace with its planned tasks. The plan is cached for as long as nothing that made it has changed."""
+
+    root: Path
+    state: Path
+    """Its `.crossrig` folder."""
+    plugins: Plugins
+    plan: Plan
+    """`plan.tasks` has every task, by label."""
+    targets: dict[str, Target]
+    """Those that it enables."""
+
+    def __init__(
+        self,
+        root: Path,
+        plugins: Plugins,
+        check: BackgroundCheck | None = None,
+        *,
+        amended: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`amended` replaces some of the plugins' sections of `registry.yaml`."""
+        self.root = root.resolve()
+        self.state = self.root / STATE
+        self.plugins = plugins
+        self.git = WorkTree(self.root)
+        with suppress(OSError):  # A read-only checkout can still be listed.
+            make_ignored_folder(self.state)
+        self.index = FileIndex(self.root, self.state / "index", check)
+        self._ignore = IgnoreRules(self.index)
+        self.folders = Folders(self.index, self._ignore, self.git)
+        self.recipes = RecipeCatalog([self.root / "docker", *plugins.recipe_folders()])
+        self.pins = ImageLocks(self.root)
+        self._encoded_plan = os.urandom(16)
+        self.plan = self._make_plan(amended) if amended else self._cached_plan() or self._make_plan({})
+        self.targets = plugins.enabled_targets(self.plan.settings.targets)
+
+    def commit(self) -> Commit:
+        """What is checked out."""
+        return self.git.commit()
+
+    @cached_property
+    def inputs(self) -> InputFinder:
+        digest = hashlib.sha256(self._encoded_plan).hexdigest()
+        return InputFinder(self.index, self._ignore, self.git, self.plan, digest)
+
+    def _installation(self) -> list[str]:
+        """What a plan depends on besides files."""
+        return [str(self.root), sys.prefix, machine.platform(), __file__, *self.plugins.identities]
+
+    def _cached_plan(self) -> Plan | None:
+        installation, encoded = read_state_file(self.state / "plan") or (None, b"")
+        if installation != self._installation():
+            return None
+        try:
+            plan = msgspec.msgpack.decode(encoded, type=Plan)
+        except msgspec.DecodeError:
+            return None
+        now = contents_of(self.index.states(plan.consulted, allow_stale=True))
+        if any(now.get(path) != content for path, content in plan.consulted.items()):
+            return None
+        if find_packages(dict(self.folders.walk(plan.settings.ignore)), plan.template_patterns) != plan.layout:
+            return None
+        self._encoded_plan = encoded
+        return plan
+
+    def _make_plan(self, amended: Mapping[str, Any]) -> Plan:
+        from crossrig.graph.planner import make_plan
+
+        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self.folders, amended)
+        with suppress(UnicodeEncodeError):  # A package's name need not be UTF-8.
+            self._encoded_plan = msgspec.msgpack.encode(plan)
+            if not amended:
+                write_state_file(self.state / "plan", (self._installation(), self._encoded_plan))
+        self.index.save()
+        return plan
+
+
+def open_workspace(plugins: Plugins) -> Workspace:
+    """The workspace that holds the current folder."""
+    return Workspace(find_root(Path.cwd()), plugins)

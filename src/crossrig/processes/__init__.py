@@ -1,0 +1,1 @@
+"""Starting commands on this machine, and leaving none of their processes behind."""

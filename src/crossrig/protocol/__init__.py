@@ -1,1 +1,0 @@
-"""Bazel's test protocol, and JUnit reports."""

@@ -1,0 +1,1 @@
+"""Listeners that turn a run's events into terminal output and files."""

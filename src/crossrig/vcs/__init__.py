@@ -1,0 +1,1 @@
+"""Everything that crossrig asks of git."""

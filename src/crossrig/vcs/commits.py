@@ -1,0 +1,82 @@
+"""A repository's commits, and how they descend from each other."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from crossrig.model.errors import UsageError
+from crossrig.vcs.git import try_git
+
+FETCH_ADVICE = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+"""For an error about a commit that is not here."""
+
+
+class CommitInfo(NamedTuple):
+    subject: str
+    time: int
+    depth: int
+    """How many commits lead up to it here. It orders those that were made in one second."""
+
+
+class Commits:
+    """Questions about a repository's commits. Outside a repository, no commit is known."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def find(self, ref: str | None) -> str | None:
+        """The whole id of a branch, a tag or the like."""
+        return (
+            try_git(self._root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+            if ref
+            else None
+        )
+
+    def require(self, ref: str, option: str) -> str:
+        """As `find`, or else a UsageError that names the option which gave it."""
+        if commit := self.find(ref):
+            return commit
+        if try_git(self._root, "rev-parse", "--git-dir") is None:
+            raise UsageError(f"{option} needs git, and a workspace that is in a git repository.")
+        raise UsageError(
+            f'{option}: this repository has no commit "{ref}". Check the name, or fetch it.\n{FETCH_ADVICE}'
+        )
+
+    def merge_base(self, one: str, other: str) -> str:
+        """Raises UsageError if they have no common ancestor."""
+        if found := try_git(self._root, "merge-base", one, other):
+            return found
+        raise UsageError(f"{one[:12]} and {other[:12]} have no common ancestor here. {FETCH_ADVICE}")
+
+    def first_parents(self, last: str, after: str) -> list[str]:
+        """`last` and its first parents, the newest first, for as long as they descend from `after`."""
+        descendants = set(self._list("--ancestry-path", last, f"^{after}"))
+        return [commit for commit in self._list("--first-parent", last, f"^{after}") if commit in descendants]
+
+    def ancestry(self, last: str) -> list[str]:
+        """`last` and all that led to it, each before its parents."""
+        return self._list("--date-order", last)
+
+    def nearest_first(self, last: str) -> list[str]:
+        """Its ancestry, with merged branches at the end: they lack what their target gained meanwhile."""
+        return list(dict.fromkeys([*self._list("--first-parent", last), *self.ancestry(last)]))
+
+    def info(self, commit: str) -> CommitInfo | None:
+        """Its `subject`, `time` and `depth`."""
+        if not (text := try_git(self._root, "log", "-1", "--no-show-signature", "--format=%ct %s", commit, "--")):
+            return None
+        time, _, subject = text.partition(" ")
+        subject = os.fsencode(subject).decode(errors="replace")
+        return CommitInfo(subject, int(time), int(try_git(self._root, "rev-list", "--count", commit, "--") or 0))
+
+    def describe(self, commit: str) -> str:
+        """Its short id and its subject."""
+        info = self.info(commit)
+        return commit[:12] + (f" ({info.subject})" if info else "")
+
+    def origin(self) -> str:
+        """The address of the remote `origin`, or nothing."""
+        return try_git(self._root, "config", "remote.origin.url") or ""
+
+    def _list(self, *arguments: str) -> list[str]:
+        return (try_git(self._root, "rev-list", *arguments, "--") or "").split()

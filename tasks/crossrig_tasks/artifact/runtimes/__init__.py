@@ -1,0 +1,1 @@
+"""Toolchains: the compilers and runtimes for models, behind one interface."""

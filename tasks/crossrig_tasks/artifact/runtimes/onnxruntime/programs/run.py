@@ -1,0 +1,44 @@
+"""Run a model under onnxruntime, or time it as Google Benchmark would."""
+
+import os
+import resource
+import time
+from collections.abc import Callable
+
+import numpy as np
+import onnxruntime
+
+from crossrig_tasks.program_api.inputs import find_tensors
+from crossrig_tasks.program_api.sampling import report_sample, sample_parser
+
+
+def repetition(infer: Callable[[], object], min_time: float) -> dict[str, object]:
+    began, iterations, elapsed = time.perf_counter_ns(), 0, 0
+    while not iterations or elapsed < min_time * 1e9:
+        infer()
+        iterations, elapsed = iterations + 1, time.perf_counter_ns() - began
+    return {"name": "main", "iterations": iterations, "real_time": elapsed / iterations, "time_unit": "ns"}
+
+
+def main() -> None:
+    parser = sample_parser(__doc__)
+    parser.add_argument("--threads", type=int, default=0)
+    arguments = parser.parse_args()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = arguments.threads
+    session = onnxruntime.InferenceSession(arguments.module, options, providers=["CPUExecutionProvider"])
+    files = find_tensors(arguments.reference, "input")
+    feeds = {wanted.name: np.load(path) for wanted, path in zip(session.get_inputs(), files, strict=True)}
+    if arguments.outputs:
+        os.mkdir(arguments.outputs)
+        for at, output in enumerate(session.run(None, feeds)):
+            np.save(f"{arguments.outputs}/output-{at}.npy", output)
+        return
+    _warm_up, *rows = (
+        repetition(lambda: session.run(None, feeds), arguments.min_time) for _ in range(1 + arguments.repetitions)
+    )
+    report_sample({"benchmarks": rows}, resource.RUSAGE_SELF, {"onnxruntime": onnxruntime.__version__})
+
+
+if __name__ == "__main__":
+    main()

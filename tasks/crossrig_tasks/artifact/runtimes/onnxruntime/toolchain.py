@@ -1,0 +1,24 @@
+"""onnxruntime with its default optimisations. It compiles nothing ahead of time."""
+
+from crossrig.api import PlanContext
+from crossrig_tasks.artifact.layout import Module
+from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
+from crossrig_tasks.artifact.runtimes.toolchain import Compiled
+
+
+class OnnxRuntime(SingleProgramToolchain):
+    runner = ("crossrig_tasks.artifact.runtimes.onnxruntime.programs.run",)
+
+    def supports(self, module: Module) -> bool:
+        return self.takes(module) and not (module.run.driver or module.run.flags)
+
+    def arguments(self, context: PlanContext, module: Module) -> list[str]:
+        return [f"--threads={module.run.threads}"] if module.run.threads else []
+
+    def compile(self, context: PlanContext, module: Module) -> Compiled:
+        for key in ("flags", "inputs"):
+            if getattr(module.config, key):
+                raise module.origin.at(key).error(context.root, f'the toolchain "onnxruntime" takes no {key}.')
+        return Compiled(
+            module.sized.onnx, weights=module.sized.weights if module.sized.model.external_weights else None
+        )

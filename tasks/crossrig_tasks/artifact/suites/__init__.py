@@ -1,0 +1,1 @@
+"""Suites: which models are measured with which configs on which devices."""

@@ -1,0 +1,1 @@
+"""`crossrig ab`: measuring two sides in randomly ordered pairs."""

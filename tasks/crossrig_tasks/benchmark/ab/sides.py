@@ -1,0 +1,71 @@
+"""The two sides of a comparison, and which task of one stands against which of the other."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from crossrig.api import Task, UsageError, Workspace, selection_of, workspace_at
+from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
+
+
+class Side(NamedTuple):
+    name: str
+    workspace: Workspace
+    origin: Path | None = None
+    """For a temporary checkout, the user's own."""
+
+
+class Match(NamedTuple):
+    """The labels of one benchmark. A side that lacks it has None."""
+
+    base: str | None
+    head: str | None
+
+
+class Sides(NamedTuple):
+    base: Side
+    head: Side
+    matches: Sequence[Match]
+
+
+def side_at(name: str, own: Workspace, commit: str, folder: Path) -> Side:
+    return Side(name, workspace_at(own.root, own.plugins, commit, folder), own.root)
+
+
+def timed(workspace: Workspace, labels: Iterable[str]) -> list[str]:
+    tasks = workspace.plan.tasks
+    return [label for label in sorted(labels) if tasks[label].uses == USES and measurement_of(tasks[label]).runs]
+
+
+def chosen_benchmarks(arguments: argparse.Namespace, workspace: Workspace, folder: str) -> list[str]:
+    chosen = selection_of(arguments, workspace, folder).chosen
+    if not (found := timed(workspace, chosen)) and not arguments.affected:
+        raise UsageError(f"{' '.join(arguments.patterns)} selects no benchmark, only tasks such as {min(chosen)}.")
+    return found
+
+
+def id_of(task: Task) -> str:
+    return measurement_of(task).id or task.label
+
+
+def counterparts(labels: Iterable[str], own: Workspace, other: Workspace) -> dict[str, str | None]:
+    """By id, so that a benchmark may be renamed, and otherwise by label."""
+    ours, theirs = (
+        {id_of(one.plan.tasks[label]): label for label in timed(one, one.plan.tasks)} for one in (own, other)
+    )
+    unclaimed = {label: label for given, label in theirs.items() if given not in ours}
+    return {label: theirs.get(id_of(own.plan.tasks[label])) or unclaimed.get(label) for label in labels}
+
+
+def match_commits(base: Side, head: Side, labels: Sequence[str], arguments: argparse.Namespace, folder: str) -> Sides:
+    """`labels` are the head's. What the same arguments select only in the base is missing."""
+    matches = [Match(its, label) for label, its in counterparts(labels, head.workspace, base.workspace).items()]
+    earlier: set[str] = set()
+    for pattern in arguments.patterns:
+        with suppress(UsageError):  # The base need not have what the pattern names.
+            alone = argparse.Namespace(**vars(arguments) | {"patterns": [pattern], "affected": None, "shard": None})
+            earlier.update(chosen_benchmarks(alone, base.workspace, folder))
+    later = counterparts(sorted(earlier), base.workspace, head.workspace)
+    return Sides(base, head, [*matches, *(Match(label, None) for label, its in later.items() if not its)])

@@ -1,0 +1,1 @@
+"""`crossrig bisect`: finding the commit behind a regression."""

@@ -1,0 +1,1 @@
+"""`crossrig compare`: judging results that were measured at different times."""

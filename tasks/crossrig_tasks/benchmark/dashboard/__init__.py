@@ -1,0 +1,1 @@
+"""`crossrig report`: a history as one HTML page."""

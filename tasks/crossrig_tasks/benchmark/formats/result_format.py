@@ -1,0 +1,47 @@
+"""A result format: how to read what one benchmark harness writes, and how to tell its files from others."""
+
+import json
+from collections.abc import Callable, Mapping
+
+import msgspec
+
+from crossrig.api import PluginSet
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, checked
+
+
+class ResultFormat(msgspec.Struct, frozen=True):
+    """What `format: <name>` means for a benchmark."""
+
+    name: str
+    read: Callable[[bytes], Sample]
+    """From what one run of the command printed, or wrote to `$CROSSRIG_BENCHMARK_JSON`. It may raise BadSample."""
+    recognizes: Callable[[bytes], bool] | None = None
+    """Whether a file is in this format. With this, `crossrig results`, `compare` and `publish` take such files."""
+
+    def parse(self, data: bytes) -> Sample:
+        """`read`, with its result checked. Any failure is a BadSample."""
+        try:
+            return checked(self.read(data))
+        except ValueError as error:
+            raise BadSample(f'did not print the format "{self.name}" ({error})') from None
+
+
+Formats = Mapping[str, ResultFormat]
+
+
+def result_formats(plugins: PluginSet) -> Formats:
+    """By name, with crossrig's own first."""
+    return plugins.collect("crossrig_result_formats", "result format")
+
+
+def has_keys(*keys: str) -> Callable[[bytes], bool]:
+    """For `recognizes`: whether a file is a JSON object with all these keys."""
+
+    def check(data: bytes) -> bool:
+        try:
+            content = json.loads(data)
+        except (ValueError, RecursionError):
+            return False
+        return isinstance(content, dict) and content.keys() >= set(keys)
+
+    return check

@@ -1,0 +1,91 @@
+"""The steps and the noise of one series. Times are taken by their logarithms, since noise grows with them."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import ruptures
+from scipy import ndimage, stats
+
+_SHORTEST = 3
+"""Fewer results at a new level may be outliers."""
+_PENALTY = 8
+_SD_OF_MEDIAN_STEP = 1.048
+"""For independent normal noise: its standard deviation, over the median size of the steps between neighbours."""
+_SMALLEST_STEP = 0.005
+_MOST_FREEDOM = 10
+
+
+class Segment(NamedTuple):
+    """Results at one level, from `start` to before `end`. Nineteen in twenty should lie between `low` and `high`."""
+
+    start: int
+    end: int
+    level: float
+    low: float
+    high: float
+
+
+def segments(values: Sequence[float]) -> list[Segment]:
+    logs = np.log(values)
+    bounds = _bounds(logs)
+    deviation, freedom = _deviation(logs, bounds)
+    margin = float(np.exp(stats.t.isf(0.025, freedom) * deviation)) if freedom > 1 else 1.0
+    levels = [float(np.exp(np.median(logs[start:end]))) for start, end in bounds]
+    return [Segment(*at, level, level / margin, level * margin) for at, level in zip(bounds, levels, strict=True)]
+
+
+def exact_segments(values: Sequence[float]) -> list[Segment]:
+    starts = [at for at, value in enumerate(values) if not at or value != values[at - 1]]
+    return [Segment(start, end, *[values[start]] * 3) for start, end in itertools.pairwise([*starts, len(values)])]
+
+
+def difference_by_chance(values: Sequence[float], risk: float) -> float:
+    """The log ratio that two more results of unchanged code exceed with this risk."""
+    logs = np.log(values)
+    bounds = _bounds(logs)
+    steps = np.diff([np.median(logs[start:end]) for start, end in bounds])
+    # Levels that go both up and down may be the machine's, so then they count as noise.
+    deviation, freedom = _deviation(logs, [(0, len(logs))] if any(steps > 0) and any(steps < 0) else bounds)
+    # Results close in time are alike, and a machine's mood changes: even a long history is worth few independent ones.
+    return float(stats.t.isf(risk / 2, min(freedom / 2, _MOST_FREEDOM)) * deviation * np.sqrt(2))
+
+
+def _bounds(logs: Any) -> list[tuple[int, int]]:
+    if len(logs) < 2 * _SHORTEST:
+        return [(0, len(logs))]
+    steps = np.abs(np.diff(logs))
+    noise = max(np.median(steps) * _SD_OF_MEDIAN_STEP, _SMALLEST_STEP / 2)
+    smooth = ndimage.median_filter(logs - logs[0], size=2 * _SHORTEST - 1, mode="mirror")
+    finder = ruptures.KernelCPD(kernel="linear", min_size=_SHORTEST).fit(smooth / noise)
+    edges = [0, *map(int, finder.predict(pen=_PENALTY * np.log(len(logs))))]
+    # A machine's slow drift is no step: one must stand out from the scatter on its two sides.
+    while len(edges) > 2:
+        sizes = [_prominence(logs[a:b], logs[b:c]) for a, b, c in zip(edges, edges[1:], edges[2:], strict=False)]
+        if min(sizes) >= 1:
+            break
+        del edges[1 + int(np.argmin(sizes))]
+    for at in range(1, len(edges) - 1):
+        edges[at] = _sharpened(logs, *edges[at - 1 : at + 2])
+    return list(itertools.pairwise(edges))
+
+
+def _sharpened(logs: Any, start: int, edge: int, end: int) -> int:
+    """Smoothing blurs a step, so the results themselves say where it is."""
+    before, after = (np.abs(logs[start:end] - np.median(side)) for side in (logs[start:edge], logs[edge:end]))
+    near = range(max(edge - _SHORTEST, start + _SHORTEST), min(edge + _SHORTEST, end - _SHORTEST) + 1)
+    return min(near, key=lambda at: (before[: at - start].sum() + after[at - start :].sum(), abs(at - edge)))
+
+
+def _prominence(before: Any, after: Any) -> float:
+    scatter = np.concatenate([side - np.median(side) for side in (before, after)])
+    needed = stats.median_abs_deviation(scatter, scale="normal") * (1 + 6 / np.sqrt(min(len(before), len(after))))
+    return float(abs(np.median(after) - np.median(before)) / max(needed, _SMALLEST_STEP))
+
+
+def _deviation(logs: Any, bounds: Sequence[tuple[int, int]]) -> tuple[float, int]:
+    """Pooled over the segments, and its degrees of freedom."""
+    freedom = len(logs) - len(bounds)
+    squares = sum(np.var(logs[start:end]) * (end - start) for start, end in bounds)
+    return float(np.sqrt(squares / max(freedom, 1))), freedom

@@ -1,0 +1,1 @@
+"""`uses: benchmark`: taking samples, and writing them as results."""

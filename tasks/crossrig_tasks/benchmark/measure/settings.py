@@ -1,0 +1,17 @@
+"""`measuring` in `registry.yaml`: how many samples a benchmark gets, and how long each is."""
+
+import msgspec
+
+from crossrig.api import Count, Duration, Section
+
+
+class Measuring(msgspec.Struct, frozen=True):
+    """The keys of `measuring`: process runs, repetitions within each, and seconds for a repetition and a run."""
+
+    runs: Count = 5
+    repetitions: Count = 3
+    min_time: Duration = 0.2
+    timeout: Duration = 600.0
+
+
+MEASURING_SECTION = Section("measuring", Measuring, Measuring())

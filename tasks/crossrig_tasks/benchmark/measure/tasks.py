@@ -1,0 +1,102 @@
+"""`uses: benchmark`: a task whose command is one sample, and the test that must pass before it is measured."""
+
+import functools
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from crossrig.api import Count, PlanContext, Task, TaskType, Text, parse_label
+from crossrig_tasks.benchmark.measure.measurement import USES, Measurement, as_measurement, measurement_of
+from crossrig_tasks.devices.assignment import run_on_device
+from crossrig_tasks.devices.spec import spec_of
+from crossrig_tasks.devices.target import device_target
+from crossrig_tasks.id_field import Id
+from crossrig_tasks.program import bare_program
+from crossrig_tasks.task_edits import extend_task
+
+if TYPE_CHECKING:
+    from crossrig.api import Batch
+
+
+class BenchmarkOptions(msgspec.Struct, frozen=True):
+    format: str = "time"
+    runs: Count | None = None
+    verify: Text | tuple[str, ...] = ()
+    id: Id | None = None
+
+
+@functools.cache
+def benchmark_type(formats: tuple[str, ...]) -> TaskType:
+    """`formats` are the names that its key `format` takes."""
+    field = ("format", Literal[formats], "time")
+    options = msgspec.defstruct("BenchmarkOptions", [field], bases=(BenchmarkOptions,), frozen=True)
+    return TaskType(name=USES, kind="benchmark", options=options, describe=describe, coordinator=_coordinate)
+
+
+def _coordinate(batch: "Batch") -> None:
+    from crossrig_tasks.benchmark.measure.coordinator import coordinate
+
+    coordinate(batch)
+
+
+def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Iterator[Task]:
+    if not task.run:
+        raise task.origin.error(context.root, f'{task.label} needs "run": the command that is measured.')
+    if task.outputs:
+        problem = f"{task.label} is a measurement, so it has no outputs. Build what it needs in a dependency."
+        raise task.origin.at("outputs").error(context.root, problem)
+    label = parse_label(task.label)
+    check = label._replace(name=f"{label.name}-verify")
+    if options.verify:
+        description = f"check what {label.name} measures"
+        yield msgspec.structs.replace(
+            task, label=str(check), kind="test", run=options.verify, uses=None, description=description
+        )
+        task = extend_task(task, deps=(f":{check.name}",))
+    measurement = Measurement(
+        task.label.removeprefix("//").removeprefix(":"),
+        options.runs or context.sections["measuring"].runs,
+        id=_id(task, options, context),
+        format=options.format,
+        checked_by=check.name if options.verify else None,
+    )
+    task = as_measurement(task, measurement, context)
+    target = context.targets.get(task.target)
+    if task.on_device and target and target.devices and device_target(context, task.target):
+        yield from (_measured_on_device(one, context) for one in target.devices.assign(task, context))
+    else:
+        yield _timed_here(task, context)
+
+
+def _measured_on_device(task: Task, context: PlanContext) -> Task:
+    assert task.device
+    spec, measurement = spec_of(task.device), measurement_of(task)
+    on_device = msgspec.structs.replace(measurement, id=f"{measurement.id}@{spec.id or task.device.name}")
+    if spec.transport == "local":
+        task = _timed_here(task, context)
+    else:
+        task = run_on_device(task, context, "--measure", *(["--time"] if measurement.format == "time" else []))
+    return as_measurement(task, on_device, context)
+
+
+def _timed_here(task: Task, context: PlanContext) -> Task:
+    if measurement_of(task).format != "time":
+        return task
+    own = (f"--shell={task.run}", "--") if isinstance(task.run, str) else ("--", *task.run)
+    shown = task.equivalent or f"(cd {shlex.quote(f'./{task.folder}')} && {shlex.join(task.argv)})"
+    return extend_task(task, bare_program(context, "crossrig_tasks.program_api.stopwatch", *own), equivalent=shown)
+
+
+def _id(task: Task, options: BenchmarkOptions, context: PlanContext) -> str:
+    """Its variant and target follow the id that it is given, as they follow its name."""
+    label = parse_label(task.label)
+    plain = str(label._replace(variant=None, target=None))
+    found = (options.id or plain) + task.label.removeprefix(plain)
+    if (owner := context.notes.setdefault(__name__, {}).setdefault(found, task.label)) != task.label:
+        problem = (
+            f'{task.label} has the id "{found}", as {owner} does.\nGive each its own, or they would share one history.'
+        )
+        raise task.origin.at("id").error(context.root, problem)
+    return found

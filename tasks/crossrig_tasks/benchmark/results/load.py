@@ -1,0 +1,107 @@
+"""Reading any file of results. It may come from anyone, so all of it is checked."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+import msgspec
+
+from crossrig.api import UsageError, printable, read_at_most
+from crossrig_tasks.benchmark.formats.result_format import Formats
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, in_nanoseconds
+from crossrig_tasks.benchmark.results import iree_suite
+from crossrig_tasks.benchmark.results.records import SCHEMA, Benchmark, Results, Shard, series_of
+
+MAX_BYTES = 200_000_000
+_COMMIT = "[0-9a-f]{40}|[0-9a-f]{64}"
+
+
+class _CommitInfo(msgspec.Struct):
+    """pytest-benchmark's. Outside a repository its id is a word."""
+
+    id: str | None = None
+    dirty: bool = False
+
+
+def read_results(path: Path, formats: Formats) -> Results:
+    try:
+        if (data := read_at_most(path, MAX_BYTES)) is None:
+            raise BadSample(f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+        results = _convert(data, path.name, formats)
+        _check(results)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}.") from None
+    except BadSample as fault:
+        problem = re.sub("^printed", "holds", re.sub("^did not print", "is not", str(fault)))
+        raise UsageError(printable(f"{path} {problem}.")) from None
+    except msgspec.ValidationError as error:
+        raise UsageError(printable(f"{path} is damaged: {error}.")) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not JSON, or is cut short: {error}.") from None
+    return msgspec.structs.replace(results, benchmarks=[_with_median(one) for one in results.benchmarks])
+
+
+def _with_median(benchmark: Benchmark) -> Benchmark:
+    found = median(map(median, benchmark.runs_ns)) if benchmark.runs_ns else None
+    return msgspec.structs.replace(benchmark, median_ns=found)
+
+
+def _convert(data: bytes, name: str, formats: Formats) -> Results:
+    # The last is asked first: plugins' formats before crossrig's, and Google Benchmark's, which others imitate, last.
+    recognized = next((one for one in reversed([*formats.values()]) if one.recognizes and one.recognizes(data)), None)
+    try:
+        content = json.loads(data)
+    except ValueError:
+        if not recognized:
+            raise
+        content = {}
+    content = content if isinstance(content, dict) else {}
+    if "schema" in content and "benchmarks" in content:
+        if isinstance(content["schema"], int) and content["schema"] != SCHEMA:
+            raise BadSample(f"has schema {content['schema']!r}, and this crossrig reads {SCHEMA}. Upgrade crossrig")
+        return msgspec.convert(content, Results)
+    if "compilation_statistics" in content:
+        found = msgspec.convert(msgspec.to_builtins(iree_suite.convert_statistics(content)), Results)  # For its ranges.
+    elif "commit" in content and content.get("benchmarks"):
+        found = iree_suite.convert_results(content)
+    elif recognized:
+        found = _from_sample(recognized.parse(data), msgspec.convert(content.get("commit_info", {}), _CommitInfo))
+    else:
+        known = ", ".join(one.name for one in formats.values() if one.recognizes)
+        raise BadSample(
+            f"is not a results file of crossrig or IREE's benchmark suite, nor in any of the formats {known}"
+        )
+    # IREE's suite said these only in a file's name.
+    shard = re.search(r"-(\d\d)-of-(\d\d)\.json$", name)
+    return msgspec.structs.replace(
+        found,
+        experimental=name.startswith("experimental-"),
+        shard=Shard(int(shard[1]), int(shard[2])) if shard else None,
+    )
+
+
+def _from_sample(sample: Sample, noted: _CommitInfo) -> Results:
+    entries = list(series_of(Benchmark(id="", name="", status="ran"), [sample]))
+    commit = noted.id if re.fullmatch(_COMMIT, noted.id or "") else None
+    return Results(commit=commit, dirty=noted.dirty, device="unknown", benchmarks=entries)
+
+
+def _check(results: Results) -> None:
+    if not results.benchmarks and not results.modules:
+        raise BadSample("holds no results")
+    if not re.fullmatch(r"\w[\w.-]*", results.device):
+        raise BadSample(f'names the device "{results.device}", which is not a name')
+    if results.commit is not None and not re.fullmatch(_COMMIT, results.commit):
+        raise BadSample(f'names the commit "{results.commit}", which is not a whole id')
+    if results.shard and not 0 <= results.shard.index < results.shard.count < 10_000:
+        raise BadSample(f"is the shard {results.shard.index}/{results.shard.count}, which cannot be")
+    for entries in (results.benchmarks, results.modules):
+        for given, number in Counter(entry.id for entry in entries).items():
+            if number > 1:
+                raise BadSample(f'holds the id "{given}" {number} times')
+    for benchmark in results.benchmarks:
+        if benchmark.status == "ran" or benchmark.runs_ns:
+            for times in benchmark.runs_ns or [[]]:
+                in_nanoseconds(benchmark.name, times, 1)

@@ -1,0 +1,108 @@
+"""Results as a table for people."""
+
+from statistics import median
+
+from crossrig.api import Table, format_duration, format_size
+from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results
+
+NOISY = 0.10
+
+
+def tables(results: Results, where: str, *, modules: bool = False) -> list[Table]:
+    found = [results_table(results, where), predictions_table(results)] if results.benchmarks else []
+    if results.modules and (modules or not results.benchmarks):
+        header = ["module", "compiled in", "file", "code", "constants", "vm", "dispatches"]
+        rows = [_module_row(module) for module in results.modules]
+        found.append(Table(f"{results.device}: compile statistics", header, rows, [f"Results: {where}"]))
+    return [table for table in found if table]
+
+
+def results_table(results: Results, where: str) -> Table:
+    timed = [benchmark for benchmark in results.benchmarks if benchmark.median_ns]
+    notes = [f"Verified: {claim}." for claim in dict.fromkeys(found.verification for found in timed) if claim]
+    if unverified := [benchmark.name for benchmark in timed if not benchmark.verified]:
+        whose = "any of these" if len(unverified) == len(timed) else ", ".join(unverified)
+        notes.append(f"Unverified: nothing has checked the output of {whose}.")
+    if results.experimental:
+        notes.append("This device is experimental: its results are never published, and never gate a change.")
+    if any(benchmark.spread for benchmark in timed):
+        notes.append("Spread is half the range of the process runs' medians.")
+    if any((benchmark.spread or 0) > NOISY for benchmark in timed):
+        notes.append("Some spreads are wide: the machine was noisy, so small differences mean nothing.")
+    if results.emulated:
+        how = "on a software driver" if results.software else "under emulation"
+        notes.append(f"These ran {how}, so the times say nothing about real hardware.")
+    setting = "; ".join(
+        text for text in (results.device_description, results.environment) if text not in ("", "unknown")
+    )
+    return Table(
+        f"{results.device}{_mark(results)}: {setting}".removesuffix(": "),
+        ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
+        [_row(benchmark) for benchmark in results.benchmarks],
+        [*notes, f"Results: {where}"],
+    )
+
+
+def predictions_table(results: Results) -> Table | None:
+    rows = []
+    for predicted in (benchmark for benchmark in results.benchmarks if benchmark.predicted):
+        contest, _, choice = predicted.name.rpartition("/")
+        rivals = [other for other in results.benchmarks if other.name.rpartition("/")[0] == contest and other.median_ns]
+        rows.append([contest.partition("/")[2] or contest, _winner(rivals), f"{choice}: {predicted.predicted}"])
+    title = f"{results.device}{_mark(results)}: measured beside predicted"
+    return Table(title, ["case", "measured", "predicted"], rows, figures=False) if rows else None
+
+
+def _winner(rivals: list[Benchmark]) -> str:
+    """Rivals share each process run, so they are compared within it. The winner must win in every one."""
+    best, *others = sorted(rivals, key=lambda rival: rival.median_ns or 0)
+    name = best.name.rpartition("/")[2]
+    if not others:
+        return name
+    ratios = [
+        min(map(median, theirs)) / median(own)
+        for own, *theirs in zip(*(rival.runs_ns for rival in (best, *others)), strict=True)
+    ]
+    if len(ratios) < 2 or min(ratios) <= 1:
+        return "too close to call"
+    return f"{name}, {median(ratios):.2f}x in all {len(ratios)} runs"
+
+
+def _mark(results: Results) -> str:
+    return " (software)" if results.software else " (emulated)" if results.emulated else ""
+
+
+def format_time(nanoseconds: float) -> str:
+    for unit in ("ns", "us", "ms"):
+        if nanoseconds < 999.5:
+            return f"{_figure(nanoseconds)} {unit}"
+        nanoseconds /= 1000
+    return f"{_figure(nanoseconds)} s"
+
+
+def _figure(number: float) -> str:
+    """Three digits, or more where the whole part has them."""
+    return f"{number:,.0f}" if number >= 99.95 else f"{number:#.3g}"
+
+
+def _row(benchmark: Benchmark) -> list[str]:
+    if not benchmark.median_ns:
+        return [benchmark.name, f"{benchmark.status}: {benchmark.reason}"]
+    return [
+        benchmark.name,
+        format_time(benchmark.median_ns),
+        "-" if benchmark.spread is None else f"±{benchmark.spread:.1%}",
+        _figure(benchmark.items_per_second) if benchmark.items_per_second else "-",
+        format_size(benchmark.peak_memory_bytes) if benchmark.peak_memory_bytes else "-",
+        str(len(benchmark.runs_ns)),
+    ]
+
+
+def _module_row(module: ModuleStatistics) -> list[str]:
+    sizes = (module.file_bytes, module.dispatch_bytes, module.constant_bytes, module.vm_bytes)
+    return [
+        module.name,
+        "-" if module.compile_seconds is None else format_duration(module.compile_seconds),
+        *("-" if size is None else format_size(size) for size in sizes),
+        "-" if module.dispatch_count is None else str(module.dispatch_count),
+    ]

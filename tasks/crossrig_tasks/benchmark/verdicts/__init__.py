@@ -1,0 +1,1 @@
+"""Verdicts, their thresholds and their output, which `ab`, `compare` and `bisect` share."""

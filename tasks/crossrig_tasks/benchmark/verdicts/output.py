@@ -1,0 +1,70 @@
+"""The options that `ab` and `compare` share, and what they print."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import msgspec
+
+from crossrig.api import Style, align_columns, argument_type, check_writable, printable, write_atomically
+from crossrig_tasks.benchmark.verdicts import formatting
+from crossrig_tasks.benchmark.verdicts.markdown import markdown
+from crossrig_tasks.benchmark.verdicts.records import Verdicts, worst_first
+from crossrig_tasks.benchmark.verdicts.threshold_settings import parse_limit
+
+_COLOURS = {"failed": "red", "regressed": "red", "inconclusive": "yellow", "missing": "yellow", "improved": "green"}
+
+
+def add_verdict_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold", type=argument_type(parse_limit), metavar="LIMIT", help="for all times, such as 3%% or 2ms"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_markdown(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write a pull-request comment")
+
+
+def check_output(arguments: argparse.Namespace) -> None:
+    if arguments.markdown:
+        check_writable("--markdown", arguments.markdown)
+
+
+def print_json(record: object) -> None:
+    print(json.dumps(msgspec.to_builtins(record), indent=2, allow_nan=False))
+
+
+def print_verdicts(report: Verdicts, arguments: argparse.Namespace) -> int:
+    """Returns the exit status."""
+    report = msgspec.structs.replace(report, benchmarks=worst_first(report.benchmarks))
+    for warning in report.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    if arguments.json:
+        print_json(report)
+    else:
+        print(*_lines(report, Style(sys.stdout)), sep="\n")
+    if arguments.markdown:
+        write_atomically(arguments.markdown, markdown(report).encode())
+    return int(any(one.bad for one in report.benchmarks))
+
+
+def _lines(report: Verdicts, style: Style) -> list[str]:
+    shown = [one for one in report.benchmarks if one.metric == "time" or one.verdict != "unchanged"]
+    lines = [style("bold", printable(f"{report.head} against {report.base}"))]
+    if shown:
+        header, *rows = align_columns([list(map(printable, row)) for row in formatting.rows(shown)], left=2)
+        lines.append(style("dim", header))
+        for one, row in zip(shown, rows, strict=True):
+            lines.append(style(_COLOURS.get(one.verdict, "dim"), one.verdict) + row.removeprefix(one.verdict))
+    notes = [f"{names}: {reason}." for names, reason in formatting.reasons(shown)]
+    if hidden := len(report.benchmarks) - len(shown):
+        notes.append(f"Sizes and dispatch counts that are unchanged: {hidden}.")
+    if unverified := sum(one.metric == "time" and one.head is not None and not one.verified for one in shown):
+        notes.append(f"Unverified: nothing has checked the output of {unverified} of these.")
+    if any(one.emulated and one.metric == "time" for one in shown):
+        notes.append("Some ran emulated, so their times say nothing about real hardware.")
+    lines += [style("dim", printable(note)) for note in notes]
+    lines += [f"To settle it: {printable(command)}" for command in formatting.commands(shown)]
+    return [*lines, "", formatting.tally(report.benchmarks)]

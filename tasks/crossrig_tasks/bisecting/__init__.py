@@ -1,1 +1,0 @@
-"""`bisect`: finding the commit behind a regression."""

@@ -1,0 +1,104 @@
+"""A build tree's products as a task's outputs, and as a tree again in which CTest can run."""
+
+from __future__ import annotations
+
+import json
+import mmap
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
+from crossrig_tasks.program_api.inputs import input_paths
+
+ORIGIN, INSTALL = ".built-in.json", "install"
+_MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
+_MACHINERY |= {".ninja_log", ".ninja_deps", "compile_commands.json", "install_manifest.txt", ".git"}
+_RELOCATED = (".cmake", ".tcl")
+
+
+def export(tree: BuildTree, outputs: Path) -> None:
+    """Hard links cost nothing, and are safe: outputs are removed before the tree is built in again."""
+    for path, copy in _mirror(tree.folder, outputs):
+        try:
+            os.link(path, copy)
+        except OSError:
+            shutil.copy(path, copy)
+    (outputs / ORIGIN).write_text(json.dumps({"root": tree.root, "tree": str(tree.folder)}))
+
+
+def lay_out(outputs: Path, folder: Path, *, installed: bool, travels: bool) -> str | None:
+    """Make a tree to test in. Returns instead why the outputs alone would not do."""
+    origin, root = json.loads((outputs / ORIGIN).read_bytes()), os.environ["CROSSRIG_ROOT"]
+    shutil.rmtree(folder, ignore_errors=True)
+    ours = [outputs / name for name in ([ORIGIN, INSTALL] if installed else [ORIGIN])]
+    files = [(path, copy) for path, copy in _mirror(outputs, folder) if not any(map(path.is_relative_to, ours))]
+    twins = ((path, Path(origin["tree"], path.relative_to(outputs))) for path, _ in files)
+    if travels:  # No path of this machine means anything over there, so building again would not help.
+        gone = None
+    elif origin["root"] != root:
+        gone = origin["root"] + "/"
+    else:  # The tree is still this build's if it holds these very files.
+        gone = None if all(twin.exists() and twin.samefile(path) for path, twin in twins) else origin["tree"]
+    inputs = set(input_paths())
+    for path, copy in files:
+        if path.name.endswith(_RELOCATED):
+            parts = path.read_bytes().split(os.fsencode(origin["tree"]))
+            moved = (part.replace(os.fsencode(origin["root"]), os.fsencode(root)) for part in parts)
+            copy.write_bytes(os.fsencode(folder).join(moved))
+            if path.name == "CTestTestfile.cmake" and (reason := _beyond_outputs(copy, folder, inputs)):
+                return reason
+        elif gone and path.suffix not in (".a", ".pc") and _holds(path, gone):
+            return f"{path.relative_to(outputs)} holds the path of the place where it was built"
+        elif os.access(path, os.X_OK) or path.suffix == ".a":
+            copy.symlink_to(path.absolute())
+        else:
+            shutil.copy(path, copy)  # Tests may write to these.
+    return None
+
+
+def _beyond_outputs(tests: Path, folder: Path, inputs: Collection[str]) -> str | None:
+    root, text = os.environ["CROSSRIG_ROOT"] + "/", os.fsdecode(tests.read_bytes())
+    if re.search(r'"--build"|"(make|ninja)"|/(g?make|ninja)"', text):
+        return "A test builds in the tree"
+    for program in re.findall(r'^\s*add_test\(\S+ "([^"]+)"', text, re.MULTILINE):
+        if program.startswith(root) and not program.startswith(f"{folder}/") and program[len(root) :] not in inputs:
+            return f"{program[len(root) :]} is built outside the tree"
+    return None
+
+
+def _mirror(source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
+    """Makes the folders and links, and gives each file with its place."""
+    for folder, folders, names in os.walk(source):
+        there = destination / os.path.relpath(folder, source)
+        there.mkdir(parents=True, exist_ok=True)
+        folders[:] = [name for name in folders if name not in _MACHINERY and not name.endswith("-subbuild")]
+        for name in (*folders, *names):
+            path = Path(folder, name)
+            if path.is_symlink():
+                target = os.readlink(path)
+                inside = target.startswith(os.environ["CROSSRIG_ROOT"] + "/")
+                anchor = folder if target.startswith(f"{source}/") else there
+                (there / name).symlink_to(os.path.relpath(target, anchor) if inside else _onward(path, source, there))
+            elif name not in folders and name not in _MACHINERY:
+                yield path, there / name
+
+
+def _onward(link: Path, source: Path, there: Path) -> str:
+    """A relative link that leaves the tree must still lead to the same place."""
+    target = os.readlink(link)
+    reached = os.path.abspath(link.parent / target)
+    return (
+        target
+        if os.path.isabs(target) or reached.startswith(f"{source.absolute()}/")
+        else os.path.relpath(reached, there)
+    )
+
+
+def _holds(path: Path, text: str) -> bool:
+    if not path.stat().st_size:
+        return False
+    with open(path, "rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(os.fsencode(text)) >= 0

@@ -1,0 +1,1 @@
+"""`uses: python`, and the venv that a package's Python tasks share."""

@@ -1,0 +1,120 @@
+"""Make a project's venv from its lock and the workspace's wheels, and run a command or pytest in it."""
+
+import argparse
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from crossrig_tasks.build.python.programs import run_pytest
+from crossrig_tasks.program_api.commands import become
+from crossrig_tasks.program_api.inputs import input_paths
+
+ROOT = Path(os.environ.get("CROSSRIG_ROOT", ""))
+_LOCAL = re.compile(r"^(-e\s+)?(\.|file:).*", re.MULTILINE)
+"""A lock's lines for the workspace's own projects, which come as wheels instead."""
+
+
+def uv(venv: Path, *arguments: str, failure: str) -> None:
+    variables = os.environ | {"UV_PROJECT_ENVIRONMENT": str(venv), "VIRTUAL_ENV": str(venv)}
+    variables.pop("UV_PYTHON", None)
+    variables.pop("UV_SYSTEM_PYTHON", None)
+    if subprocess.run([find_uv_bin(), "--quiet", *arguments], env=variables).returncode:
+        sys.exit(failure)
+
+
+def install_lock(venv: Path, arguments: argparse.Namespace) -> None:
+    python, lock = os.environ["CROSSRIG_PYTHON"], arguments.lock
+    uv(venv, "venv", "--no-project", "--python", python, str(venv), failure=f"uv could not make a venv from {python}.")
+    failure = f"uv could not install what {lock} lists."
+    if lock and Path(lock).name == "uv.lock":
+        command = ["sync", "--frozen", "--python", python, "--project", str((ROOT / lock).parent)]
+        command += [f"--no-install-package={name}" for name in arguments.leave_out]
+        uv(venv, *command, *arguments.sync, failure=failure)
+        if arguments.sync_root:
+            uv(venv, *command, "--inexact", *arguments.sync_root, failure=failure)
+    elif lock and not lock.endswith(".toml") and _LOCAL.search(text := (ROOT / lock).read_text("utf-8-sig")):
+        (venv / "outside.txt").write_text(_LOCAL.sub("", text))
+        uv(venv, "pip", "install", "--no-deps", "-r", str(venv / "outside.txt"), failure=failure)
+    elif lock:
+        uv(venv, "pip", "install", "--no-deps", "-r", str(ROOT / lock), failure=failure)
+
+
+def add_pytest(venv: Path) -> None:
+    """What the project's lock lacks of pytest and xdist comes from crossrig's own hashed requirements."""
+    present = {re.sub(r"[-_.]+", "-", path.name.partition("-")[0]).lower() for path in venv.glob("lib/*/*/*.dist-info")}
+    pins = re.split(r"\n(?=\w)", Path(os.environ["CROSSRIG_PROGRAM"], "pytest-requirements.txt").read_text())
+    if missing := [pin for pin in pins if pin.partition("==")[0] not in present]:
+        (venv / "more.txt").write_text("\n".join(missing))
+        failure = "uv could not add pytest and pytest-xdist. List them in the project's own lock."
+        uv(venv, "pip", "install", "--no-deps", "--require-hashes", "-r", str(venv / "more.txt"), failure=failure)
+
+
+def prepare(venv: Path, arguments: argparse.Namespace) -> None:
+    folders = tuple(f"{folder}/" for folder in arguments.wheels)
+    wheels = sorted(ROOT / path for path in input_paths() if path.startswith(folders) and path.endswith(".whl"))
+    lock = (ROOT / arguments.lock).read_bytes() if arguments.lock else b""
+    base = repr((str(venv), os.environ["CROSSRIG_PYTHON"], vars(arguments), [wheel.name for wheel in wheels])).encode()
+    marks = {venv / "base": hashlib.sha256(base + lock).hexdigest()}
+    if not _marked(marks):
+        shutil.rmtree(venv, ignore_errors=True)
+        install_lock(venv, arguments)
+    whole = marks | {venv / wheel.name: hashlib.sha256(wheel.read_bytes()).hexdigest() for wheel in wheels}
+    if _marked(whole):
+        return
+    (venv / "base").unlink(missing_ok=True)
+    if wheels:
+        # Not through uv's cache, which knows a file by its name and times.
+        command = ["pip", "install", "--no-deps", "--reinstall", "--no-cache", *map(str, wheels)]
+        uv(venv, *command, failure="uv could not install the workspace's wheels.")
+    if arguments.requires:
+        failure = f"{arguments.lock or 'The lock'} is stale: it lacks what pyproject.toml asks for. Compile it again."
+        uv(
+            venv,
+            "pip",
+            "install",
+            "--no-config",
+            "--no-index",
+            "--offline",
+            "--check",
+            *arguments.requires,
+            failure=failure,
+        )
+    if arguments.pytest:
+        add_pytest(venv)
+    for path, mark in reversed(whole.items()):
+        path.write_text(mark)
+
+
+def _marked(marks: dict[Path, str]) -> bool:
+    return all(path.is_file() and path.read_text() == mark for path, mark in marks.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lock")
+    parser.add_argument("--pytest", action="store_true")
+    parser.add_argument("--installed", action="store_true", help="the first of the wheels is the project's own")
+    parser.add_argument("--choose-import-mode", action="store_true")
+    for name in ("sync", "sync-root", "leave-out", "wheels", "requires"):
+        parser.add_argument(f"--{name}", action="append", default=[])
+    end = sys.argv.index("--")
+    arguments, command = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
+    venv = Path(os.environ["CROSSRIG_SCRATCH"], "venv")
+    prepare(venv, arguments)
+    os.environ.update(VIRTUAL_ENV=str(venv), PATH=f"{venv}/bin{os.pathsep}{os.environ['PATH']}")
+    if arguments.pytest:
+        compiled = arguments.installed and not any(Path(ROOT, arguments.wheels[0]).glob("*-none-any.whl"))
+        if compiled and arguments.choose_import_mode:
+            command.insert(0, "--import-mode=append")  # Or the sources, which lack the extension, could come first.
+        run_pytest.main(command, installed=arguments.installed)
+    become(command)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""`report`: a history as one page that needs no network."""

@@ -1,1 +1,0 @@
-"""Published results: their store, and what is read from them."""

@@ -1,0 +1,24 @@
+"""The hooks that the built-in tasks add to the core's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from crossrig.api import hookspec
+
+if TYPE_CHECKING:
+    from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
+    from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+
+
+@hookspec
+def crossrig_toolchains() -> Iterable[ToolchainType]:
+    """Add values for `toolchain:` in a compile config. Called while planning a workspace that has models."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_result_formats() -> Iterable[ResultFormat]:
+    """Add values for a benchmark's `format:`. Called while planning, and before a sample or a results file is read."""
+    raise NotImplementedError

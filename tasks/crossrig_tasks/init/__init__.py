@@ -1,0 +1,1 @@
+"""`crossrig init`: finding a repository's projects, and writing its first configuration."""

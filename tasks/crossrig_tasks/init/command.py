@@ -1,0 +1,135 @@
+"""Start a workspace in this folder, or add to the one that holds it. No file is overwritten.
+
+It writes registry.yaml, a noxfile.py, and a tasks.yaml for each CMake, pytest and Bazel project that it finds.
+
+examples:
+  crossrig init
+  crossrig init --with models --with ci
+"""
+
+import argparse
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from crossrig.api import (
+    PACKAGE_FILE,
+    REGISTRY,
+    Plugins,
+    UsageError,
+    Workspace,
+    join_path,
+    printable,
+    root_above,
+    write_atomically,
+)
+from crossrig_tasks.init.project_detection import find_projects
+from crossrig_tasks.init.tasks_yaml import Draft, draft, text_of
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
+_WORKFLOW = ".github/workflows/crossrig.yml"
+_EXAMPLE = "tasks:\n  hello: {run: echo Hello from a cached task}\n"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--with",
+        dest="parts",
+        action="append",
+        default=[],
+        choices=["models", "ci"],
+        help="models: ResNet50 and MiniLM, to benchmark; ci: a GitHub Actions workflow",
+    )
+
+
+def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    root, models = root_above(Path.cwd()) or Path.cwd(), "models" in arguments.parts
+    registry = "version: 1\n" + (f"\n{_template('models.yaml')}" if models else "")
+    if not _create(root, REGISTRY, registry) and models and "huggingface:" not in _read(root, REGISTRY):
+        print(f"For the models, add these lines to your {REGISTRY}:\n\n{_template('models.yaml')}")
+    try:
+        workspace = Workspace(root, plugins)
+    except UsageError as error:
+        foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
+        raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
+    projects = find_projects(workspace)
+    written = _adopt(root, projects)
+    if faulty := _fault(root, plugins):
+        _comment_out_faults(root, plugins, written)
+    if not projects and not workspace.plan.tasks:
+        _create(root, PACKAGE_FILE, _EXAMPLE)
+    _extend(root, "noxfile.py", _SESSIONS)
+    _extend(
+        root, ".gitignore", "/build/\n" * models + "crossrig-out/\n" * any("cmake" in it for it in projects.values())
+    )
+    if "ci" in arguments.parts and _create(root, _WORKFLOW, _template("workflow.yml")):
+        print("It installs what the repository variable CROSSRIG_REQUIREMENT names. Set that to a wheel's or git URL.")
+    native = next((name for name, target in workspace.targets.items() if target.native), "x86")
+    mending = "mend what is commented out, remove the comment's marks, and then: " if faulty else ""
+    print(f"\nNext: {mending}{f'nox -s benchmark-{native}' if models else 'crossrig run //...'}")
+    return 0
+
+
+def _adopt(root: Path, projects: Mapping[str, Sequence[str]]) -> dict[str, list[Draft]]:
+    """Returns the files that it has written."""
+    written = {}
+    for folder, types in projects.items():
+        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root / folder, name) for name in types]
+        if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):
+            written[file] = drafts
+            print(*(f"  {one.caveat}\n" for one in drafts if one.caveat), sep="", end="")
+        else:
+            print("To add to it:\n", *(one.lines for one in drafts), sep="", end="")
+    return written
+
+
+def _comment_out_faults(root: Path, plugins: Plugins, written: Mapping[str, list[Draft]]) -> None:
+    """A task that cannot be planned, as for want of a lock, would stop all others. So each is tried in turn."""
+
+    def write(file: str, drafts: Sequence[Draft]) -> None:
+        write_atomically(root / file, text_of(drafts).encode(errors="replace"))
+
+    for file in written:
+        write(file, [])
+    for file, drafts in written.items():
+        for at, one in enumerate(drafts):
+            write(file, drafts[: at + 1])
+            if fault := _fault(root, plugins):
+                drafts[at] = one._replace(fault=fault)
+                write(file, drafts[: at + 1])
+                print(printable(f'In {file}, "{one.uses}" is commented out: {fault}'))
+
+
+def _fault(root: Path, plugins: Plugins) -> str | None:
+    try:
+        Workspace(root, plugins)
+    except UsageError as error:
+        return str(error)
+    return None
+
+
+def _create(root: Path, name: str, text: str, note: str = "") -> bool:
+    path = root / name
+    if os.path.lexists(path):
+        print(printable(f"Kept   {os.path.relpath(path)}"))
+        return False
+    write_atomically(path, text.encode())
+    print(printable(f"Wrote  {os.path.relpath(path)}{note}"))
+    return True
+
+
+def _extend(root: Path, name: str, text: str) -> None:
+    """A file that is there is the user's to edit."""
+    if text and not _create(root, name, text):
+        present = _read(root, name).split("\n")
+        if lacking := [line for line in text.splitlines() if line and line not in present]:
+            print("Add to it:", *(f"  {line}" for line in lacking), sep="\n")
+
+
+def _read(root: Path, name: str) -> str:
+    return (root / name).read_text("utf-8-sig", errors="replace")
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")

@@ -1,1 +1,0 @@
-"""`ab`: measuring two sides in randomly ordered pairs."""

@@ -1,0 +1,53 @@
+"""A task's files on another machine, laid out as they are in the workspace."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from crossrig_tasks.program_api.transport.connection import Connection
+
+_ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE", "CROSSRIG_BENCHMARK_JSON")
+_TOLD = ("TZ", "TEST_TARGET", "TEST_WORKSPACE", "TEST_TIMEOUT", "*TEST_SHARD_*", "*TEST_TOTAL_SHARDS", *_ANSWERS)
+
+
+class WorkspaceCopy:
+    def __init__(self, connection: Connection, root_there: str) -> None:
+        self._link = connection
+        self._root = os.environ["CROSSRIG_ROOT"]
+        self.root_there = root_there
+
+    @classmethod
+    def send(cls, connection: Connection, name: str, paths: Iterable[str]) -> WorkspaceCopy:
+        """`paths` are relative to the root. Links go as the files that they lead to."""
+        root = os.environ["CROSSRIG_ROOT"]
+        return cls(
+            connection, connection.place(name, {path: Path(root, path) for path in paths if Path(root, path).is_file()})
+        )
+
+    def there(self, text: str) -> str:
+        """Text with each path in the workspace turned into the device's."""
+        return self.root_there if text == self._root else text.replace(f"{self._root}/", f"{self.root_there}/")
+
+    def run(self, argv: Sequence[str], variables: Mapping[str, str], stdout: Path | None = None) -> int:
+        """In the folder that matches the current one. A test's or a benchmark's report comes back."""
+        temporary = f"{self.root_there}/.tmp"
+        told = {name: self.there(value) for name, value in {**forwarded(_TOLD), **variables}.items()}
+        told |= {"CROSSRIG_ROOT": self.root_there, "TMPDIR": temporary, "TEST_TMPDIR": temporary}
+        answers = {name: told[name] for name in _ANSWERS if name in told}
+        self._link.ask(shlex.join(["mkdir", "-p", temporary, *map(os.path.dirname, answers.values())]))
+        status = self._link.run(list(map(self.there, argv)), self.there(os.getcwd()), told, stdout)
+        for name, path in answers.items():
+            if not self._link.ask(shlex.join(["test", "-f", path])).status:
+                self._link.fetch(path, Path(os.environ[name]))
+        return status
+
+
+def forwarded(patterns: Sequence[str]) -> dict[str, str]:
+    """The variables that these patterns name, but for those that one names after a "!"."""
+    names = {name for pattern in patterns for name in fnmatch.filter(os.environ, pattern)}
+    hidden = {name for pattern in patterns if pattern[0] == "!" for name in fnmatch.filter(names, pattern[1:])}
+    return {name: os.environ[name] for name in sorted(names - hidden)}

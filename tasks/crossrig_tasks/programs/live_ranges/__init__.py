@@ -1,1 +1,0 @@
-"""The programs of the live-range encoder. Those that collect import only the standard library."""

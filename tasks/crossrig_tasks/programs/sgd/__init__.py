@@ -1,1 +1,0 @@
-"""The programs that train on a target and compare it with JAX."""

@@ -1,1 +1,0 @@
-"""What `registry.yaml` says is to be measured, and the ids of its series."""

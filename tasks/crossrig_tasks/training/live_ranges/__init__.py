@@ -1,0 +1,1 @@
+"""The encoder that learns from LLVM's live ranges."""

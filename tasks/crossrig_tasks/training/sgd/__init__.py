@@ -1,0 +1,1 @@
+"""Training small models on each back end, and comparing every step with JAX's."""

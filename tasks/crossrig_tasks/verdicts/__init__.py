@@ -1,1 +1,0 @@
-"""Judging one set of results against another, and saying so."""
