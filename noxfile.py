@@ -24,6 +24,13 @@ def tests(session):
 
 
 @nox.session(venv_backend="none")
+def unit(session):
+    """Run the quick tests, which need no root, container engine or download."""
+    slow = ("--ignore=tests/e2e", "--ignore=tests/released")
+    session.run(sys.executable, "bootstrap", "pytest", f"-n{usable_cpus()}", *slow, *session.posargs)
+
+
+@nox.session(venv_backend="none")
 def lint(session):
     """Check style, types, the direction of imports and the lock of images."""
     for command in (

@@ -1,0 +1,52 @@
+"""A plugin's program, in an image that has Python and nothing of crossrig's."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PYTHON = "/usr/bin/python3"
+PLUGIN = """
+    from crossrig.api import hookimpl
+    from crossrig_tasks.api import bare_program
+
+    @hookimpl
+    def crossrig_tasks(context):
+        yield bare_program(context, "visitor.visit").task("//:visit", "", image="{image}", outputs=("seen.json",))
+"""
+PROGRAM = """
+    import importlib.util, json, os
+    from pathlib import Path
+    {imports}
+
+    with connect() as device:
+        folder = device.place("visit", {{"hello.py": Path(__file__)}})
+        status = device.run(["sh", "-c", "ls > listing; exit 3"], folder)
+        device.fetch(f"{{folder}}/listing", listing := Path(os.environ["TMPDIR"], "listing"))
+    seen = [status, listing.read_text().split(), os.environ["FROM_IMAGE"], bool(importlib.util.find_spec("crossrig"))]
+    Path("seen.json").write_text(json.dumps(seen))
+"""
+
+
+@pytest.fixture(scope="module")
+def python_image(publish, need):
+    need(PYTHON)
+    library = Path(subprocess.check_output([PYTHON, "-c", "import os; print(os.__file__)"], text=True).strip()).parent
+    files = {str(path): path.read_bytes() for path in library.rglob("*") if path.suffix in (".py", ".so")}
+    return publish("python", programs={"sh": "sh", "ls": "ls", "python3": PYTHON}, files=files)
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from crossrig_tasks.program_api import connect_to_device as connect",
+        "from crossrig_tasks.reach.forms import task_link as connect",
+        "from crossrig_tasks.reach.forms import task_link as connect; import crossrig_tasks.programs.commands",
+    ],
+)
+def test_a_program_reaches_its_device_by_the_new_import_path_and_the_old(rig, engine, install, python_image, imports):
+    install("[crossrig]\nvisitor = visitor\n", visitor__visit=PROGRAM.format(imports=imports))
+    rig.write({f"{rig.outside}/site/visitor/__init__.py": PLUGIN.format(image=python_image)})
+    rig("run", "//:visit", "--executor", "docker")
+    assert json.loads(rig.read("seen.json")) == [3, ["hello.py", "listing"], "yes", False]

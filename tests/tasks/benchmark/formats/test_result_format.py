@@ -1,0 +1,36 @@
+import pytest
+
+from crossrig.api import UsageError
+from crossrig_tasks.api import BadSample, ResultFormat, Sample, Series
+from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK
+from crossrig_tasks.benchmark.results.load import read_results
+
+
+def read_lines(data):
+    return Sample({name: Series([float(time)]) for name, time in map(str.split, data.decode().splitlines()[1:])})
+
+
+LINES = ResultFormat("lines", read_lines, lambda data: data.startswith(b"times\n"))
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [(b"times\n", "no timings"), (b"times\na -1", "the time -1"), (b"times\na soon", "lines"), (b"\xff", "lines")],
+)
+def test_what_a_plugins_reader_makes_of_bad_output_is_refused(data, expected):
+    with pytest.raises(BadSample, match=expected):
+        LINES.parse(data)
+
+
+def test_a_file_that_is_not_json_is_read_by_the_format_that_recognizes_it(tmp_path):
+    (path := tmp_path / "times.txt").write_text("times\nsort 12\n")
+    (found,) = read_results(path, {"lines": LINES}).benchmarks
+    assert (found.name, found.median_ns) == ("sort", 12)
+    with pytest.raises(UsageError, match="is not JSON"):
+        read_results(path, {})
+
+
+def test_a_plugins_format_is_asked_before_google_benchmarks(tmp_path):
+    (path := tmp_path / "ours.json").write_text('{"benchmarks": "ours"}')
+    ours = ResultFormat("ours", lambda data: Sample({"a": Series([3])}), lambda data: b"ours" in data)
+    assert read_results(path, {"google-benchmark": GOOGLE_BENCHMARK, "ours": ours}).benchmarks[0].median_ns == 3
