@@ -55,6 +55,7 @@ nav:
       - Commands: reference/commands.md
       - tasks.yaml: reference/tasks-yaml.md
       - registry.yaml: reference/registry-yaml.md
+      - reference/python-api.md
       - reference/variables.md
       - reference/targets.md
       - reference/json.md

@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from api_reference import api_page
+
 DOCS = Path(__file__).parent
 REWRITE_COMMAND = "./bootstrap python docs/generate_reference.py"
 DESCRIPTIONS = tomllib.loads((DOCS / "key_descriptions.toml").read_text("utf-8"))
@@ -188,6 +190,7 @@ PAGES: dict[str, Callable[[], str]] = {
     "reference/commands.md": commands_page,
     "reference/tasks-yaml.md": tasks_page,
     "reference/registry-yaml.md": registry_page,
+    "reference/python-api.md": api_page,
 }
 
 

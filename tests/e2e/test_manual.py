@@ -6,7 +6,6 @@ checked against the schemas, and `sh` blocks against the commands' help.
 """
 
 import functools
-import importlib
 import json
 import os
 import re
@@ -20,13 +19,12 @@ import jsonschema
 import pytest
 import yaml
 
-import crossrig
-
 ROOT = Path(__file__).parents[2]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text()
     for path in (ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
+sys.path.append(str(ROOT / "docs"))
 REFERENCE = runpy.run_path(str(ROOT / "docs/generate_reference.py"))
 PROGRAMS_NEEDED = {
     "README.md": ["cc"],
@@ -96,8 +94,9 @@ def test_following_a_page_gives_the_output_that_it_shows(rig, need, page):
     assert "is valid" in rig("doctor").stdout
 
 
-@pytest.mark.parametrize("page", having("yaml"))
+@pytest.mark.parametrize("page", [page for page in having("yaml") if "# crossrig_plugins/" not in PAGES[page]])
 def test_yaml_examples_fit_the_schemas(page):
+    """A page's own plugins add keys that these schemas lack. Following that page checks its examples."""
     for content in (yaml.safe_load(text) for kind, text in blocks(page) if kind == "yaml"):
         if "tasks" in content:
             jsonschema.validate(content, schema("tasks"))
@@ -136,13 +135,3 @@ def test_each_link_leads_somewhere(page):
         if heading:
             headings = re.findall("(?m)^#+ (.*)", target.read_text().lower())
             assert heading in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
-
-
-def test_the_public_api_is_all_there():
-    rows = dict(
-        re.findall(r"(?m)^\| `(crossrig[\w.]*)` \| (`.*?`) \|", PAGES["docs/plugins.md"].split("## The pub")[1])
-    )
-    listed = {module: re.findall(r"\w+", names) for module, names in rows.items()}
-    assert sorted(listed["crossrig"]) == sorted(crossrig.__all__) and len(listed) > 10
-    for module, names in listed.items():
-        assert [name for name in names if not hasattr(importlib.import_module(module), name)] == []
