@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from crossrig.files.atomic import encode_json, make_ignored_folder, write_atomically, write_json
     from crossrig.files.digests import hash_file, hash_text
     from crossrig.files.globs import ancestors, escape_glob, is_within, join_path, parse_glob
+    from crossrig.files.limited_read import read_at_most
     from crossrig.files.removal import remove_path
     from crossrig.files.schema_version import OtherSchema, decode_versioned
-    from crossrig.files.size_limit import read_at_most
     from crossrig.graph.checkouts import temporary_checkout_folder, workspace_at
     from crossrig.graph.selection import Selection
     from crossrig.graph.workspace import Workspace, open_workspace
@@ -57,6 +57,7 @@ if TYPE_CHECKING:
         Site,
     )
     from crossrig.model.extensions import CacheBackend, Command, ExecutorType, Section, TaskType
+    from crossrig.model.field_types import require_types
     from crossrig.model.labels import HOST, NAME_PATTERN, Label, parse_label
     from crossrig.model.origin import Origin
     from crossrig.model.planning import Devices, PlanContext, Target
@@ -89,6 +90,7 @@ __all__ = [  # noqa: RUF022
     "Command",
     "ExecutorType",
     "CacheBackend",
+    "require_types",
     "lazy_exports",
     # Tasks
     "Task",

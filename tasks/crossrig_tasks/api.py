@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, Series
     from crossrig_tasks.benchmark.measure.measurement import Measurement, as_measurement
     from crossrig_tasks.benchmark.measure.settings import Measuring
+    from crossrig_tasks.build.native import build_and_test
     from crossrig_tasks.devices.backend import ON_THE_CPU, Backend, Detection
     from crossrig_tasks.devices.cpu_target import CpuTarget
     from crossrig_tasks.devices.nvidia import claim_gpu
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.devices.target import DeviceTarget
     from crossrig_tasks.program import Program, bare_program, program
     from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
-    from crossrig_tasks.task_edits import extend_task
+    from crossrig_tasks.task_edits import extend_task, refuse_command
 else:
     __getattr__ = lazy_exports(__name__)
 
@@ -32,6 +33,8 @@ __all__ = [  # noqa: RUF022
     "bare_program",
     "Program",
     "extend_task",
+    "build_and_test",
+    "refuse_command",
     # Benchmarks
     "Measurement",
     "as_measurement",

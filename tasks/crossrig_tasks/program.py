@@ -16,7 +16,11 @@ from crossrig.api import PlanContext, Task
 
 _API = "crossrig_tasks.program_api"
 _SHARED = re.compile(r"crossrig_tasks\.(program_api|reach|(\w+\.)*programs)\b")
-_MOVED = {f"crossrig_tasks.programs.{name}": f"{_API}.{name}" for name in ("commands", "inputs", "sampling")}
+_MOVED = {
+    "crossrig_tasks.programs.commands": f"{_API}.subprocesses",
+    "crossrig_tasks.programs.inputs": f"{_API}.inputs",
+    "crossrig_tasks.programs.sampling": f"{_API}.sampling",
+}
 """The first release's import paths."""
 
 

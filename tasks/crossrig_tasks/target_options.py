@@ -1,8 +1,10 @@
 """The record in which a target says how native code is built and tested for it."""
 
+from collections.abc import Iterable
+
 import msgspec
 
-from crossrig.api import Text
+from crossrig.api import Text, require_types
 
 
 class TargetOptions(msgspec.Struct, frozen=True):
@@ -15,6 +17,14 @@ class TargetOptions(msgspec.Struct, frozen=True):
     include_labels: tuple[Text, ...] | None = None
     exclude_labels: tuple[Text, ...] | None = None
 
+    def __post_init__(self) -> None:
+        require_types(self)
+
 
 NOT_ON_A_CPU = ("requires-gpu*", "driver=vulkan", "driver=cuda", "driver=hip", "driver=metal")
 """For `exclude_labels`: the labels of tests that need a GPU."""
+
+
+def target_options_in(options: Iterable[object]) -> TargetOptions:
+    """The one among a target's `options`."""
+    return next((found for found in options if isinstance(found, TargetOptions)), TargetOptions())

@@ -17,7 +17,7 @@ def extend_task(task: Task, command: Program | None = None, **more: Any) -> Task
         own = getattr(task, key)
         if isinstance(own, dict):
             more[key] = value | own
-        elif isinstance(own, tuple) and key != "run":
+        elif isinstance(own, tuple) and key != "run" and not isinstance(value, str):
             more[key] = tuple(dict.fromkeys([*own, *value]))
     return msgspec.structs.replace(task, **more)
 
@@ -41,6 +41,7 @@ def resolve_path(task: Task, context: PlanContext, key: str, path: str) -> str:
 
 
 def refuse_command(task: Task, context: PlanContext) -> None:
+    """For a task type that makes its own command: raise an error if the task has `run`."""
     if task.run:
         problem = f'{task.display_name} uses "{task.uses}", which makes its own command, so it cannot have "run".'
         raise task.origin.at("run").error(context.root, problem)

@@ -28,6 +28,7 @@ sys.path.append(str(ROOT / "docs"))
 REFERENCE = runpy.run_path(str(ROOT / "docs/generate_reference.py"))
 PROGRAMS_NEEDED = {
     "README.md": ["cc"],
+    "docs/plugins.md": ["cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/tasks.md": ["cc"],
     "docs/tutorial.md": ["cc", "cmake", "aarch64-linux-gnu-g++", "qemu-aarch64"],
 }

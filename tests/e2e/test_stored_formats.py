@@ -10,7 +10,7 @@ import pytest
 from checkout import DATA
 from crossrig.cache.action_cache import ActionCache
 from crossrig.ci.gate import gate_failures
-from crossrig.config.pins import ImageLocks
+from crossrig.config.image_pins import ImageLocks
 from crossrig.model.cancel import Cancel
 from crossrig.model.content import digest_in
 from crossrig.remote.object_store import ObjectStore

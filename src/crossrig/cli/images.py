@@ -16,7 +16,7 @@ import sys
 from contextlib import closing
 
 from crossrig.arguments.signals import cancel_on_signals
-from crossrig.environments.lock_update import chosen_recipes, stale_pins, update_lock
+from crossrig.environments.image_lock_update import chosen_recipes, stale_pins, update_lock
 from crossrig.graph.workspace import open_workspace
 from crossrig.model.errors import UsageError
 from crossrig.model.units import format_count

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from crossrig.config.pins import Lock
+from crossrig.config.image_pins import Lock
 from crossrig.model.content import Contents
 from crossrig.model.device import Device, Resources
 from crossrig.model.environment import Environment

@@ -9,7 +9,7 @@ import msgspec
 from crossrig.cluster import worker
 from crossrig.cluster.connection import ClusterConnection
 from crossrig.cluster.messages import Capabilities, Requirements, Unsupported
-from crossrig.config.pins import SCHEMA, Lock
+from crossrig.config.image_pins import SCHEMA, Lock
 from crossrig.engine.tools import lies_in_workspace
 from crossrig.engine.variables import all_variables
 from crossrig.files.digests import hash_text

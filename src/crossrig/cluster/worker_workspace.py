@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossrig import machine
 from crossrig.cluster.messages import Capabilities, Requirements, Unsupported
-from crossrig.config.pins import ImageLocks
+from crossrig.config.image_pins import ImageLocks
 from crossrig.config.recipes import RecipeCatalog
 from crossrig.engine.executor_pool import ExecutorPool, SetupFailed
 from crossrig.engine.local_machine import LocalMachine, local_device, resolve_setup

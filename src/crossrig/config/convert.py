@@ -64,12 +64,12 @@ class Converter:
             if not fitting and len(options) > 1:
                 raise self._mismatch(node, owner, " or ".join(_SHAPES[_shape(option)] for option in options))
             return self.value(node, (fitting or options)[0], owner)
-        if origin is tuple:
+        if origin in (tuple, list):
             if node.empty:
-                return ()
+                return origin()
             if not isinstance(node.value, list):
                 raise self._mismatch(node, owner, "a list, in [brackets]")
-            return tuple(self.value(item, arguments[0], f"each item of {owner}") for item in node.value)
+            return origin(self.value(item, arguments[0], f"each item of {owner}") for item in node.value)
         if origin is dict:
             return {
                 self.key(node, key, arguments[0], owner): self.value(item, arguments[1], f"{owner}.{key}")
@@ -90,6 +90,8 @@ class Converter:
             if text not in choices:
                 raise self._mismatch(node, owner, " or ".join(choices), suggest(text, choices) if text else "")
             return choices[text]
+        if origin is not Annotated and annotation not in _PARSERS:
+            raise self.error(node.line, f"{owner} cannot be read, since its plugin declares it as {annotation!r}.")
         parse = cast(Callable[[str], Any], arguments[1] if origin is Annotated else _PARSERS[annotation])
         hint = '\nText that starts with "{" or "[", or holds ": ", needs quotes.' if text is None else ""
         try:
@@ -109,6 +111,8 @@ class Converter:
 @functools.cache
 def record_fields(kind: type) -> dict[str, tuple[Any, bool]]:
     """Each field's annotation, and whether it is required."""
+    if not issubclass(kind, msgspec.Struct):
+        raise UsageError(f"A plugin's {kind.__name__} declares keys, so it must be a msgspec.Struct.")
     hints = typing.get_type_hints(kind, include_extras=True)
     return {field.name: (hints[field.name], field.required) for field in msgspec.structs.fields(kind)}
 
@@ -117,7 +121,7 @@ def _shape(annotation: Any) -> type:
     origin = typing.get_origin(annotation)
     if origin is dict or (isinstance(annotation, type) and issubclass(annotation, msgspec.Struct)):
         return dict
-    return list if origin is tuple else str
+    return list if origin in (tuple, list) else str
 
 
 def _bool(text: str) -> bool:

@@ -63,7 +63,7 @@ def _of(annotation: Any) -> Schema:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (types.UnionType, typing.Union):
         return _either([_of(option) for option in arguments if option is not types.NoneType])
-    if origin is tuple:
+    if origin in (tuple, list):
         return {"type": ["array", "null"], "items": _of(arguments[0])}
     if origin is dict:
         return {"type": ["object", "null"], "additionalProperties": _of(arguments[1])}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from crossrig.files.size_limit import read_at_most
+from crossrig.files.limited_read import read_at_most
 from crossrig.model.errors import UsageError
 
 MAX_BYTES = 4_000_000

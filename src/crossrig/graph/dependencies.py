@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from crossrig.model.errors import UsageError, suggest
+from crossrig.model.field_types import require_types
 from crossrig.model.labels import Label, parse_label
 from crossrig.model.task import KINDS, Task
 
@@ -15,13 +16,13 @@ def resolve_dependencies(root: Path, described: Iterable[Task]) -> dict[str, Tas
     tasks: dict[str, Task] = {}
     instances: dict[tuple[str, str], list[Label]] = {}
     for task in described:
+        label = _checked(task)
         if tasks.get(task.label) == task:
             continue  # Several plugins may need one task, such as a model's download.
         if task.label in tasks:
             first = tasks[task.label].origin.locate(root)
             raise task.origin.error(root, f"{task.label} is declared twice; it also comes from {first}.")
         tasks[task.label] = task
-        label = _checked(task)
         instances.setdefault((label.package, label.name), []).append(label)
 
     # As on the command line, a whole label with a variant means just that task. So does one that has no rival.
@@ -94,6 +95,7 @@ def _dependencies_first(root: Path, tasks: dict[str, Task]) -> dict[str, Task]:
 
 def _checked(task: Task) -> Label:
     """A declared task has been checked by now, and a plugin's has not."""
+    require_types(task)
     if task.kind not in KINDS:
         raise UsageError(f'A plugin\'s task {task.label} has the kind "{task.kind}".{suggest(task.kind, KINDS)}')
     if not task.label.startswith("//") or ":" not in task.label:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from crossrig import machine
-from crossrig.config.pins import ImageLocks
+from crossrig.config.image_pins import ImageLocks
 from crossrig.config.recipes import RecipeCatalog
 from crossrig.config.root import find_root
 from crossrig.files.atomic import make_ignored_folder

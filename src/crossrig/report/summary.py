@@ -12,7 +12,7 @@ import msgspec
 
 from crossrig import machine
 from crossrig.files.atomic import write_json
-from crossrig.files.size_limit import read_at_most
+from crossrig.files.limited_read import read_at_most
 from crossrig.model.environment import PINNED_IMAGE, Environment
 from crossrig.model.errors import UsageError
 from crossrig.model.events import Event, Outcome, RunFinished

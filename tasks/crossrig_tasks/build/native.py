@@ -29,7 +29,11 @@ def output_folder(task: Task, context: PlanContext) -> str | None:
 
 
 def build_and_test(task: Task, context: PlanContext) -> tuple[Task, Task]:
-    """`name` and `name-test`; or, if it was declared as a test, `name-build` and `name`."""
+    """Split a declared task into a build, and a test that depends on it. Give each its command with `extend_task`.
+
+    They are `name` and `name-test`; or, if it was declared as a test, `name-build` and `name`. Both keep its variant
+    and target, and the test runs on the target's device.
+    """
     label, target = parse_label(task.label), context.targets.get(task.target)
     suffixes = ("-build", "") if task.kind == "test" else ("", "-test")
     building, testing = (str(label._replace(name=label.name + suffix)) for suffix in suffixes)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import msgspec
 
-from crossrig.api import Count, DeviceEntry, Duration, Name, Section, Text, matching
+from crossrig.api import Count, DeviceEntry, Duration, Name, Section, Text, matching, require_types
 from crossrig_tasks.id_field import Id
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ) = None
 
     def __post_init__(self) -> None:
+        require_types(self)
         if sum(map(bool, (self.adb, self.ssh, self.emulator))) > 1:
             raise ValueError('give at most one of "adb", "ssh" and "emulator".')
         for key in ("cores", "pin_frequencies", "folder"):

@@ -12,7 +12,7 @@ import msgspec
 from crossrig.api import Absent, Device, DeviceEntry, PlanContext, Target, Task, parse_label
 from crossrig_tasks.devices.backend import Backend
 from crossrig_tasks.devices.spec import DeclaredDevice, DeviceSpec, spec_of
-from crossrig_tasks.target_options import TargetOptions
+from crossrig_tasks.target_options import TargetOptions, target_options_in
 
 if TYPE_CHECKING:
     from crossrig_tasks.devices.probing import Probe
@@ -55,7 +55,10 @@ class DeviceTarget(Target, frozen=True, kw_only=True):
         return None
 
     def backends(self, device: DeclaredDevice) -> Sequence[Backend]:
-        """What models are compiled to, for this device. A device with none runs only its plugin's own tasks."""
+        """What models are compiled to, for this device.
+
+        If the target has back ends for some devices, one that has none runs only its plugin's own tasks.
+        """
         return ()
 
     def training_backends(self, device: DeclaredDevice) -> Sequence[Backend]:
@@ -63,8 +66,8 @@ class DeviceTarget(Target, frozen=True, kw_only=True):
         return self.backends(device)
 
     def build_options(self, arch: str) -> TargetOptions:
-        """How CMake and Bazel build and test native code for one of its architectures."""
-        return TargetOptions()
+        """How CMake and Bazel build and test for one of its architectures. By default, as `options` says."""
+        return target_options_in(self.options)
 
     def for_native_build(self, task: Task) -> Task:
         """Add what its own toolchain file needs to a CMake task."""
@@ -105,13 +108,17 @@ class DeviceTarget(Target, frozen=True, kw_only=True):
         from crossrig_tasks.devices.assignment import assign
 
         built_in = [device for device in self.builtin_devices() if self._fits(device, task)]
-        return assign(task, context, self.devices_for(task, context), built_in)
+        if not (devices := self.devices_for(task, context)):
+            problem = f'{task.label} needs a device, and {self.name} has none for it. Declare one under "devices".'
+            raise task.origin.error(context.root, problem)
+        return assign(task, context, devices, built_in)
 
     def _arch(self, spec: DeviceSpec) -> str:
         return spec.arch or next(iter(self.archs))
 
     def _fits(self, device: DeclaredDevice, task: Task) -> bool:
-        return self._arch(device.spec) == self.arch_of(task) and bool(self.backends(device))
+        usable = bool(self.backends(device)) or not any(map(self.backends, self.builtin_devices()))
+        return usable and self._arch(device.spec) == self.arch_of(task)
 
 
 class _Devices:

@@ -3,12 +3,12 @@
 It imports only the standard library, and is sent along with any program that imports it.
 """
 
-from crossrig_tasks.program_api.commands import call
 from crossrig_tasks.program_api.inputs import find_input, find_tensors, input_paths
 from crossrig_tasks.program_api.iree_compiler import IreeCompiler
 from crossrig_tasks.program_api.iree_tools import require_success
 from crossrig_tasks.program_api.metrics import report_metrics
 from crossrig_tasks.program_api.sampling import report_sample, sample_parser
+from crossrig_tasks.program_api.subprocesses import call
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.connection import Connection
 from crossrig_tasks.program_api.transport.cooling import wait_until_cool

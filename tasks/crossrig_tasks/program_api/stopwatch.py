@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-from crossrig_tasks.program_api.commands import missing
+from crossrig_tasks.program_api.subprocesses import missing
 
 ON_A_DEVICE = r"""began=$(date +%s%N); "$@" >&2 || exit; ended=$(date +%s%N)
 case $ended in *[!0-9]*) echo "This device's date has no nanoseconds." >&2; exit 1; esac

@@ -14,8 +14,8 @@ class SingleProgramToolchain:
     Set `runner`, and write `compile`. The program takes the arguments of `program_api.sample_parser`.
     """
 
-    runner: tuple[str, ...]
-    """The program's Python module, then the arguments that it always gets."""
+    runner: str
+    """The program's Python module."""
 
     def supports(self, module: Module) -> bool:
         """By default: an ONNX model, on this machine's CPU, with a run config that sets nothing."""
@@ -36,7 +36,7 @@ class SingleProgramToolchain:
         return None
 
     def arguments(self, context: PlanContext, module: Module) -> list[str]:
-        """More for the program."""
+        """More arguments for the program."""
         return []
 
     def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
@@ -50,4 +50,4 @@ class SingleProgramToolchain:
 
     def _program(self, context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
         files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")
-        return program(context, *self.runner, *files, *self.arguments(context, module), *arguments)
+        return program(context, self.runner, *files, *self.arguments(context, module), *arguments)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
-from crossrig.api import PlanContext, Task, suggest
+from crossrig.api import PlanContext, Task, UsageError, suggest
 from crossrig_tasks.artifact.layout import Module, Product
 from crossrig_tasks.benchmark.measure.settings import Measuring
 from crossrig_tasks.program import Program
@@ -85,6 +85,8 @@ def named_toolchain(name: str, path: str) -> ToolchainType:
 
 @functools.cache
 def _created(toolchain_type: ToolchainType) -> Toolchain:
+    if not callable(toolchain_type.create):
+        raise UsageError(f'The ToolchainType "{toolchain_type.name}" must be given a class, and not an instance of it.')
     return toolchain_type.create()
 
 

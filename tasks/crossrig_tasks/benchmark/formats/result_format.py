@@ -19,11 +19,13 @@ class ResultFormat(msgspec.Struct, frozen=True):
     """Whether a file is in this format. With this, `crossrig results`, `compare` and `publish` take such files."""
 
     def parse(self, data: bytes) -> Sample:
-        """`read`, with its result checked. Any failure is a BadSample."""
+        """`read`, with its result checked. Raises BadSample."""
         try:
             return checked(self.read(data))
         except ValueError as error:
             raise BadSample(f'did not print the format "{self.name}" ({error})') from None
+        except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
+            raise BadSample(f'broke the reader of the format "{self.name}" ({error!r})') from None
 
 
 Formats = Mapping[str, ResultFormat]

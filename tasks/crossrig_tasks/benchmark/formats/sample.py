@@ -69,6 +69,8 @@ def series_in_seconds(named: Iterable[tuple[str, list[float | None]]]) -> dict[s
 
 def checked(sample: Sample) -> Sample:
     """Any plugin's reader may have made it."""
+    if not isinstance(sample, Sample):
+        raise TypeError(f"it must return a Sample, and returned {type(sample).__name__}")
     if not sample.series and not sample.errors:
         raise BadSample("printed no timings")
     series = {name: Series(in_nanoseconds(name, one.times_ns, 1), one.items) for name, one in sample.series.items()}

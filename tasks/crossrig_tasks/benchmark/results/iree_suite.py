@@ -1,4 +1,4 @@
-"""The results and compile-statistics files of IREE's former benchmark suite."""
+"""Reading the results and compile-statistics files of IREE's former benchmark suite."""
 
 import json
 import re

@@ -39,7 +39,7 @@ def read_results(path: Path, formats: Formats) -> Results:
     except msgspec.ValidationError as error:
         raise UsageError(printable(f"{path} is damaged: {error}.")) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not JSON, or is cut short: {error}.") from None
+        raise UsageError(f"{path} is not JSON, or is cut short: {error}. No other format recognizes it.") from None
     return msgspec.structs.replace(results, benchmarks=[_with_median(one) for one in results.benchmarks])
 
 

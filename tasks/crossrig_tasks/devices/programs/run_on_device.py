@@ -8,9 +8,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from crossrig_tasks.program_api.commands import become
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.stopwatch import ON_A_DEVICE, report, time_command
+from crossrig_tasks.program_api.subprocesses import become
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.cooling import wait_until_cool
 from crossrig_tasks.program_api.transport.workspace_copy import WorkspaceCopy, forwarded

@@ -22,6 +22,12 @@ def test_what_a_plugins_reader_makes_of_bad_output_is_refused(data, expected):
         LINES.parse(data)
 
 
+@pytest.mark.parametrize("read", [lambda data: {"a": 1}, lambda data: Sample({"a": Series(1.0)}), lambda data: data[9]])
+def test_a_mistake_in_a_reader_names_its_format(read):
+    with pytest.raises(BadSample, match='the reader of the format "mine"'):
+        ResultFormat("mine", read).parse(b"")
+
+
 def test_a_file_that_is_not_json_is_read_by_the_format_that_recognizes_it(tmp_path):
     (path := tmp_path / "times.txt").write_text("times\nsort 12\n")
     (found,) = read_results(path, {"lines": LINES}).benchmarks

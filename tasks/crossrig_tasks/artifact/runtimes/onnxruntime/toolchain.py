@@ -7,7 +7,7 @@ from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 
 
 class OnnxRuntime(SingleProgramToolchain):
-    runner = ("crossrig_tasks.artifact.runtimes.onnxruntime.programs.run",)
+    runner = "crossrig_tasks.artifact.runtimes.onnxruntime.programs.run"
 
     def supports(self, module: Module) -> bool:
         return self.takes(module) and not (module.run.driver or module.run.flags)

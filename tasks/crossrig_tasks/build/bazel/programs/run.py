@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from crossrig_tasks.program_api.commands import attempt, without_test_protocol
+from crossrig_tasks.program_api.subprocesses import attempt, without_test_protocol
 
 _NO_TESTS = 4
 

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.compiled_files import compiled_files
-from crossrig_tasks.program_api.commands import call
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import call
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".m", ".mm", ".S", ".s", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc")
 """The compiler reports which of these it has read. Any other file may have been read or copied while configuring."""

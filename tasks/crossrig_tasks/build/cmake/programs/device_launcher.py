@@ -15,7 +15,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from crossrig_tasks.program_api.commands import without_test_protocol
+from crossrig_tasks.program_api.subprocesses import without_test_protocol
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.connection import Connection
 from crossrig_tasks.program_api.transport.workspace_copy import WorkspaceCopy, forwarded

@@ -14,8 +14,8 @@ from pathlib import Path
 from crossrig_tasks.build.cmake.programs import device_launcher
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.outputs import INSTALL, export, lay_out
-from crossrig_tasks.program_api.commands import accept_shard, call, without_test_protocol
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.route import given_route
 

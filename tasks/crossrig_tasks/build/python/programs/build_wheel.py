@@ -7,8 +7,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from crossrig_tasks.program_api.commands import call
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import call
 
 
 def main() -> None:

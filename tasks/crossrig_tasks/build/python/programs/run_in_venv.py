@@ -12,8 +12,8 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from crossrig_tasks.build.python.programs import run_pytest
-from crossrig_tasks.program_api.commands import become
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import become
 
 ROOT = Path(os.environ.get("CROSSRIG_ROOT", ""))
 _LOCAL = re.compile(r"^(-e\s+)?(\.|file:).*", re.MULTILINE)

@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from crossrig_tasks.program_api.commands import accept_shard, become, without_test_protocol
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import accept_shard, become, without_test_protocol
 
 
 def main(arguments: list[str], *, installed: bool = False) -> None:

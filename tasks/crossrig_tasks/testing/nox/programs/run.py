@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from crossrig_tasks.program_api.commands import call
+from crossrig_tasks.program_api.subprocesses import call
 
 
 def main() -> None:

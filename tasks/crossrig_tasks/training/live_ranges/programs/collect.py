@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossrig_tasks.program_api.commands import missing
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.subprocesses import missing
 from crossrig_tasks.training.live_ranges.programs.liveness import tokens_of
 from crossrig_tasks.training.live_ranges.programs.machine_ir import add_analyses, read_functions
 from crossrig_tasks.training.live_ranges.programs.records import Range, write_ranges

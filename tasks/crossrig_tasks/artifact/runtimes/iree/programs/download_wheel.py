@@ -7,8 +7,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from crossrig_tasks.program_api.commands import call
 from crossrig_tasks.program_api.iree_tools import DEVICE_TOOLS, TRACY_TOOLS, place_in_wheel
+from crossrig_tasks.program_api.subprocesses import call
 
 
 def main() -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from crossrig.files.size_limit import read_at_most
+from crossrig.files.limited_read import read_at_most
 
 
 @pytest.mark.parametrize(("limit", "expected"), [(4, None), (5, b"12345")])

@@ -1,4 +1,4 @@
-"""Running the commands of another build tool. It imports only the standard library."""
+"""Running another tool from a task's program, and passing on its exit status."""
 
 from __future__ import annotations
 
