@@ -1,5 +1,6 @@
 """Facts about the machine that the runner is on."""
 
+import functools
 import math
 import os
 import subprocess
@@ -58,3 +59,11 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("crossrig")
+
+
+@functools.cache
+def umask() -> int:
+    # It can be read only by setting it, so the first call must come before other threads make files.
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask

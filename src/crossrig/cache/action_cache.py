@@ -9,10 +9,12 @@ from crossrig.cache.blobs import SMALL, BlobStore
 from crossrig.cache.entry import SCHEMA, CacheEntry, decode_entry, encode_entry
 from crossrig.files.atomic import write_atomically
 from crossrig.files.digests import read_chunks
-from crossrig.files.locks import open_locks
+from crossrig.files.locks import open_locks, private_locks
 from crossrig.files.removal import remove_path
 from crossrig.model.cancel import Cancel
 from crossrig.model.task import Task
+
+_PRIVATE = 0o600
 
 
 class Damaged(Exception):
@@ -28,7 +30,8 @@ class ActionCache:
     def __init__(self, cache_folder: Path) -> None:
         self.folder = cache_folder / f"v{SCHEMA}"
         self.blobs = BlobStore(self.folder / "blobs")
-        self.locks = open_locks(cache_folder / "lock")
+        self.read_only = os.path.exists(cache_folder) and not os.access(cache_folder, os.W_OK)
+        self.locks = private_locks() if self.read_only else open_locks(cache_folder / "lock")
         self.size_log = self.folder / "sizes"
         """A line with the bytes that each entry added, so that a run learns the cache's size without a scan."""
         self._entries = f"{self.folder}/entries"
@@ -48,7 +51,7 @@ class ActionCache:
         with suppress(ValueError):
             if (entry := decode_entry(data)).key == key:
                 return entry
-        remove_path(path)
+        self._discard([path])
         raise Damaged("its entry is garbled")
 
     def add(self, entry: CacheEntry, sources: Mapping[str, str], cancel: Cancel) -> None:
@@ -59,13 +62,14 @@ class ActionCache:
             data = encode_entry(entry)
             # Counted first: after a kill, too high a count costs one scan, and too low a count is never found.
             self._count(len(data) + sum(missing.values()))
+            private = entry.private_blobs()
             for digest, size in missing.items():
-                self.blobs.add_file(digest, sources[digest], size)
+                self.blobs.add_file(digest, sources[digest], size, _PRIVATE if digest in private else 0o666)
             write_atomically(self.entry_path(entry.key), data)
 
-    def add_blob(self, digest: str, chunks: Iterable[bytes]) -> bool:
+    def add_blob(self, digest: str, chunks: Iterable[bytes], *, private: bool = False) -> bool:
         """Store a blob from another machine, unless it does not have that digest."""
-        if added := self.blobs.add(digest, chunks):
+        if added := self.blobs.add(digest, chunks, _PRIVATE if private else 0o666):
             self._count(self.blobs.size(digest) or 0)
         return added
 
@@ -77,9 +81,7 @@ class ActionCache:
         """Read every blob. Those that are wrong are removed, so that storing the entry again repairs them."""
         self.download(entry)
         if bad := [digest for digest in entry.blobs() if not self.blobs.is_intact(digest)]:
-            for digest in bad:
-                self.blobs.remove(digest)
-            remove_path(self.entry_path(entry.key))
+            self._discard([*map(self.blobs.path, bad), self.entry_path(entry.key)])
             raise Damaged("a stored file is missing or corrupt")
 
     def should_ask_remote(self, key: str) -> bool:
@@ -99,6 +101,10 @@ class ActionCache:
 
     def close(self) -> None:
         """Wait for the uploads."""
+
+    def _discard(self, paths: Iterable[str]) -> None:
+        for path in () if self.read_only else paths:
+            remove_path(path)
 
     def _count(self, size: int) -> None:
         if not os.path.isdir(self.folder):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from crossrig.files.atomic import replacing
 from crossrig.files.digests import hash_file, read_chunks, write_checked
-from crossrig.files.removal import remove_path
 
 SMALL = 1 << 16
 """Bytes. A smaller file is handled in one piece."""
@@ -36,32 +35,30 @@ class BlobStore:
     def is_intact(self, digest: str) -> bool:
         try:
             return hash_file(self.path(digest)) == digest
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):
             return False
 
     def chunks(self, digest: str) -> Iterator[bytes]:
-        """Nothing, if there is no such blob."""
-        with suppress(FileNotFoundError):
+        """Nothing, if there is no such blob, or it is private to another user."""
+        with suppress(FileNotFoundError, PermissionError):
             yield from read_chunks(self.path(digest))
 
-    def add(self, digest: str, chunks: Iterable[bytes]) -> bool:
+    def add(self, digest: str, chunks: Iterable[bytes], mode: int = 0o666) -> bool:
         """False, with nothing stored, if they do not have that digest."""
         with suppress(_WrongDigest), replacing(self.path(digest)) as temporary:
-            if not write_checked(temporary, chunks, digest):
+            if not write_checked(temporary, chunks, digest, mode):
                 raise _WrongDigest
             return True
         return False
 
-    def add_file(self, digest: str, source: str, size: int) -> None:
+    def add_file(self, digest: str, source: str, size: int, mode: int = 0o666) -> None:
         """For a file that has just been hashed."""
         if size < SMALL:
-            self.add(digest, read_chunks(source))
+            self.add(digest, read_chunks(source), mode)
             return
         with replacing(self.path(digest)) as temporary:
+            os.close(os.open(temporary, os.O_CREAT, mode))
             shutil.copyfile(source, temporary)
-
-    def remove(self, digest: str) -> None:
-        remove_path(self.path(digest))
 
 
 def files_beneath(top: Path) -> dict[str, os.stat_result]:

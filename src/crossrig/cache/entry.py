@@ -1,11 +1,13 @@
 """What the cache keeps under a key."""
 
 import hashlib
+import stat
 from collections.abc import Iterator
 
 import msgspec
 
-from crossrig.model.content import Contents, digest_in
+from crossrig.files.globs import ancestors
+from crossrig.model.content import Contents, Modes, digest_in
 from crossrig.model.events import Counts, Metrics
 
 SCHEMA = 1
@@ -24,6 +26,13 @@ class CacheEntry(msgspec.Struct, frozen=True):
     root: bytes = b""
     """The path of the checkout that made it."""
     metrics: Metrics | None = None
+    modes: Modes = {}
+
+    def private_blobs(self) -> set[str]:
+        """Those of the outputs that not everyone may read."""
+        closed = {path for path, mode in self.modes.items() if not mode & stat.S_IROTH}
+        hidden = (content for path, content in self.outputs.items() if closed and closed.intersection(ancestors(path)))
+        return set(filter(None, map(digest_in, hidden)))
 
     def blobs(self) -> Iterator[str]:
         yield from (digest for content in self.outputs.values() if (digest := digest_in(content)))

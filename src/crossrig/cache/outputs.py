@@ -9,6 +9,7 @@ import posixpath
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 from crossrig.cache.blobs import BlobStore
 from crossrig.files.digests import write_checked
@@ -16,7 +17,7 @@ from crossrig.files.gitignore import ALWAYS_IGNORED
 from crossrig.files.globs import ancestors, covered, join_path, parse_globs, unmatched
 from crossrig.files.index import FileIndex
 from crossrig.files.removal import link_above, remove_path
-from crossrig.model.content import EMPTY_FOLDER, Contents, digest_in, is_executable, link_content, link_target
+from crossrig.model.content import EMPTY_FOLDER, Contents, Modes, digest_in, is_executable, link_content, link_target
 from crossrig.model.errors import CrossrigError
 
 _REPLACED = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
@@ -67,10 +68,9 @@ class OutputFiles:
         found = self.scan()
         return None if found == expected else min(path for path, _ in found.items() ^ expected.items())
 
-    def restore(self, outputs: Contents, blobs: BlobStore) -> str | None:
-        """Replace whatever is there. Returns what `write_files` does."""
-        self.remove()
-        return write_files(self._index.prefix, outputs, blobs.chunks, self._require_real)
+    def restore(self, outputs: Contents, modes: Modes, blobs: BlobStore) -> str | None:
+        """Write outputs that have been removed. Returns what `write_files` does."""
+        return write_files(self._index.prefix, outputs, blobs.chunks, modes, self._require_real)
 
     def _require_real(self, folder: str) -> None:
         if link := link_above(self._index.prefix, self._folder, folder):
@@ -105,28 +105,53 @@ class OutputFiles:
         ]
 
 
+def narrow_modes(prefix: str, package: str, outputs: Contents, umask: int) -> Modes:
+    """The outputs, and the folders on the way to them, that allow less than a new file or folder would."""
+    paths = {path for path, content in outputs.items() if link_target(content) is None}
+    paths |= {above for path in outputs for above in ancestors(path.rpartition("/")[0]) if len(above) > len(package)}
+    modes = {}
+    for path in sorted(paths):
+        mode = os.lstat(prefix + path).st_mode
+        if (0o755 if mode & stat.S_IXUSR else 0o644) & ~umask & ~mode:
+            modes[path] = mode & 0o777
+    return modes
+
+
 def write_files(
     prefix: str,
     files: Contents,
     chunks: Callable[[str], Iterable[bytes]],
+    modes: Modes,
     check_folder: Callable[[str], object] = str,
 ) -> str | None:
-    """Make files, links and folders that are not there yet. It stops at a file whose blob is wrong, and returns it."""
-    made = set()
+    """Make files, links and folders that are not there yet. It stops at a file whose blob is wrong, and returns it.
+
+    `modes` only take permissions away, and only from what is made here.
+    """
+    checked, made = set(), []
+
+    def make_folder(folder: str) -> None:
+        for above in reversed(list(takewhile(lambda one: not os.path.isdir(prefix + one), ancestors(folder)))):
+            os.makedirs(prefix + above, modes.get(above, 0o777) & 0o777 | stat.S_IRWXU, exist_ok=True)
+            made.append(above)
+
     # Links last, so that no file is written through one.
     for path, content in sorted(files.items(), key=lambda item: link_target(item[1]) is not None):
-        if (parent := path.rpartition("/")[0]) not in made:
+        if (parent := path.rpartition("/")[0]) not in checked:
             check_folder(parent)
-            if not os.path.isdir(prefix + parent):
-                os.makedirs(prefix + parent, exist_ok=True)
-            made.add(parent)
+            make_folder(parent)
+            checked.add(parent)
         if digest := digest_in(content):
-            if not write_checked(prefix + path, chunks(digest), digest, executable=is_executable(content)):
+            usual = 0o777 if is_executable(content) else 0o666
+            if not write_checked(prefix + path, chunks(digest), digest, usual & (modes.get(path, usual) | 0o500)):
                 return path
         elif target := link_target(content):
             os.symlink(target, prefix + path)
         else:
-            os.makedirs(prefix + path, exist_ok=True)
+            make_folder(path)
+    for folder in made:
+        if not modes.get(folder, 0o777) & stat.S_IWUSR:
+            os.chmod(prefix + folder, os.stat(prefix + folder).st_mode & ~stat.S_IWUSR)
     return None
 
 

@@ -18,7 +18,7 @@ from crossrig.graph.workspace import Workspace, open_workspace
 from crossrig.model.events import Event, Notice
 from crossrig.model.units import format_count
 from crossrig.plugins.loading import Plugins
-from crossrig.report.terminal.style import Style
+from crossrig.report.terminal.style import Style, escape_controls, printable
 from crossrig.running.run import predict
 
 _COLOURS = {
@@ -58,9 +58,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         return 0
     style = Style(sys.stdout)
     for label, (verdict, reasons, _) in shown.items():
-        print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}")
+        print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {printable(label)}")
         for reason in reasons[:_MOST_REASONS]:
-            print(f"  {reason}")
+            print(f"  {escape_controls(reason)}")
         if len(reasons) > _MOST_REASONS:
             print(f"  and {len(reasons) - _MOST_REASONS} more; --json lists them")
     return 0
@@ -72,7 +72,7 @@ def dry_run(workspace: Workspace, selection: Selection, options: RunOptions) -> 
     for label, (verdict, reasons, _) in predictions.items():
         more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
         why = f"  {style('dim', reasons[0] + more)}" if reasons else ""
-        print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {label}{why}")
+        print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {printable(label)}{why}")
     verdicts = [found.verdict for found in predictions.values()]
     tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in _COLOURS if verdict in verdicts)
     print(f"\n{format_count(len(verdicts), 'task')}: {tally}".removesuffix(": "))
@@ -81,4 +81,4 @@ def dry_run(workspace: Workspace, selection: Selection, options: RunOptions) -> 
 
 def print_warnings(event: Event) -> None:
     if isinstance(event, Notice) and event.level == "warning":
-        print(f"warning: {event.text}", file=sys.stderr)
+        print(f"warning: {escape_controls(event.text)}", file=sys.stderr)

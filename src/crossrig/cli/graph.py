@@ -13,6 +13,7 @@ from crossrig.arguments.selectors import add_selectors, selection_of
 from crossrig.graph.workspace import open_workspace
 from crossrig.model.task import Task
 from crossrig.plugins.loading import Plugins
+from crossrig.report.terminal.style import escape_controls
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    print("\n".join(_FORMATS[arguments.format](selection_of(arguments, open_workspace(plugins)).tasks)))
+    tasks = selection_of(arguments, open_workspace(plugins)).tasks
+    print(escape_controls("\n".join(_FORMATS[arguments.format](tasks))))
     return 0
 
 

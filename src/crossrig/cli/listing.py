@@ -17,7 +17,7 @@ from crossrig.arguments.selectors import add_selectors, selection_of
 from crossrig.graph.workspace import open_workspace
 from crossrig.model.task import Task
 from crossrig.plugins.loading import Plugins
-from crossrig.report.terminal.style import align_columns
+from crossrig.report.terminal.style import align_columns, escape_controls
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,8 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             row["commands"] = _commands(task, selection.tasks)
         print(msgspec.json.format(json.dumps(rows)))  # Indented by `json`, it takes many times longer.
     elif arguments.commands:
-        print("\n\n".join("\n".join([f"# {task.label}", *_commands(task, selection.tasks)]) for task in tasks))
+        scripts = ("\n".join([f"# {task.label}", *_commands(task, selection.tasks)]) for task in tasks)
+        print(escape_controls("\n\n".join(scripts)))
     elif tasks:
         print("\n".join(align_columns([(task.label, task.kind, task.description) for task in tasks])))
     return 0

@@ -11,9 +11,15 @@ from crossrig.files.background_check import BackgroundCheck
 from crossrig.model.errors import INTERRUPTED, Cancelled, CrossrigError
 from crossrig.plugins.commands import run_command
 from crossrig.plugins.loading import load_plugins
+from crossrig.report.terminal.style import escape_controls, printable
 
 
-def main(argv: Sequence[str] | None = None, check: BackgroundCheck | None = None) -> int:
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command_line(sys.argv[1:] if argv is None else argv)[0]
+
+
+def run_command_line(argv: Sequence[str], check: BackgroundCheck | None = None) -> tuple[int, bool]:
+    """Returns the exit status, and whether it is known that only built-in plugins have run."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -23,18 +29,20 @@ def main(argv: Sequence[str] | None = None, check: BackgroundCheck | None = None
                 from crossrig.cli.completion import complete
 
                 complete(plugins)
-            status = run_command(plugins, sys.argv[1:] if argv is None else argv, background_check=check)
+            return run_command(plugins, argv, background_check=check), plugins.all_built_in
         finally:
             sys.stdout.flush()
-    except CrossrigError as error:
-        print(error, file=sys.stderr)
-        return error.exit_status
-    except (KeyboardInterrupt, Cancelled):
+    except (CrossrigError, OSError, KeyboardInterrupt, Cancelled) as error:
+        return _report(error), False
+
+
+def _report(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt | Cancelled):
         return INTERRUPTED
-    except BrokenPipeError:
+    if isinstance(error, BrokenPipeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails too.
-        return 1
-    except OSError as error:
-        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
-        return 1
-    return status
+    elif isinstance(error, OSError) and error.filename:
+        print(printable(f"{error.filename}: {error.strerror}."), file=sys.stderr)
+    else:
+        print(escape_controls(str(error)), file=sys.stderr)
+    return error.exit_status if isinstance(error, CrossrigError) else 1

@@ -152,7 +152,7 @@ class RemoteCall:
             raise CrossrigError(f"a worker sent back {odd!a}, which is outside the workspace")
         for chunk in self._chunks(answer, answer.log, self._printed) if answer.log else ():
             self._output(chunk)
-        place_files(self._site.root, answer.files, partial(self._chunks, answer))
+        place_files(self._site.root, answer.files, partial(self._chunks, answer), answer.modes)
         return answer.exit
 
     def _chunks(self, answer: ExecuteResponse, digest: str, offset: int = 0) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from crossrig.files.digests import read_content
 from crossrig.files.globs import ancestors, is_within
 from crossrig.files.removal import remove_path
 from crossrig.files.symlinks import resolve_paths
-from crossrig.model.content import EMPTY_FOLDER, Contents, link_content, link_target
+from crossrig.model.content import EMPTY_FOLDER, Contents, Modes, link_content, link_target
 from crossrig.model.errors import CrossrigError
 from crossrig.model.execution import Request
 
@@ -34,10 +34,10 @@ def relinked(files: Contents, old: Path, new: Path) -> Contents:
     return files | moved
 
 
-def place_files(root: Path, files: Contents, chunks: Callable[[str], Iterable[bytes]]) -> None:
+def place_files(root: Path, files: Contents, chunks: Callable[[str], Iterable[bytes]], modes: Modes) -> None:
     for path in (path for path, content in files.items() if content != EMPTY_FOLDER):
         remove_path(root / path)
-    if wrong := write_files(f"{root}/", files, chunks):
+    if wrong := write_files(f"{root}/", files, chunks, modes):
         raise CrossrigError(f"{wrong} changed on its way between this run and a worker")
 
 

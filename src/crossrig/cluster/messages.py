@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from crossrig.config.image_pins import Lock
-from crossrig.model.content import Contents
+from crossrig.model.content import Contents, Modes
 from crossrig.model.device import Device, Resources
 from crossrig.model.environment import Environment
 from crossrig.model.execution import Exit, Request
@@ -98,6 +98,7 @@ class ExecuteResponse:
     worker: str
     exit: Exit
     files: Contents
+    modes: Modes
     blobs: dict[str, bytes]
     log: str | None
     """Its digest."""

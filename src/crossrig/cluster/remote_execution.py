@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from crossrig import machine
 from crossrig.cache.blobs import BlobStore
-from crossrig.cache.outputs import OutputFiles
+from crossrig.cache.outputs import OutputFiles, narrow_modes
 from crossrig.cluster.file_transfer import place_files, relinked
 from crossrig.cluster.messages import ExecuteRequest
 from crossrig.cluster.worker_workspace import WorkerWorkspace, plugins
@@ -22,7 +22,7 @@ from crossrig.files.locks import MachineLocks
 from crossrig.files.removal import remove_path
 from crossrig.files.secrets import Secrets
 from crossrig.model.cancel import Cancel
-from crossrig.model.content import Contents, digest_in
+from crossrig.model.content import Contents, Modes, digest_in
 from crossrig.model.execution import Exit, Folder, Request, Setup
 
 
@@ -33,12 +33,12 @@ def execute_on_worker(
     blobs: BlobStore,
     threads: int,
     began: Callable[[], None],
-) -> tuple[Exit, Contents, str | None]:
-    """`setup` is what this worker has for it. Returns how it ended, the files that it wrote, and its log's digest."""
+) -> tuple[Exit, Contents, Modes, str | None]:
+    """`setup` is what this worker has for it. Returns how it ended, what it wrote, and its log's digest."""
     root, request = workspace.root, _for_this_worker(message.request, setup, threads)
     with _holding_machine(message, setup, workspace.site.cancel):
         began()
-        place_files(root, relinked(message.files, message.root, root), blobs.chunks)
+        place_files(root, relinked(message.files, message.root, root), blobs.chunks, {})
         make_folders(workspace.site, request)
         executor = workspace.executors.prepared(setup.task, request.environment)
         with closing(TaskLog(root, request.label, workspace.events, Secrets(message.secrets))) as log:
@@ -47,10 +47,11 @@ def execute_on_worker(
     written, logs = _written(root, request), {log.path: hash_file(root / log.path)} if log.path else {}
     if CHECKPOINT in request.folders and not exit_.problem:
         remove_path(workspace.site.locate(request.folders[CHECKPOINT]))
+    modes = narrow_modes(f"{root}/", request.folder, written, machine.umask())
     for path, content in (written | logs).items():
         if digest := digest_in(content):
             blobs.add_file(digest, f"{root}/{path}", (root / path).stat().st_size)
-    return exit_, relinked(written, root, message.root), logs.get(log.path or "")
+    return exit_, relinked(written, root, message.root), modes, logs.get(log.path or "")
 
 
 def _for_this_worker(request: Request, setup: Setup, threads: int) -> Request:

@@ -96,16 +96,18 @@ def execute(message: ExecuteRequest) -> ExecuteResponse | MissingBlobs | None:
                 raise CrossrigError("its environment, tools or device have changed during this run")
             try:
                 began = partial(relay.say, Update.BEGAN)
-                exit_, files, log = execute_on_worker(message, setup, workspace, blobs, worker.state.nthreads, began)
+                exit_, files, modes, log = execute_on_worker(
+                    message, setup, workspace, blobs, worker.state.nthreads, began
+                )
             except CrossrigError as error:
                 raise CrossrigError(workspace.explained(error)) from None
     except Cancelled:
         return None
     except (CrossrigError, OSError) as error:
-        return ExecuteResponse(worker.address, Exit(None, f"on the worker {worker.name}: {error}"), {}, {}, None)
+        return ExecuteResponse(worker.address, Exit(None, f"on the worker {worker.name}: {error}"), {}, {}, {}, None)
     digests = filter(None, [log, *map(digest_in, files.values())])
     return ExecuteResponse(
-        worker.address, exit_, files, small_files({digest: Path(blobs.path(digest)) for digest in digests}), log
+        worker.address, exit_, files, modes, small_files({digest: Path(blobs.path(digest)) for digest in digests}), log
     )
 
 

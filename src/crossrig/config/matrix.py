@@ -36,8 +36,13 @@ def relocated(node: Node, line: int) -> Node:
 
 
 def fill_text(text: str, values: Mapping[str, str]) -> str:
-    """`${name}` is the shell's own, and stays."""
-    return re.sub(r"(?<!\$)\{(\w+)\}", lambda found: values.get(found[1], found[0]), text) if "{" in text else text
+    """`{{name}}` gives the text `{name}`. `${name}` is the shell's own, and stays."""
+
+    def filled(found: re.Match[str]) -> str:
+        escaped, name = found.groups()
+        return f"{{{escaped}}}" if escaped in values else values.get(name, found[0])
+
+    return re.sub(r"(?<!\$)\{(?:\{(\w+)\}|(\w+))\}", filled, text) if "{" in text else text
 
 
 def fill(node: Node, values: Mapping[str, str]) -> Node:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from crossrig import machine
 from crossrig.cache.action_cache import ActionCache
 from crossrig.engine.executor_pool import ExecutorPool
+from crossrig.engine.last_runs import LastRuns
 from crossrig.engine.local_machine import LocalMachine
 from crossrig.engine.options import RunOptions
 from crossrig.engine.tools import ToolFinder, is_dependency_output
@@ -64,6 +65,10 @@ class RunContext:
         tools = ToolFinder(workspace.index, workspace.targets, cancel, partial(is_dependency_output, workspace))
         self.machine = LocalMachine(workspace.root, workspace.targets, self.executors, tools, self.environ)
         self.imported = read_provenance(workspace.state)
+        self.last_runs = LastRuns(workspace.state)
+        self.umask = machine.umask()
+        if self.cache.read_only:
+            events.warn(f"The cache {self.site.cache_folder} is read-only. Its results are used, and none is added.")
 
     def is_selected(self, task: Task) -> bool:
         return task.label in self.selection.chosen

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from crossrig.engine.context import NeedsSetup, RunContext
 from crossrig.engine.key_changes import key_changes
 from crossrig.engine.keys import parts_with_details, provided_by
-from crossrig.engine.last_runs import LastRuns
 from crossrig.engine.lookup import look_up_remotely, resolve_and_look_up
 from crossrig.engine.records import Action, Hit, Miss, Provided, Unresolved
 from crossrig.model.content import Contents
@@ -33,7 +32,6 @@ class Prediction(NamedTuple):
 class DryRun:
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        self._last_runs = LastRuns(context.workspace.state)
         self._predictions: dict[str, Prediction] = {}
         self._provided: dict[str, Provided] = {}
 
@@ -84,7 +82,7 @@ class DryRun:
         if miss.rejection:
             return Prediction(Expectation.WOULD_RUN, [miss.rejection])
         now = parts_with_details(action, self._provided)
-        reasons = list(key_changes(self._last_runs.parts(task.label), now, unknown))
+        reasons = list(key_changes(self._context.last_runs.parts(task.label), now, unknown))
         if not unknown and not task.run:
             self._provide(action, {})
         if miss.bypass:

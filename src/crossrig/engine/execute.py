@@ -15,32 +15,34 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.outcomes import make_outcome
 from crossrig.engine.records import Action, Execution, Provided
 from crossrig.engine.requests import prepare_request
+from crossrig.engine.secret_exposure import find_exposure
 from crossrig.engine.task_log import TaskLog
 from crossrig.engine.test_attempts import TestAttempts
-from crossrig.engine.variables import secrets
+from crossrig.engine.trash import clear_outputs, record_outputs
+from crossrig.engine.variables import secret_values
+from crossrig.files.secrets import Secrets
 from crossrig.graph.input_digests import digest_of
 from crossrig.model.content import Contents, FileState
 from crossrig.model.events import Started, Status
 from crossrig.model.execution import Attempt, Exit
+from crossrig.model.task import Task
 
 
 def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -> Execution:
     """The outputs of `readable` are in place, and the caller holds the task's lock."""
-    task, root, hidden = action.task, context.workspace.root, secrets(action.task, context.environ)
+    task, root, hidden = action.task, context.workspace.root, Secrets(_secret_values(context, action.task, readable))
     files = OutputFiles(context.workspace.index, task.folder, task.outputs)
     context.executors.prepared(task, action.environment)  # If this fails, the old outputs stay.
     tests = TestAttempts(root, task, context.events, hidden) if task.kind == "test" and task.run else None
     training_protocol.prepare(root, task, action.key, context.events)
     most, seconds = 1 if context.is_interactive(task) else task.retries + 1, 0.0
     for number in range(1, most + 1):
-        files.remove()
-        with tests.attempt() if tests else nullcontext():
+        with _writing_outputs(context, task, files) as outputs, tests.attempt() if tests else nullcontext():
             detail = f"attempt {number} of {most}" if number > 1 else ""
             attempt = run_once(context, action, readable, detail, again=number > 1)
         seconds += attempt.seconds
         violation = tests.judge(exited_well=attempt.exit.problem is None) if tests else None
         problem = ": ".join(filter(None, [attempt.exit.problem, violation])) or None
-        outputs = {} if problem else files.scan()
         if not (problem := problem or _problem_with(files, outputs)):
             break
     flaky = not problem and number > 1
@@ -60,7 +62,10 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
         report=tests.report if tests else None,
         metrics=training_protocol.take_metrics(root, task, context.events, hidden),
     )
-    return Execution(outcome, outputs, attempt.changed)
+    if problem:
+        return Execution(outcome, {}, attempt.changed)
+    exposure = find_exposure(context.workspace.index.prefix, outputs, hidden, readable)
+    return Execution(outcome, outputs, attempt.changed, exposure)
 
 
 def run_once(
@@ -77,7 +82,7 @@ def run_once(
     if not task.run:
         return Attempt(Exit(0), 0.0, None, _changed(context, action, readable, {}))
     executor = context.executors.prepared(task, action.environment)
-    request, hidden = prepare_request(context, action, readable), secrets(task, context.environ)
+    request, hidden = prepare_request(context, action, readable), Secrets(_secret_values(context, task, readable))
     request = replace(request, **changes)
     before = {path: index.state(path) for dep in readable for path in dep.outputs}
     context.events.emit(Started(task.label, detail or task.description))
@@ -112,6 +117,23 @@ def sole_writer(context: RunContext, action: Action) -> Iterator[None]:
         context.cache.locks.hold(action.key, context.cancel, waiting=waiting),
     ):
         yield
+
+
+@contextmanager
+def _writing_outputs(context: RunContext, task: Task, files: OutputFiles) -> Iterator[Contents]:
+    """Afterwards, the mapping holds what the block wrote. That is recorded even if it failed or was interrupted."""
+    clear_outputs(context, task)
+    written: Contents = {}
+    try:
+        yield written
+    finally:
+        written |= files.scan()
+        record_outputs(context, task, written)
+
+
+def _secret_values(context: RunContext, task: Task, readable: Sequence[Provided]) -> list[str]:
+    inherited = (value for dep in readable if dep.exposure for value in dep.exposure.secrets.given)
+    return [*secret_values(task, context.environ), *inherited]
 
 
 def _changed(

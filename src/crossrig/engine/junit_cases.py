@@ -23,11 +23,10 @@ def read_cases(path: Path, mask: Callable[[str], str] = str) -> list[ET.Element]
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError(f"it starts with <{root.tag}>")
     cases = []
-    for suite in root.iter("testsuite"):
+    for suite in (*root.iter("testsuites"), *root.iter("testsuite")):  # Node puts cases in either.
         for case in suite.findall("testcase"):
             case.attrib.setdefault("classname", suite.get("name", ""))
-            if _verdict(case) == "skipped" and case.find("skipped") is None:
-                ET.SubElement(case, "skipped")
+            _normalize(case)
             cases.append(case)
     for element in (inner for case in cases for inner in case.iter()):
         element.text, element.tail = element.text and mask(element.text), None
@@ -65,8 +64,20 @@ def make_suite(name: str, cases: Sequence[ET.Element]) -> ET.Element:
     return suite
 
 
+def _normalize(case: ET.Element) -> None:
+    """Give a case the elements that say what its producer counts it as, which other readers then go by too."""
+    skip, status = case.find("skipped"), case.get("status")
+    if skip is None:
+        if status in ("notrun", "disabled") and _verdict(case) == "passed":
+            ET.SubElement(case, "skipped")
+    elif status == "notrun" and "result" not in case.attrib and not skip.get("message", "SKIP_").startswith("SKIP_"):
+        skip.tag = "error"  # CTest could not start it. It calls a real skip SKIP_RETURN_CODE, or the like.
+    elif skip.get("type") == "todo" or "!mayfail" in skip.get("message", ""):
+        for child in case:  # Node and Catch2 report these failures, and do not count them.
+            if child.tag in ("failure", "error"):
+                child.tag = "system-err"
+
+
 def _verdict(case: ET.Element) -> str:
     tags = {child.tag for child in case}
-    if tags & {"failure", "error"}:
-        return "failed"
-    return "skipped" if "skipped" in tags or case.get("status") in ("notrun", "disabled") else "passed"
+    return "failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"

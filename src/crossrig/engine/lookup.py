@@ -56,10 +56,16 @@ def look_up_remotely(context: RunContext, action: Action, *, verify: bool = Fals
 
 def reason_to_bypass(context: RunContext, task: Task) -> str | None:
     """Why no cached result may stand for this task."""
-    if task.uses in context.workspace.plan.measured_types:
+    forced = context.options.force and context.is_selected(task)
+    return reason_never_cached(context, task) or ("--force was given" if forced else None)
+
+
+def reason_never_cached(context: RunContext, task: Task) -> str | None:
+    """Why this task's result is neither looked up nor stored."""
+    # What a task type builds for a benchmark is no measurement.
+    times_itself = task.kind == "benchmark" and task.run and not (task.uses and task.outputs)
+    if times_itself or task.uses in context.workspace.plan.measured_types:
         return "a measurement is never cached"
     if not task.cache:
         return 'it has "cache: false"'
-    if context.is_interactive(task):
-        return "--interactive was given"
-    return "--force was given" if context.options.force and context.is_selected(task) else None
+    return "--interactive was given" if context.is_interactive(task) else None

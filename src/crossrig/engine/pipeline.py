@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 
+from msgspec.structs import replace
+
 from crossrig.engine import training_protocol
 from crossrig.engine.context import RunContext
 from crossrig.engine.execute import exclusive_names, execute, sole_writer
+from crossrig.engine.failure_hints import failure_hints
 from crossrig.engine.job_queue import Job
 from crossrig.engine.keys import parts_with_details, provided_by
-from crossrig.engine.last_runs import LastRuns
 from crossrig.engine.lookup import look_up, look_up_remotely, resolve_and_look_up
 from crossrig.engine.outcomes import cached_outcome, inherited_outcome, make_outcome, problem_outcome
 from crossrig.engine.records import Action, Hit, Miss, Provided, TaskResult, Unresolved
@@ -33,7 +35,6 @@ class Pipeline:
         self.results: dict[str, TaskResult] = {}
         self.provided: dict[str, Provided] = {}
         self.prepared: dict[str, Action] = {}
-        self.last_runs = LastRuns(context.workspace.state)
         self.halted = False
         self._deferred = deferred
         self._tasks = context.selection.tasks
@@ -47,7 +48,7 @@ class Pipeline:
         context, cluster = self.context, self.context.executors.cluster()
         context.wait_for_measurements()  # Keying reads files, which would disturb one.
         deps = {label: task.deps for label, task in self._tasks.items()}
-        expected = {label: self.last_runs.seconds(label) for label in deps}
+        expected = {label: self.context.last_runs.seconds(label) for label in deps}
         slots = (TRANSFERS if context.options.remote else 0) + (cluster.slots if cluster else 0)
         while True:
             Scheduler(deps, expected, context.cpus, context.cancel, slots).run(self._check, self._should_stop)
@@ -61,6 +62,9 @@ class Pipeline:
         return list(dict.fromkeys(setup.environment for setup in setups if setup.environment))
 
     def finish(self, result: TaskResult) -> None:
+        if result.outcome.status == Status.FAILED and result.outcome.exit_code:
+            hints = tuple(failure_hints(self.context, result.setup, result.outcome.log))
+            result = replace(result, outcome=replace(result.outcome, hints=hints))
         outcome, earlier = result.outcome, self.results.get(result.outcome.label)
         self.results[outcome.label] = result
         if result.provided:
@@ -155,6 +159,7 @@ class Pipeline:
                 if execution.outcome.succeeded:
                     training_protocol.remove_checkpoint(context.workspace.root, task, action.key)
                     provided = provided_by(action, execution.outputs, entry, self.provided, context.workspace.inputs)
+                    provided = replace(provided, exposure=execution.exposure)
                 self.finish(TaskResult(execution.outcome, action.setup, action, provided))
                 return
         self._restore(found)
@@ -166,10 +171,10 @@ class Pipeline:
 
     def _remember(self, result: TaskResult, action: Action) -> None:
         label = action.task.label
-        is_new = action.key != self.last_runs.key(label)
+        is_new = action.key != self.context.last_runs.key(label)
         if is_new or result.outcome.status == Status.RAN:
             parts = parts_with_details(action, self.provided) if is_new else None
-            self.last_runs.record(label, action.key, result.seconds, parts)
+            self.context.last_runs.record(label, action.key, result.seconds, parts)
 
     def _has_run(self, action: Action) -> bool:
         earlier = self.results.get(action.task.label)

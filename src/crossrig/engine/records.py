@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import msgspec
 
 from crossrig.cache.entry import CacheEntry
+from crossrig.files.secrets import Secrets
 from crossrig.graph.input_digests import Inputs
 from crossrig.model.content import Contents, FileState, FileStates
 from crossrig.model.device import Absent
@@ -56,6 +57,14 @@ class Miss(msgspec.Struct, frozen=True):
     """Whether the remote cache is still to be asked."""
 
 
+class Exposure(msgspec.Struct, frozen=True):
+    """A secret is in a task's outputs, or in those of a dependency."""
+
+    path: str
+    """The output in which it was found."""
+    secrets: Secrets
+
+
 class Execution(msgspec.Struct, frozen=True):
     """What came of executing an action."""
 
@@ -63,6 +72,7 @@ class Execution(msgspec.Struct, frozen=True):
     outputs: Contents
     changed: str | None
     """A file that it may have read, and that changed between keying and its end."""
+    exposure: Exposure | None = None
 
 
 class Provided(msgspec.Struct, frozen=True):
@@ -79,6 +89,7 @@ class Provided(msgspec.Struct, frozen=True):
     inputs: Inputs
     linked: FileStates
     """The files that its output links lead to."""
+    exposure: Exposure | None = None
 
 
 class TaskResult(msgspec.Struct, frozen=True):

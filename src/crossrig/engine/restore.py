@@ -11,6 +11,7 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.records import Hit, Provided
 from crossrig.engine.task_log import log_path
 from crossrig.engine.test_protocol import report_path
+from crossrig.engine.trash import clear_outputs, record_outputs
 from crossrig.files.removal import remove_path
 from crossrig.model.content import Contents, contents_of
 from crossrig.model.errors import CrossrigError
@@ -66,11 +67,16 @@ def _restore(context: RunContext, hit: Hit) -> None:
     if records := _missing_records(context, hit):
         for path in records:
             remove_path(index.prefix + path)
-        _write(context, entry, lambda: write_files(index.prefix, records, context.cache.blobs.chunks))
+        _write(context, entry, lambda: write_files(index.prefix, records, context.cache.blobs.chunks, {}))
 
 
 def _write_outputs(context: RunContext, task: Task, entry: CacheEntry) -> None:
-    _write(context, entry, lambda: _output_files(context, task).restore(entry.outputs, context.cache.blobs))
+    def replace_outputs() -> str | None:
+        clear_outputs(context, task, entry.outputs)
+        record_outputs(context, task, entry.outputs)
+        return _output_files(context, task).restore(entry.outputs, entry.modes, context.cache.blobs)
+
+    _write(context, entry, replace_outputs)
 
 
 def _write(context: RunContext, entry: CacheEntry, write: Callable[[], str | None]) -> None:

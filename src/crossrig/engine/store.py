@@ -2,20 +2,21 @@
 
 from crossrig.cache.absolute_paths import key_for_temporary_checkout
 from crossrig.cache.entry import CacheEntry
+from crossrig.cache.outputs import narrow_modes
 from crossrig.engine.context import RunContext
+from crossrig.engine.lookup import reason_never_cached
 from crossrig.engine.records import Action, Execution
-from crossrig.engine.variables import secrets
 from crossrig.files.digests import hash_file
-from crossrig.model.content import digest_in, link_target
+from crossrig.model.content import digest_in
 from crossrig.model.task import Task
 
 
 def store(context: RunContext, action: Action, execution: Execution) -> CacheEntry | None:
     task, outcome, outputs = action.task, execution.outcome, execution.outputs
     # A flaky pass is not stored, or the flake would never be seen again.
-    if not outcome.succeeded or outcome.flaky or not task.cache or context.is_interactive(task):
+    if not outcome.succeeded or outcome.flaky or context.cache.read_only or reason_never_cached(context, task):
         return None
-    if warning := _reason_to_distrust(context, task, execution):
+    if warning := _reason_to_distrust(task, execution):
         context.events.warn(warning)
         return None
     prefix, root = context.workspace.index.prefix, bytes(context.workspace.root)
@@ -32,6 +33,7 @@ def store(context: RunContext, action: Action, execution: Execution) -> CacheEnt
         sandboxed=context.options.sandbox,
         root=root,
         metrics=outcome.metrics,
+        modes=narrow_modes(prefix, task.folder, outputs, context.umask),
     )
     try:
         context.cache.add(entry, sources, context.cancel)
@@ -43,15 +45,12 @@ def store(context: RunContext, action: Action, execution: Execution) -> CacheEnt
     return entry
 
 
-def _reason_to_distrust(context: RunContext, task: Task, execution: Execution) -> str | None:
+def _reason_to_distrust(task: Task, execution: Execution) -> str | None:
     if execution.changed:
         return (
             f"{execution.changed} changed while {task.label} ran, so its result is not cached. "
             "If a task writes that file, declare it as an output or have git ignore it."
         )
-    hidden, prefix = secrets(task, context.environ), context.workspace.index.prefix
-    for path, content in execution.outputs.items() if hidden else ():
-        named = f"{path} {link_target(content) or ''}"
-        if hidden.mask(named) != named or (digest_in(content) and hidden.are_in(prefix + path)):
-            return f"{hidden.mask(path)} holds a secret, so the result of {task.label} is not cached."
+    if execution.exposure:
+        return f"{execution.exposure.path} holds a secret, so the result of {task.label} is not cached."
     return None

@@ -27,6 +27,7 @@ from crossrig.model.task import Task
 FILE = "file:"
 LINKED = "linked:"
 _LIBRARY = re.compile(rb"=> (/.*) \(0x[0-9a-f]+\)$", re.MULTILINE)
+_MISSING_LIBRARY = re.compile(rb"(\S+) => not found$", re.MULTILINE)
 _ANSWER_SECONDS = 30
 
 
@@ -91,18 +92,20 @@ class ToolFinder:
         files = {path: state for one in present for path, state in one.files.items()}
         return Tool(" ".join(one.identity for one in present), files)
 
-    def _linked(self, name: str, variables: Mapping[str, str]) -> Tool:
+    def _linked(self, name: str, variables: Mapping[str, str]) -> Tool | Absent:
         """A compiler's program is often a few lines, and all that changes is in a library."""
         index = self._index
         path = os.path.normpath(os.path.join(index.prefix, name.removesuffix("?")))
         if not (os.path.isfile(path) and os.access(path, os.X_OK)):
             if name.endswith("?"):
                 return Tool("", {path: index.state(path)})
-            raise CrossrigError(f'it needs "{name}", which is not an executable file')
+            return Absent(f'needs "{name}", which is not an executable file')
         paths = [path]
         if sys.platform == "linux":
             searched = f"LD_LIBRARY_PATH={variables.get('LD_LIBRARY_PATH', '')}"
             listing = self._ask(index.prefix, "env", searched, "ldd", os.path.realpath(path))[1]
+            if (missing := _MISSING_LIBRARY.search(listing)) and not name.endswith("?"):
+                return Absent(f'needs "{name}", whose library {os.fsdecode(missing[1])} is not found')
             paths += sorted(os.path.normpath(os.fsdecode(found)) for found in _LIBRARY.findall(listing))
         files = {one: index.state(one) for one in paths}
         return Tool(hash_text(repr([state and without_link(state[1]) for state in files.values()])), files)

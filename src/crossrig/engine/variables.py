@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from crossrig.files.secrets import Secrets
 from crossrig.model.task import Task
 
 
@@ -18,10 +17,6 @@ def all_variables(task: Task, environ: Mapping[str, str]) -> dict[str, str]:
 
 def forwarded_names(task: Task, environ: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(sorted(_forward((*task.pass_env, *task.unkeyed_env, *task.secret_env), environ)))
-
-
-def secrets(task: Task, environ: Mapping[str, str]) -> Secrets:
-    return Secrets(secret_values(task, environ))
 
 
 def secret_values(task: Task, environ: Mapping[str, str]) -> list[str]:

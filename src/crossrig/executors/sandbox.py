@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from crossrig.cache.outputs import OutputFiles
+from crossrig.files.globs import ancestors
 from crossrig.files.index import FileIndex
 from crossrig.files.symlinks import resolve_paths
 from crossrig.model.errors import UsageError
@@ -36,14 +38,18 @@ class Sandbox:
     def collect(self) -> None:
         """Move the outputs into the workspace. Whatever else the task wrote is lost."""
         paths = OutputFiles(FileIndex(self.root, None), self._request.folder, self._request.outputs).paths()
-        for folder in {(self.root / path).parent for path in paths}:
-            folder.chmod(0o700)  # Nothing can be moved out of one that the task made read-only.
+        folders = {above for path in paths for above in ancestors(path) if not os.path.lexists(self._real + above)}
+        statuses = {path: (self.root / path).lstat() for path in sorted(folders)}
+        modes = {path: status.st_mode for path, status in statuses.items() if stat.S_ISDIR(status.st_mode)}
+        for folder in modes:
+            os.makedirs(self._real + folder, stat.S_IRWXU, exist_ok=True)
+        for parent in {(self.root / path).parent for path in paths}:
+            parent.chmod(stat.S_IRWXU)  # Nothing can be moved out of one that the task made read-only.
         for path in paths:
-            os.makedirs(os.path.dirname(self._real + path), exist_ok=True)
-            if (self.root / path).is_dir() and not (self.root / path).is_symlink():
-                os.makedirs(self._real + path, exist_ok=True)
-            else:
+            if (self.root / path).is_symlink() or not (self.root / path).is_dir():
                 shutil.move(self.root / path, self._real + path)
+        for folder, mode in modes.items():
+            os.chmod(self._real + folder, stat.S_IMODE(mode))
 
 
 def require_bubblewrap() -> None:

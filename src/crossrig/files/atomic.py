@@ -26,7 +26,9 @@ def replacing(path: Path | str) -> Iterator[str]:
     try:
         yield temporary
         os.replace(temporary, path)
-    except BaseException:
+    except BaseException as error:
+        if isinstance(error, OSError) and error.errno and error.filename in (None, temporary):
+            error.filename, error.filename2 = os.fspath(path), None
         with suppress(OSError):
             os.unlink(temporary)
         raise

@@ -45,16 +45,19 @@ def read_chunks(path: str | Path) -> Iterator[bytes]:
         os.close(descriptor)
 
 
-def write_checked(path: str, chunks: Iterable[bytes], digest: str, *, executable: bool = False) -> bool:
+def write_checked(path: str, chunks: Iterable[bytes], digest: str, mode: int = 0o666) -> bool:
     """Make a new file. If the chunks do not have this digest, none is left, and the answer is False."""
     check, whole = hashlib.sha256(), False
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         for chunk in chunks:
             check.update(chunk)
             while chunk:
                 chunk = chunk[os.write(descriptor, chunk) :]
         whole = check.hexdigest() == digest
+    except OSError as error:
+        error.filename = error.filename or path  # A failed write names none.
+        raise
     finally:
         os.close(descriptor)
         if not whole:

@@ -105,6 +105,14 @@ def open_locks(path: Path) -> Locks:
         return _opened[identity]
 
 
+def private_locks() -> Locks:
+    """Locks that hold only among this process's threads."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        return Locks(os.dup(file.fileno()))
+
+
 def lock_descriptors() -> list[int]:
     with _opening:
         return [locks.descriptor for locks in _opened.values()]

@@ -10,7 +10,7 @@ _CHUNK = 1 << 20
 
 class Secrets:
     def __init__(self, values: Iterable[str]) -> None:
-        values = list(values)
+        self.given = values = list(values)
         # A file's last line break is often lost on the way, and a terminal or a report may change the others.
         forms = {form for value in values for form in (value, value.strip())}
         forms |= {line.strip() for value in values for line in value.splitlines() if len(line.strip()) >= 16}

@@ -22,7 +22,7 @@ def read_state_file(path: Path | str) -> Any | None:
     return marshal.loads(body) if header == _header(body) else None
 
 
-def write_state_file(path: Path, value: Any) -> None:
+def write_state_file(path: Path | str, value: Any) -> None:
     from contextlib import suppress
 
     from crossrig.files.atomic import write_atomically

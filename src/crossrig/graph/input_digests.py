@@ -7,7 +7,7 @@ from crossrig.files.digests import hash_text
 from crossrig.files.gitignore import IgnoreRules
 from crossrig.files.index import FileIndex
 from crossrig.files.stamps import Listing
-from crossrig.model.content import FileStates
+from crossrig.model.content import EMPTY_FOLDER, FileStates
 
 _Record = tuple[str, tuple[tuple[str, Listing, str], ...], tuple[tuple[str, int], ...]]
 """The inputs' digest; each folder that was listed, with its ignore rules; and the version of each that holds one."""
@@ -45,6 +45,7 @@ class InputScan:
         self._index = index
         self._allow_stale = allow_stale
         self.listed: dict[str, Listing] = {}
+        self.empty_folders: set[str] = set()
         self.warnings: list[str] = []
         self.cacheable = True
         """False if it rests on something else too."""
@@ -57,7 +58,9 @@ class InputScan:
     def states(self, paths: Collection[str]) -> FileStates:
         files = self._index.states(sorted(paths), allow_stale=self._allow_stale)
         self.cacheable &= len(files) == len(paths)
-        return files
+        return files | {
+            folder: ((0, 0, 0, 0), EMPTY_FOLDER) for folder in sorted(self.empty_folders) if folder in paths
+        }
 
 
 class InputDigestCache:

@@ -173,6 +173,9 @@ class InputFinder:
         while pending:
             folder = pending.pop()
             files, folders = lister(folder)
+            if not any(scan.listing(folder)) and not self.owners.may_write_in(folder):
+                scan.empty_folders.add(folder)
+                yield folder
             yield from (join_path(folder, name) for name in files)
             pending += [join_path(folder, name) for name in folders]
 

@@ -28,6 +28,11 @@ class OutputOwners:
                     return task
         return None
 
+    def may_write_in(self, folder: str) -> bool:
+        """Whether some task's outputs could lie in a folder, which it would then come and go with."""
+        whole = Glob(folder, folder, (), False)
+        return any(glob.overlaps(whole) for patterns in self._by_base.values() for glob, _, _ in patterns)
+
     def without_outputs(
         self, folder: str, names: Sequence[str], hidden: Callable[[Task], bool], *, folders: bool
     ) -> Sequence[str]:

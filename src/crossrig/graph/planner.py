@@ -26,6 +26,8 @@ from crossrig.model.planning import PlanContext
 from crossrig.model.task import Task
 from crossrig.plugins.loading import Plugins
 
+MAX_TASKS = 250_000
+
 
 def make_plan(
     root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, folders: Folders, amended: Mapping[str, Any]
@@ -82,12 +84,19 @@ def _declared_tasks(
     layout: PackageLayout, templates: Mapping[str, Template], plugins: Plugins, context: PlanContext
 ) -> Iterator[Task]:
     members = {name: frozenset(layout.templated[name]) for name in templates}
+    declarations, count = [], 0
     for package in layout.packages:
         file = join_path(package, PACKAGE_FILE)
         applied = [(name, template.tasks) for name, template in templates.items() if package in members[name]]
         own = file if context.consult(file) or not applied else None
         for declaration in read_package(context.root, package, own, applied, plugins.task_types):
-            yield from expand_declaration(declaration, plugins.task_types, context)
+            declarations.append(declaration)
+            count += declaration.spec.shards * (len(declaration.spec.targets) or 1)
+            if count > MAX_TASKS:
+                problem = f"shards, variants and targets take the workspace past the limit of {MAX_TASKS:,} tasks."
+                raise declaration.origin.error(context.root, problem)
+    for declaration in declarations:
+        yield from expand_declaration(declaration, plugins.task_types, context)
 
 
 def _loaded_code() -> list[str]:

@@ -7,6 +7,8 @@ to if it was followed. An empty folder is `/`. Only this module knows that spell
 Content = str
 Contents = dict[str, Content]
 """By path, relative to the workspace's root."""
+Modes = dict[str, int]
+"""The permissions of those paths that have fewer than usual."""
 Stamp = tuple[int, int, int, int]
 """A file's modification time, change time, size and inode."""
 FileState = tuple[Stamp, Content]

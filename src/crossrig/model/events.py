@@ -63,6 +63,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     report: str | None = None
     """Its JUnit XML, relative to the root."""
     metrics: Metrics | None = None
+    hints: tuple[str, ...] = ()
+    """For a failure: what the task was not given and may have needed, with the key that would give it."""
 
     @property
     def succeeded(self) -> bool:

@@ -26,6 +26,7 @@ class Plugins:
     def __init__(self, plugins: Mapping[str, object], built_in: Collection[str] = ()) -> None:
         self.names = list(plugins)
         self.identities = [f"{name} {getattr(plugin, '__file__', '')}" for name, plugin in plugins.items()]
+        self.all_built_in = plugins.keys() <= set(built_in)
         self._collected: dict[str, dict[str, Any]] = {}
         self._manager = pluggy.PluginManager("crossrig")
         self._manager.add_hookspecs(hooks)

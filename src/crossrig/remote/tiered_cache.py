@@ -1,6 +1,6 @@
 """The local cache, with a remote one behind it. Whatever goes wrong there costs one warning, and the run goes on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -52,7 +52,7 @@ class TieredCache(ActionCache):
         return super().lookup(key) or self._remote_entries.get(key)
 
     def should_ask_remote(self, key: str) -> bool:
-        return not self._failure and key not in self._asked
+        return not (self._failure or self.read_only) and key not in self._asked
 
     def ask_remote(self, task: Task, key: str) -> None:
         if not self.should_ask_remote(key):
@@ -74,7 +74,7 @@ class TieredCache(ActionCache):
         if self._remote_entries.get(entry.key) != entry:
             return
         try:
-            self._each(self._fetch, entry.blobs())
+            self._each(partial(self._fetch, entry.private_blobs()), entry.blobs())
         except (Rejected, Unavailable) as error:
             raise RemoteEntryUnusable(self._drop(entry.label, entry.key, error)) from None
         self.add(entry, {}, self._cancel)
@@ -88,11 +88,11 @@ class TieredCache(ActionCache):
         self._uploads.shutdown()
         self._blobs.shutdown()
 
-    def _fetch(self, digest: str) -> None:
+    def _fetch(self, private: Collection[str], digest: str) -> None:
         if self._failure:
             raise Unavailable
         if not self.blobs.is_intact(digest):
-            self._transfers.fetch_blob(digest)
+            self._transfers.fetch_blob(digest, private=digest in private)
 
     def _upload(self, task: Task, entry: CacheEntry, fresh: bool) -> None:
         if self._failure or self._write_failure or self._cancel.requested or reason_to_reject(entry, task):

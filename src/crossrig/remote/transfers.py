@@ -73,10 +73,10 @@ class Transfers:
         self._sizes |= sizes
         return entry
 
-    def fetch_blob(self, digest: str) -> None:
+    def fetch_blob(self, digest: str, *, private: bool = False) -> None:
         try:
             size = self._sizes[digest]
-            whole = self._cache.add_blob(digest, self._stream(f"cas/{digest}", size) if size else ())
+            whole = self._cache.add_blob(digest, self._stream(f"cas/{digest}", size) if size else (), private=private)
         except FileNotFoundError:
             raise Rejected("one of its files is gone") from None
         if not whole:

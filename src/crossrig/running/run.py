@@ -148,6 +148,8 @@ def _refuse_wrong_devices(context: RunContext) -> None:
 
 def _prune(pipeline: Pipeline, limit: int) -> None:
     context, ran = pipeline.context, (one for one in pipeline.results.values() if one.outcome.status == Status.RAN)
+    if context.cache.read_only:
+        return
     if context.options.remote or any(result.provided and result.provided.entry for result in ran):
         try:
             with context.working():
@@ -160,7 +162,7 @@ def _end(pipeline: Pipeline, began: float) -> None:
     context = pipeline.context
     pipeline.cancel_unfinished()
     context.workspace.index.save()
-    pipeline.last_runs.save()
+    context.last_runs.save()
     outcomes = [pipeline.results[label].outcome for label in context.selection.tasks]
     drop_provenance(context.workspace.state, {outcome.label for outcome in outcomes if outcome.status == Status.RAN})
     seconds = time.monotonic() - began

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from crossrig.files.globs import join_path
 from crossrig.model.errors import UsageError
 from crossrig.vcs.git import GitError, GitMissing, git
 
@@ -42,6 +43,15 @@ class WorkTree:
         top, tree = self._repository(folder)
         prefix = top + "/" if top else ""
         return (prefix + found for found in tree.tracked(path[len(prefix) :]))
+
+    def unmodified_in(self, folder: str) -> set[str]:
+        """The files beneath a folder whose content git is known to hold."""
+        top, tree = self._repository(folder)
+        beneath = f":(literal){folder[len(top) :].lstrip('/') or '.'}"
+        listed = tree._ask("ls-files", "-z", "-v", "--cached", "--modified", "--", beneath).split("\0")
+        # H is a file in the index and C one that differs. Other letters mark files that git does not compare.
+        same, changed = ({line[2:] for line in listed if line[:1] == tag} for tag in "HC")
+        return {join_path(top, path) for path in same - changed}
 
     def _repository(self, folder: str) -> "tuple[str, WorkTree]":
         if folder not in self._nearest:

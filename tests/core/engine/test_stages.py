@@ -77,3 +77,13 @@ def test_a_miss_says_why_a_stored_result_may_not_stand(resolved):
     store(context, action, execute(context, action, []))
     assert "--force" in look_up(*resolved(force=True)).bypass
     assert "--sandbox" in look_up(*resolved(sandbox=True)).rejection
+
+
+def test_a_benchmark_with_no_task_type_is_never_stored(resolved):
+    context, action = resolved("run: cp in.txt out.txt, kind: benchmark")
+    assert store(context, action, execute(context, action, [])) is None
+    assert look_up(context, action).bypass == "a measurement is never cached"
+
+
+def test_a_linked_program_that_is_absent_is_a_skip(resolved):
+    assert "tools/compiler" in resolved("run: 'true', tools: ['linked:tools/compiler']")[1].problem.reason

@@ -136,7 +136,7 @@ class Terminal:
                 lines += self._messages.log(outcome.log, FAILURE_LINES)
             elif self._logs == "all" or (self._logs == "selected" and outcome.selected and not outcome.tests):
                 lines += self._messages.log(outcome.log, SUCCESS_LINES)
-        return lines
+        return lines + [f"  {self._messages.style('yellow', hint)}" for hint in outcome.hints]
 
     def _quote(self, line: bytes) -> str:
         return self._messages.quote(visible_line(line))

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from crossrig.model.units import format_duration
 from crossrig.report.terminal.progress import TaskProgress
+from crossrig.report.terminal.style import printable
 
 _SPINNER = "|/-\\"
 _MOST_ROWS = 12
@@ -39,7 +40,7 @@ class LiveScreen:
             fraction = progress.fraction
             rows.add_row(
                 Text(f"{_SPINNER[int(now * 8) % 4]} running", "cyan") if fraction is None else _bar(fraction),
-                Text(name),
+                Text(printable(name)),
                 Text(format_duration(now - progress.began), "dim"),
                 Text(progress.line, "dim"),
             )

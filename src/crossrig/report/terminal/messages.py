@@ -14,7 +14,7 @@ from crossrig.engine.task_log import read_excerpt
 from crossrig.model.events import Outcome, RunFinished, Status, Table
 from crossrig.model.planning import Target
 from crossrig.model.units import format_count, format_duration
-from crossrig.report.terminal.style import Style, align_columns
+from crossrig.report.terminal.style import Style, align_columns, escape_controls
 
 _WIDEST = 1000
 _MOST_METRICS = 4
@@ -43,7 +43,9 @@ class Messages:
         self._rerun = rerun
 
     def line(self, colour: str, word: str, name: str, detail: str = "") -> str:
-        return f"{self.style(colour, word.ljust(9))} {name}" + (f"  {self.style('dim', detail)}" if detail else "")
+        return f"{self.style(colour, word.ljust(9))} {escape_controls(name)}" + (
+            f"  {self.style('dim', detail)}" if detail else ""
+        )
 
     def status(self, outcome: Outcome) -> str:
         detail = format_duration(outcome.seconds) if outcome.status == Status.RAN else outcome.reason or ""
@@ -68,7 +70,7 @@ class Messages:
         return [*map(self.quote, cut[: len(head)]), where, *map(self.quote, cut[len(head) :])]
 
     def quote(self, line: str) -> str:
-        return f"{self.style('dim', '  |')} {line}".rstrip()
+        return f"{self.style('dim', '  |')} {escape_controls(line, keep_colours=True)}".rstrip()
 
     def table(self, table: Table) -> list[str]:
         header, *rows = align_columns([table.header, *table.rows], left=1 if table.figures else None)
@@ -91,7 +93,10 @@ class Messages:
         if failed and self._rerun:
             if "--sandbox" in self._rerun.options:
                 lines.append('Under --sandbox, a file that is not among a task\'s "inputs" or "deps" does not exist.')
-            lines += ["To rerun what failed:", *(f"  {_command(outcome, self._rerun)}" for outcome in failed)]
+            lines += [
+                "To rerun what failed:",
+                *(f"  {escape_controls(_command(outcome, self._rerun))}" for outcome in failed),
+            ]
         if run.interrupted:
             lines.append(self.style("yellow", "Interrupted."))
         return lines

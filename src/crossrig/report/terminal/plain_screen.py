@@ -6,6 +6,7 @@ from typing import Protocol, TextIO
 
 from crossrig.model.units import format_duration
 from crossrig.report.terminal.progress import TaskProgress
+from crossrig.report.terminal.style import printable
 
 HEARTBEAT_SECONDS = 30
 
@@ -40,7 +41,7 @@ class PlainScreen:
         if running and now - self._last > HEARTBEAT_SECONDS:
             self.write(
                 [
-                    f"running   {name}  {format_duration(now - progress.began)}  {progress.line}".rstrip()
+                    f"running   {printable(name)}  {format_duration(now - progress.began)}  {progress.line}".rstrip()
                     for name, progress in running.items()
                 ]
             )

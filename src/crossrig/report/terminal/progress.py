@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 _KEPT_BYTES = 8192
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x1f\x7f]")
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x1f\x7f-\x9f]")
 _PERCENT = re.compile(r"(?<![\d.])(\d{1,3})(?:\.\d+)?%")
 _COUNTED = re.compile(r"\[ *(\d{1,9}) */ *(\d{1,9}) *\]")
 
@@ -22,7 +22,7 @@ class TaskProgress:
     @property
     def line(self) -> str:
         lines = self._tail.decode(errors="replace").strip().splitlines()
-        return _ESCAPES.sub("", lines[-1]) if lines else self.detail
+        return _ESCAPES.sub("", lines[-1] if lines else self.detail)
 
     @property
     def fraction(self) -> float | None:

@@ -1,0 +1,73 @@
+"""Clearing a task's outputs without destroying a file that the task did not write.
+
+People declare too much as outputs, and edit generated files. So each task has a record of what it last left in this
+checkout, and whatever else is among its outputs is moved to the trash, which crossrig never empties.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from crossrig.cache.action_cache import Damaged
+from crossrig.cache.outputs import OutputFiles
+from crossrig.engine.context import RunContext
+from crossrig.files.digests import hash_text
+from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.model.content import EMPTY_FOLDER, Contents
+from crossrig.model.task import Task
+
+TRASH = ".crossrig/trash"
+_MOST_NAMED = 3
+
+
+def clear_outputs(context: RunContext, task: Task, replacement: Contents | None = None) -> None:
+    """The caller holds the task's lock alone. A file is not lost if `replacement` is about to put the same one back."""
+    files = OutputFiles(context.workspace.index, task.folder, task.outputs)
+    found = files.scan()
+    if unknown := _unknown(context, task, dict(found.items() - (replacement or {}).items())):
+        folder = _move_to_trash(context.workspace.root, unknown)
+        more = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
+        context.events.warn(
+            f"Moved {', '.join(unknown[:_MOST_NAMED])}{more} to {folder}: among the outputs of {task.label}, "
+            'but not as that task wrote them. If they are yours, narrow its "outputs".'
+        )
+    files.remove()
+
+
+def record_outputs(context: RunContext, task: Task, outputs: Contents) -> None:
+    """Note that crossrig has put these in the workspace."""
+    if outputs and read_state_file(path := _record_path(context, task)) != outputs:
+        write_state_file(path, outputs)
+
+
+def _record_path(context: RunContext, task: Task) -> str:
+    return f"{context.workspace.state}/outputs/{hash_text(task.label)[:32]}"
+
+
+def _unknown(context: RunContext, task: Task, found: Contents) -> list[str]:
+    left = {item for item in found.items() if item[1] != EMPTY_FOLDER}
+    if left:
+        left -= (read_state_file(_record_path(context, task)) or {}).items()
+    if left and (key := context.last_runs.key(task.label)):
+        # Outputs that were already in place at a cache hit have no record.
+        with suppress(Damaged):
+            left -= entry.outputs.items() if (entry := context.cache.lookup(key)) else set()
+    in_git = context.workspace.git.unmodified_in(task.folder) if left and task.overwrite_tracked else set()
+    return sorted({path for path, _ in left} - in_git)
+
+
+def _move_to_trash(root: Path, paths: Iterable[str]) -> str:
+    import shutil
+    import tempfile
+
+    (root / TRASH).mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=root / TRASH))
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(parent := (root / path).parent, os.W_OK):
+            parent.chmod(parent.stat().st_mode | stat.S_IWUSR)
+        shutil.move(root / path, folder / path)
+    return f"{TRASH}/{folder.name}"
