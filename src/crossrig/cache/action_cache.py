@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from crossrig.cache.blobs import SMALL, BlobStore
@@ -46,11 +45,14 @@ class ActionCache:
             data = b"".join(read_chunks(path))
         except FileNotFoundError:
             return None
-        with suppress(OSError):
-            os.utime(path)
-        with suppress(ValueError):
+        try:
             if (entry := decode_entry(data)).key == key:
+                os.utime(path)
                 return entry
+        except OSError:  # The cache is read-only, or the entry has just been pruned.
+            return entry
+        except ValueError:
+            pass
         self._discard([path])
         raise Damaged("its entry is garbled")
 

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
+from operator import attrgetter
 
 from crossrig.cache.blobs import BlobStore
 from crossrig.files.digests import write_checked
@@ -28,7 +29,7 @@ class OutputFiles:
         self._index = index
         self._folder = folder
         self._globs = parse_globs(folder, patterns)
-        self._has_exceptions = any(glob.negated for glob in self._globs)
+        self._has_exceptions = any(map(attrgetter("negated"), self._globs))
 
     def scan(self) -> Contents:
         """Without the task's lock, another run may be replacing them. What goes or changes its kind is left out."""
@@ -54,7 +55,7 @@ class OutputFiles:
         return unmatched(self._globs, found)
 
     def remove(self) -> None:
-        paths = [path for path, _ in self._walk()] if self._has_exceptions else list(self._matches())
+        paths = [path for path, _ in self._walk()] if self._has_exceptions else self._matches()
         for path in paths:
             remove_path(self._index.prefix + path)
         if self._has_exceptions:
@@ -76,27 +77,33 @@ class OutputFiles:
         if link := link_above(self._index.prefix, self._folder, folder):
             raise CrossrigError(f"{link} is a link, so no output may lie in it")
 
-    def _matches(self) -> Iterator[str]:
+    def _matches(self) -> list[str]:
+        found = []
         for glob in self._globs:
             if not glob.negated:
-                self._require_real(glob.parent)
-                yield from (path for path, _ in glob.search(self._list)) if glob.rest else [glob.base]
+                if (parent := glob.parent) != self._folder:
+                    self._require_real(parent)
+                found += [path for path, _ in glob.search(self._list)] if glob.rest else [glob.base]
+        return found
 
     def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
         """Every file, link and empty folder."""
-        pending = list(self._matches())
+        pending = self._matches()
         while pending:
             path = pending.pop()
             try:
                 status = os.lstat(self._index.prefix + path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            listing = self._index.listing(path) if stat.S_ISDIR(status.st_mode) else ()
-            # Dependents write bytecode beside the modules that they import.
-            if inside := [join_path(path, name) for names in listing for name in names if name != "__pycache__"]:
+            if stat.S_ISDIR(status.st_mode) and (inside := self._inside(path)):
                 pending += inside
             elif not self._has_exceptions or covered(self._globs, path):
                 yield path, status
+
+    def _inside(self, folder: str) -> list[str]:
+        """Without the bytecode that dependents write beside the modules that they import."""
+        names = (name for names in self._index.listing(folder) for name in names)
+        return [join_path(folder, name) for name in names if name != "__pycache__"]
 
     def _list(self, folder: str) -> tuple[Sequence[str], Sequence[str]]:
         files, folders, links = self._index.listing(folder)

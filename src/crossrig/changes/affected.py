@@ -3,7 +3,7 @@
 import os
 import tempfile
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -63,14 +63,14 @@ class _ChangedPaths:
             )
         )
 
-    def _in_default_inputs(self, task: Task, folder: str, patterns: list[Glob]) -> bool:
+    def _in_default_inputs(self, task: Task, folder: str, patterns: Sequence[Glob]) -> bool:
         everything = [Glob("", folder, (), False), *patterns]
         return any(
             self._workspace.inputs.is_default_input(task, folder, path) and covered(everything, path)
             for path in self._beneath(folder)
         )
 
-    def _matches(self, globs: list[Glob]) -> bool:
+    def _matches(self, globs: Sequence[Glob]) -> bool:
         return any(
             covered(globs, path) or any(is_within(path, folder) for folder in self._folders)
             for glob in globs

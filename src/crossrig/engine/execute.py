@@ -122,7 +122,7 @@ def sole_writer(context: RunContext, action: Action) -> Iterator[None]:
 @contextmanager
 def _writing_outputs(context: RunContext, task: Task, files: OutputFiles) -> Iterator[Contents]:
     """Afterwards, the mapping holds what the block wrote. That is recorded even if it failed or was interrupted."""
-    clear_outputs(context, task)
+    clear_outputs(context, task, files.scan())
     written: Contents = {}
     try:
         yield written

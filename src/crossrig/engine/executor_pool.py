@@ -59,10 +59,10 @@ class ExecutorPool:
         return cast(RemoteExecutor, self._executor(self._choice)) if chosen and chosen.cluster else None
 
     def environment(self, task: Task) -> Environment:
-        name = self._executor_name(task)
-        executor = self._executor(name)
-        resolving = partial(executor.resolve, task.image)
-        environment = self._resolved.get((name, task.image), lambda: self._set_up(task.image, resolving, self._working))
+        name, image = self._executor_name(task), task.image
+        environment = self._resolved.values.get((name, image)) or self._resolved.get(
+            (name, image), lambda: self._set_up(image, partial(self._executor(name).resolve, image), self._working)
+        )
         if isinstance(environment, SetupFailed):
             raise environment
         if environment.kind == "venv" and task.placement != "host":

@@ -10,7 +10,7 @@ from crossrig.engine.variables import keyed_variables
 from crossrig.files.digests import hash_text
 from crossrig.files.globs import is_within
 from crossrig.graph.inputs import InputFinder
-from crossrig.model.content import Contents, FileState, contents_of, digest_in
+from crossrig.model.content import Contents, FileState, contents_of, digest_in, link_target
 from crossrig.model.environment import Environment
 from crossrig.model.execution import CONTAINER_ROOT, Setup
 
@@ -42,7 +42,7 @@ def key_parts(
         parts["device"] = setup.device.fingerprint
     if setup.resources.gpus or setup.resources.device_files:
         parts["hardware"] = repr((bool(setup.resources.gpus), setup.resources.device_files))
-    for name, value in sorted(keyed_variables(task, environ).items()):
+    for name, value in sorted(keyed_variables(task, environ).items()) if task.env or task.pass_env else ():
         parts[f"variable {name}"] = hash_text(value)
     for name, identity in sorted(setup.tools.items()):
         parts[f"tool {name}"] = identity
@@ -79,7 +79,7 @@ def provided_by(
     action: Action, outputs: Contents, entry: CacheEntry | None, provided: Mapping[str, Provided], finder: InputFinder
 ) -> Provided:
     """Dependents are keyed on outputs, not on how they were made, so an identical output stops a rebuild."""
-    targets = links_elsewhere(outputs)
+    targets = links_elsewhere(outputs) if any(map(link_target, outputs.values())) else []
     if action.environment.kind == "image":
         targets = [
             posixpath.relpath(path, CONTAINER_ROOT) if is_within(path, CONTAINER_ROOT) else path for path in targets
@@ -88,8 +88,10 @@ def provided_by(
     transparent = not outputs or bool(targets)
     linked = finder.behind_links(targets) if targets else {}
     parts = dict(sorted(outputs.items()))
-    parts |= {f"linked {at}": content for at, (_, content) in enumerate(linked.values())}
-    parts |= {path: "linked" for path in linked if not path.startswith("/")}
-    parts |= {label: provided[label].digest for label in sorted(action.task.export)}
+    if linked:
+        parts |= {f"linked {at}": content for at, (_, content) in enumerate(linked.values())}
+        parts |= {path: "linked" for path in linked if not path.startswith("/")}
+    for label in sorted(action.task.export):
+        parts[label] = provided[label].digest
     digest = hash_parts(parts | {"": action.key} if transparent else parts)
     return Provided(action.task, digest, outputs, entry, transparent, action.inputs, linked)

@@ -57,6 +57,8 @@ class LocalMachine:
 
     def resolve_device(self, setup: Setup) -> Setup | Absent:
         task, target = setup.task, self._targets.get(setup.task.target)
+        if not (target or task.on_device) and task.resources == setup.resources:
+            return setup
         device = self.device(task) if task.on_device else None
         if not isinstance(device, Device) and task.device and task.device.optional:
             device = None

@@ -18,7 +18,7 @@ _IMPORTED = (
 def resolve_and_look_up(
     context: RunContext, task: Task, dependencies: Mapping[str, str], *, verify: bool = False
 ) -> Hit | Miss | Unresolved:
-    imported = resolve_as_imported(context, task, dependencies)
+    imported = context.imported and resolve_as_imported(context, task, dependencies)
     if imported and isinstance(hit := look_up(context, imported, verify=verify), Hit):
         context.events.note(_IMPORTED)
         return hit

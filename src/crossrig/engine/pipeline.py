@@ -6,10 +6,7 @@ from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from crossrig.engine import training_protocol
 from crossrig.engine.context import RunContext
-from crossrig.engine.execute import exclusive_names, execute, sole_writer
-from crossrig.engine.failure_hints import failure_hints
 from crossrig.engine.job_queue import Job
 from crossrig.engine.keys import parts_with_details, provided_by
 from crossrig.engine.lookup import look_up, look_up_remotely, resolve_and_look_up
@@ -17,7 +14,6 @@ from crossrig.engine.outcomes import cached_outcome, inherited_outcome, make_out
 from crossrig.engine.records import Action, Hit, Miss, Provided, TaskResult, Unresolved
 from crossrig.engine.restore import CannotRestore, reading, restore, restore_if_quick
 from crossrig.engine.scheduler import Scheduler
-from crossrig.engine.store import store
 from crossrig.graph.traversal import closure, readable
 from crossrig.model.environment import Environment
 from crossrig.model.errors import Cancelled, CrossrigError, UsageError
@@ -25,6 +21,8 @@ from crossrig.model.events import Finished, Status
 from crossrig.model.execution import Setup
 from crossrig.model.task import Task
 from crossrig.remote.settings import TRANSFERS
+
+_EXPECTED = (Cancelled, CrossrigError, OSError)
 
 
 class Pipeline:
@@ -48,7 +46,7 @@ class Pipeline:
         context, cluster = self.context, self.context.executors.cluster()
         context.wait_for_measurements()  # Keying reads files, which would disturb one.
         deps = {label: task.deps for label, task in self._tasks.items()}
-        expected = {label: self.context.last_runs.seconds(label) for label in deps}
+        expected = context.last_runs.seconds
         slots = (TRANSFERS if context.options.remote else 0) + (cluster.slots if cluster else 0)
         while True:
             Scheduler(deps, expected, context.cpus, context.cancel, slots).run(self._check, self._should_stop)
@@ -63,6 +61,8 @@ class Pipeline:
 
     def finish(self, result: TaskResult) -> None:
         if result.outcome.status == Status.FAILED and result.outcome.exit_code:
+            from crossrig.engine.failure_hints import failure_hints
+
             hints = tuple(failure_hints(self.context, result.setup, result.outcome.log))
             result = replace(result, outcome=replace(result.outcome, hints=hints))
         outcome, earlier = result.outcome, self.results.get(result.outcome.label)
@@ -100,13 +100,15 @@ class Pipeline:
         if outcome := inherited_outcome(context, task, self.results):
             self.finish(TaskResult(outcome, Setup(task)))
             return None
-        with self._containing_failure(Setup(task), None):
+        try:
             dependencies = {dep: self.provided[dep].digest for dep in task.deps}
             found = resolve_and_look_up(context, task, dependencies, verify=self._verify)
             if isinstance(found, Unresolved):
                 self.finish(TaskResult(problem_outcome(context, found.setup, None, found.problem), found.setup))
             elif not self._has_run(found.action):
                 return self._next_job(found)
+        except _EXPECTED as error:
+            self._contain(error, Setup(task), None)
         return None
 
     def _next_job(self, found: Hit | Miss) -> Job | None:
@@ -128,16 +130,21 @@ class Pipeline:
         return None
 
     def _ask_remote(self, action: Action) -> Job | None:
-        with self._containing_failure(action.setup, action.key):
+        try:
             return self._next_job(look_up_remotely(self.context, action, verify=self._verify))
+        except _EXPECTED as error:
+            self._contain(error, action.setup, action.key)
         return None
 
     def _work(self, action: Action, work: Callable[[], None]) -> None:
         self.context.workspace.index.expect_changes()
         # A worker takes its own machine's locks, and that may be this machine.
         working = nullcontext() if action.setup.worker else self.context.working()
-        with self._containing_failure(action.setup, action.key), working:
-            work()
+        try:
+            with working:
+                work()
+        except _EXPECTED as error:
+            self._contain(error, action.setup, action.key)
 
     def _prepare(self, action: Action) -> None:
         self.context.executors.prepared(action.task, action.environment)
@@ -149,6 +156,11 @@ class Pipeline:
         self._finish_cached(hit)
 
     def _execute(self, action: Action) -> None:
+        # A run of hits imports none of these.
+        from crossrig.engine import training_protocol
+        from crossrig.engine.execute import exclusive_names, execute, sole_writer
+        from crossrig.engine.store import store
+
         context, task = self.context, action.task
         with exclusive_names(context, action), self.reading(task) as dependencies, sole_writer(context, action):
             # Another run, in this checkout or another, may have done it while this one waited.
@@ -192,16 +204,12 @@ class Pipeline:
     def _order(self) -> dict[str, int]:
         return {label: at for at, label in enumerate(self._tasks)}
 
-    @contextmanager
-    def _containing_failure(self, setup: Setup, key: str | None) -> Iterator[None]:
-        try:
-            yield
-        except Cancelled:
-            pass
-        except CannotRestore as damage:
-            self.context.events.warn(str(damage))
+    def _contain(self, error: Exception, setup: Setup, key: str | None) -> None:
+        """Make an expected failure this task's alone."""
+        if isinstance(error, UsageError):
+            raise error
+        if isinstance(error, CannotRestore):
+            self.context.events.warn(str(error))
             self._repeat = True
-        except UsageError:
-            raise
-        except (CrossrigError, OSError) as error:
+        elif not isinstance(error, Cancelled):
             self.finish(TaskResult(problem_outcome(self.context, setup, key, error), setup))

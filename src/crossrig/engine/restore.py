@@ -62,8 +62,7 @@ def _restore(context: RunContext, hit: Hit) -> None:
     """The caller holds the task's lock alone. Another run may have restored the files since it last looked."""
     task, entry, index = hit.action.task, hit.entry, context.workspace.index
     index.expect_changes_in(task.folder)
-    if _output_files(context, task).scan() != entry.outputs:
-        _write_outputs(context, task, entry)
+    _write_outputs(context, task, entry)
     if records := _missing_records(context, hit):
         for path in records:
             remove_path(index.prefix + path)
@@ -72,11 +71,13 @@ def _restore(context: RunContext, hit: Hit) -> None:
 
 def _write_outputs(context: RunContext, task: Task, entry: CacheEntry) -> None:
     def replace_outputs() -> str | None:
-        clear_outputs(context, task, entry.outputs)
+        clear_outputs(context, task, files.scan() if waits_for_download else found, entry.outputs)
         record_outputs(context, task, entry.outputs)
-        return _output_files(context, task).restore(entry.outputs, entry.modes, context.cache.blobs)
+        return files.restore(entry.outputs, entry.modes, context.cache.blobs)
 
-    _write(context, entry, replace_outputs)
+    files, waits_for_download = _output_files(context, task), context.cache.is_remote(entry)
+    if (found := files.scan()) != entry.outputs:
+        _write(context, entry, replace_outputs)
 
 
 def _write(context: RunContext, entry: CacheEntry, write: Callable[[], str | None]) -> None:
@@ -117,6 +118,8 @@ def _restore_dependency(context: RunContext, dep: Provided) -> None:
 
 def _missing_records(context: RunContext, hit: Hit) -> Contents:
     """Its log and its report, unless they are in place."""
+    if not (hit.entry.log or hit.entry.report):
+        return {}
     records = ((log_path, hit.entry.log), (report_path, hit.entry.report))
     wanted = {where(hit.entry.label): digest for where, digest in records if digest}
     found = contents_of(context.workspace.index.states(wanted))

@@ -1,11 +1,10 @@
 """Running jobs in dependency order, within a number of CPUs, longest remaining chain first."""
 
-import graphlib
 import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from crossrig.engine.job_queue import Job, JobQueue
 from crossrig.model.cancel import Cancel
@@ -25,18 +24,27 @@ class Scheduler:
     """
 
     def __init__(
-        self, deps: Mapping[str, Sequence[str]], seconds: Mapping[str, float], cpus: int, cancel: Cancel, slots: int = 0
+        self,
+        deps: Mapping[str, Sequence[str]],
+        seconds: Callable[[str], float],
+        cpus: int,
+        cancel: Cancel,
+        slots: int = 0,
     ) -> None:
-        """`deps` lists dependencies before their dependents. `seconds` is how long each is expected to take.
+        """`deps` lists dependencies before their dependents. `seconds` says how long each is expected to take.
 
         `slots` is how many jobs that need no CPU may run at once.
         """
-        self._graph = graphlib.TopologicalSorter(deps)
-        self._graph.prepare()
-        self._chain = _longest_chains(deps, seconds)
+        # The plan is already in order. graphlib would look for cycles again, for a twentieth of a cached run.
+        self._waiting_for = {name: len(its) for name, its in deps.items()}
+        self._dependents: dict[str, list[str]] = {name: [] for name in deps}
+        for name, its in deps.items():
+            for dep in its:
+                self._dependents[dep].append(name)
+        self._chains = cache(partial(_longest_chains, deps, seconds))
         self._queue = JobQueue(cpus, slots)
         self._cancel = cancel
-        self._ready = list(reversed(self._graph.get_ready()))
+        self._ready = [name for name in reversed(list(deps)) if not deps[name]]
         self._checking: dict[str, float] = {}
         """When each check began, the oldest first."""
         self._working = self._idle = 0
@@ -103,10 +111,12 @@ class Scheduler:
 
     def _continue_with(self, name: str, job: Job | None) -> None:
         if job:
-            self._queue.add(self._chain[name], name, job)
-        else:
-            self._graph.done(name)
-            self._ready += self._graph.get_ready()
+            self._queue.add(self._chains()[name], name, job)
+            return
+        for dependent in self._dependents[name]:
+            self._waiting_for[dependent] -= 1
+            if not self._waiting_for[dependent]:
+                self._ready.append(dependent)
 
     def _has_slow_check(self) -> bool:
         return time.monotonic() - next(iter(self._checking.values()), math.inf) > _SLOW_SECONDS
@@ -120,11 +130,11 @@ class Scheduler:
             self._threads[-1].start()
 
 
-def _longest_chains(deps: Mapping[str, Sequence[str]], seconds: Mapping[str, float]) -> dict[str, float]:
+def _longest_chains(deps: Mapping[str, Sequence[str]], seconds: Callable[[str], float]) -> dict[str, float]:
     """For each name, the seconds from its start to the end of the slowest chain of its dependents."""
     after = dict.fromkeys(deps, 0.0)
     for name in reversed(list(deps)):
-        after[name] += seconds[name]
+        after[name] += seconds(name)
         for dep in deps[name]:
             after[dep] = max(after[dep], after[name])
     return after

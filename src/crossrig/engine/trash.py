@@ -23,10 +23,10 @@ TRASH = ".crossrig/trash"
 _MOST_NAMED = 3
 
 
-def clear_outputs(context: RunContext, task: Task, replacement: Contents | None = None) -> None:
-    """The caller holds the task's lock alone. A file is not lost if `replacement` is about to put the same one back."""
-    files = OutputFiles(context.workspace.index, task.folder, task.outputs)
-    found = files.scan()
+def clear_outputs(context: RunContext, task: Task, found: Contents, replacement: Contents | None = None) -> None:
+    """`found` is a scan of them under the task's lock. A file is not lost if `replacement` puts the same one back."""
+    if not found:
+        return
     if unknown := _unknown(context, task, dict(found.items() - (replacement or {}).items())):
         folder = _move_to_trash(context.workspace.root, unknown)
         more = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
@@ -34,7 +34,7 @@ def clear_outputs(context: RunContext, task: Task, replacement: Contents | None 
             f"Moved {', '.join(unknown[:_MOST_NAMED])}{more} to {folder}: among the outputs of {task.label}, "
             'but not as that task wrote them. If they are yours, narrow its "outputs".'
         )
-    files.remove()
+    OutputFiles(context.workspace.index, task.folder, task.outputs).remove()
 
 
 def record_outputs(context: RunContext, task: Task, outputs: Contents) -> None:

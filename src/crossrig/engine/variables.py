@@ -16,7 +16,8 @@ def all_variables(task: Task, environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def forwarded_names(task: Task, environ: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(sorted(_forward((*task.pass_env, *task.unkeyed_env, *task.secret_env), environ)))
+    names = (*task.pass_env, *task.unkeyed_env, *task.secret_env)
+    return tuple(sorted(_forward(names, environ))) if names else ()
 
 
 def secret_values(task: Task, environ: Mapping[str, str]) -> list[str]:

@@ -39,7 +39,7 @@ def read_chunks(path: str | Path) -> Iterator[bytes]:
     """With a bare descriptor: a file object costs several more system calls, each of which gives up the GIL."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        while chunk := os.read(descriptor, _CHUNK // 4):
+        while chunk := os.read(descriptor, _CHUNK // 16):
             yield chunk
     finally:
         os.close(descriptor)

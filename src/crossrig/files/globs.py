@@ -76,7 +76,6 @@ class Glob(NamedTuple):
         return _overlap(outer.rest, (*between, *inner.rest), not outer.rest, not inner.rest)
 
 
-@functools.cache
 def parse_glob(folder: str, text: str) -> Glob:
     """`text` is relative to `folder`, or to the root if it starts with `//`. Raises ValueError with the fault."""
     pattern = text.removeprefix("!")
@@ -95,9 +94,14 @@ def parse_glob(folder: str, text: str) -> Glob:
     return Glob(text, "" if base == "." else base, rest, text.startswith("!"))
 
 
-def parse_globs(folder: str, texts: Iterable[str]) -> list[Glob]:
+def parse_globs(folder: str, texts: Iterable[str]) -> Sequence[Glob]:
     """One for each alternative of each pattern."""
-    return [glob for text in texts for glob in _alternatives(folder, text)]
+    return _parse_globs(folder, tuple(texts))
+
+
+@functools.cache
+def _parse_globs(folder: str, texts: tuple[str, ...]) -> tuple[Glob, ...]:
+    return tuple([glob for text in texts for glob in _alternatives(folder, text)])
 
 
 def unmatched(globs: Sequence[Glob], paths: Collection[str]) -> list[str]:
@@ -130,7 +134,6 @@ def covered(globs: Sequence[Glob], path: str) -> bool:
     return False
 
 
-@functools.cache
 def _alternatives(folder: str, text: str) -> tuple[Glob, ...]:
     """The text as it stands is one of them, since a file's name may hold braces and a comma."""
     if "{" not in text or "," not in text:

@@ -150,7 +150,9 @@ class FileIndex:
 
     def listing(self, folder: str, *, allow_stale: bool = False) -> Listing:
         known = self._folders.get(folder)
-        check = self._check_for(folder) if allow_stale and folder not in self._above_written else None
+        check = self._check if allow_stale else None
+        if self._written and check:
+            check = None if folder in self._above_written else self._check_for(folder)
         if known and check and check.confirms_listing(folder):
             return known[1]
         try:
@@ -185,10 +187,11 @@ class FileIndex:
         return self._versions.get(folder) or (self._packed[folder][0] if folder in self._packed else 0)
 
     def _is_confirmed(self, folder: str) -> bool:
-        return (check := self._check_for(folder)) is not None and check.confirms_files(folder)
+        check = self._check_for(folder) if self._written else self._check
+        return check is not None and check.confirms_files(folder)
 
     def _check_for(self, folder: str) -> BackgroundCheck | None:
-        return None if self._written and not self._written.isdisjoint(ancestors(folder)) else self._check
+        return self._check if self._written.isdisjoint(ancestors(folder)) else None
 
     def _has(self, path: str, state: FileState) -> bool:
         try:

@@ -4,6 +4,7 @@ import re
 import shlex
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from crossrig.config.root import PACKAGE_FILE
@@ -72,16 +73,17 @@ def check_dependents(root: Path, tasks: Mapping[str, Task], coordinated: Collect
 
 def check_removal(root: Path, tasks: Iterable[Task], git: WorkTree) -> None:
     """Outputs are removed before their task runs, so they may not be tracked files, or be reached by a link."""
+    prefix = f"{root}/"
     for task in tasks:
         globs = parse_globs(task.folder, task.outputs)
         for glob in globs:
             if glob.negated:
                 continue
-            if link := link_above(f"{root}/", task.folder, glob.parent):
+            if link := link_above(prefix, task.folder, glob.parent):
                 raise _refuse(
                     root, task, "outputs", glob.text, f"is reached through a link, {link}. Name the real folder."
                 )
-            tracked = next((path for path in git.tracked_in(task.folder, glob.base) if covered(globs, path)), None)
+            tracked = next(filter(partial(covered, globs), git.tracked_in(task.folder, glob.base)), None)
             if tracked and not task.overwrite_tracked:
                 problem = (
                     f"covers {tracked}, which git tracks. Outputs are removed before a task runs.\n"

@@ -39,5 +39,5 @@ class Folders:
                 for name in folders:
                     path = join_path(folder, name)
                     hidden = name in ignored and not any(self._work_tree.tracked(path))
-                    if name not in ALWAYS_IGNORED and not hidden and not covered(globs, path):
+                    if name not in ALWAYS_IGNORED and not hidden and not (globs and covered(globs, path)):
                         pending.append(path)

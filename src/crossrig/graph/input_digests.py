@@ -70,6 +70,7 @@ class InputDigestCache:
         """`configuration` stands for all that decides a task's inputs, besides listings and ignore rules."""
         self._index = index
         self._ignore = ignore
+        self._records = cast("Mapping[str, _Record]", index.notes)
         if index.notes.get("") != configuration:
             index.notes.clear()
             index.notes[""] = configuration
@@ -77,7 +78,7 @@ class InputDigestCache:
     def get(self, label: str) -> str | None:
         """The digest of the task's inputs, if they have not changed."""
         index = self._index
-        if (record := cast("Mapping[str, _Record]", index.notes).get(label)) is None:
+        if (record := self._records.get(label)) is None:
             return None
         digest, listed, read = record
         for folder, listing, rules in listed:

@@ -90,7 +90,7 @@ class Workspace:
         except msgspec.DecodeError:
             return None
         now = contents_of(self.index.states(plan.consulted, allow_stale=True))
-        if any(now.get(path) != content for path, content in plan.consulted.items()):
+        if list(map(now.get, plan.consulted)) != list(plan.consulted.values()):
             return None
         if find_packages(dict(self.folders.walk(plan.settings.ignore)), plan.template_patterns) != plan.layout:
             return None

@@ -12,7 +12,6 @@ from crossrig.model.device import Absent
 from crossrig.model.execution import Cluster, Executor, Setup, Site
 from crossrig.model.extensions import ExecutorType
 from crossrig.model.task import Task
-from crossrig.running.step import Step
 
 
 class _ClusterAdapter:
@@ -24,6 +23,8 @@ class _ClusterAdapter:
         self.slots = cluster.seats
 
     def assign_worker(self, task: Task, environ: Mapping[str, str]) -> Setup | Absent:
+        from crossrig.running.step import Step
+
         step = Step(task, task.label in self._selected, self._sandboxed, forwarded=forwarded_names(task, environ))
         with self._one_at_a_time:
             absent = self._cluster.furnish(step, environ)

@@ -19,11 +19,11 @@ from crossrig.model.cancel import Cancel
 from crossrig.model.errors import INTERRUPTED, Cancelled, UsageError, WrongDevice
 from crossrig.model.events import EventBus, Listener, Outcome, RunFinished, RunStarted, Status
 from crossrig.remote.provenance import drop_provenance
-from crossrig.running.batch import Batch
 from crossrig.running.cluster import adapt_clusters
 
 if TYPE_CHECKING:
     from crossrig.engine.dry_run import Prediction
+    from crossrig.running.batch import Batch
 
 
 def run_tasks(
@@ -50,7 +50,7 @@ def run_for_results(
     with suppress(Cancelled), _running(pipeline):
         coordinators = {label: workspace.plugins.task_types[uses].coordinator for label, uses in measured.items()}
         for coordinator in filter(None, dict.fromkeys(coordinators.values())):
-            coordinator(Batch(pipeline, [label for label, its in coordinators.items() if its is coordinator]))
+            coordinator(_batch(pipeline, [label for label, its in coordinators.items() if its is coordinator]))
     return [pipeline.results[label] for label in selection.tasks]
 
 
@@ -61,7 +61,7 @@ def prepare_tasks(
     options: RunOptions,
     listeners: Sequence[Listener] = (),
     cancel: Cancel | None = None,
-) -> Iterator[Batch]:
+) -> Iterator["Batch"]:
     """Run all that the chosen tasks depend on, and give you those tasks as a coordinator is given them.
 
     The run ends when the `with` block does. Raises Cancelled if it is interrupted first.
@@ -69,7 +69,7 @@ def prepare_tasks(
     pipeline = Pipeline(_open_context(workspace, selection, options, listeners, cancel), selection.chosen)
     with _running(pipeline):
         pipeline.context.cancel.check()
-        yield Batch(pipeline, sorted(selection.chosen))
+        yield _batch(pipeline, sorted(selection.chosen))
 
 
 def predict(
@@ -93,6 +93,12 @@ def exit_status(outcomes: Iterable[Outcome], cancel: Cancel, *, no_skip: bool) -
         return INTERRUPTED
     failing = (Status.FAILED, Status.SKIPPED) if no_skip else (Status.FAILED,)
     return int(any(outcome.status in failing for outcome in outcomes))
+
+
+def _batch(pipeline: Pipeline, labels: Sequence[str]) -> "Batch":
+    from crossrig.running.batch import Batch
+
+    return Batch(pipeline, labels)
 
 
 def _open_context(

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Commit(msgspec.Struct, frozen=True):
 class WorkTree:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._prefix = f"{root}/"
         self._absent = False
         self._nearest: dict[str, tuple[str, WorkTree]] = {"": ("", self)}
 
@@ -38,11 +39,12 @@ class WorkTree:
             and any((folder / ".git").exists() for folder in (self._root, *self._root.parents))
         )
 
-    def tracked_in(self, folder: str, path: str) -> Iterator[str]:
+    def tracked_in(self, folder: str, path: str) -> Iterable[str]:
         """As `tracked`, but asks the repository that holds `folder`, which may be a clone inside the workspace."""
         top, tree = self._repository(folder)
-        prefix = top + "/" if top else ""
-        return (prefix + found for found in tree.tracked(path[len(prefix) :]))
+        if not top:
+            return self.tracked(path)
+        return (f"{top}/{found}" for found in tree.tracked(path[len(top) + 1 :]))
 
     def unmodified_in(self, folder: str) -> set[str]:
         """The files beneath a folder whose content git is known to hold."""
@@ -55,7 +57,7 @@ class WorkTree:
 
     def _repository(self, folder: str) -> "tuple[str, WorkTree]":
         if folder not in self._nearest:
-            nested = os.path.isdir(f"{self._root}/{folder}/.git")
+            nested = os.access(f"{self._prefix}{folder}/.git/", os.F_OK)
             self._nearest[folder] = (
                 (folder, WorkTree(self._root / folder)) if nested else self._repository(folder.rpartition("/")[0])
             )

@@ -13,7 +13,6 @@ from crossrig_tasks.devices.ndk import find_ndk
 from crossrig_tasks.devices.spec import NATIVE_CODE
 from crossrig_tasks.devices.target import DeviceTarget
 from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
-from crossrig_tasks.task_edits import extend_task
 
 if TYPE_CHECKING:
     from crossrig_tasks.devices.probing import Probe
@@ -54,6 +53,8 @@ class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
         return TargetOptions(toolchain_file=str(Path(__file__).parent / "android.cmake"), exclude_labels=NOT_ON_A_CPU)
 
     def for_native_build(self, task: Task) -> Task:
+        from crossrig_tasks.task_edits import extend_task
+
         return extend_task(task, on_device=True, device=_ANY_COMPILER)
 
     def find_device(self, entry: DeviceEntry, root: Path) -> Device | Absent:

@@ -14,7 +14,7 @@ def test_the_longest_chain_starts_first():
     deps = {"short": [], "long": [], "chain": [], "rest": ["chain"]}
     started = []
     seconds = {"short": 1, "long": 5, "chain": 0.1, "rest": 10}
-    Scheduler(deps, seconds, 1, Cancel()).run(lambda name: Job(lambda: started.append(name)), lambda: False)
+    Scheduler(deps, seconds.get, 1, Cancel()).run(lambda name: Job(lambda: started.append(name)), lambda: False)
     assert started == ["chain", "rest", "long", "short"]
 
 
@@ -24,7 +24,9 @@ def test_independent_jobs_run_at_the_same_time():
     def meet():
         meeting.wait()
 
-    Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1), 3, Cancel()).run(lambda _: Job(meet), lambda: False)
+    Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1).get, 3, Cancel()).run(
+        lambda _: Job(meet), lambda: False
+    )
     assert not meeting.broken
 
 
@@ -51,7 +53,7 @@ def test_order_shares_and_resources_hold_on_any_graph(jobs, cpus):
             running.remove(int(name))
             done.append(name)
 
-    scheduler = Scheduler(deps, dict.fromkeys(deps, 1), cpus, Cancel())
+    scheduler = Scheduler(deps, dict.fromkeys(deps, 1).get, cpus, Cancel())
     scheduler.run(lambda name: Job(lambda: work(name), *jobs[int(name)][1:]), lambda: False)
     assert sorted(done) == sorted(deps)
 
@@ -65,7 +67,7 @@ def test_a_slow_check_holds_up_neither_other_checks_nor_jobs():
             return None
         return Job(job_ran.set)
 
-    Scheduler({"slow": [], "quick": []}, {"slow": 1, "quick": 1}, 1, Cancel()).run(check, lambda: False)
+    Scheduler({"slow": [], "quick": []}, {"slow": 1, "quick": 1}.get, 1, Cancel()).run(check, lambda: False)
     assert job_ran.is_set()
 
 
@@ -76,13 +78,13 @@ def test_a_dependent_waits_for_the_job_that_a_job_returns():
         order.append(f"check {name}")
         return Job(lambda: Job(lambda: order.append(f"second job of {name}")), cpus=0) if name == "a" else None
 
-    Scheduler({"a": [], "b": ["a"]}, {"a": 1, "b": 1}, 1, Cancel(), slots=1).run(check, lambda: False)
+    Scheduler({"a": [], "b": ["a"]}, {"a": 1, "b": 1}.get, 1, Cancel(), slots=1).run(check, lambda: False)
     assert order == ["check a", "second job of a", "check b"]
 
 
 def test_once_halted_nothing_more_starts():
     ran = []
-    scheduler = Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1), 1, Cancel())
+    scheduler = Scheduler(dict.fromkeys("abc", ()), dict.fromkeys("abc", 1).get, 1, Cancel())
     scheduler.run(lambda name: Job(lambda: ran.append(name)), lambda: bool(ran))
     assert len(ran) == 1
 
@@ -90,7 +92,7 @@ def test_once_halted_nothing_more_starts():
 def test_an_exception_in_a_job_cancels_the_run_and_is_raised():
     cancel = Cancel()
     with pytest.raises(ZeroDivisionError):
-        Scheduler({"a": []}, {"a": 1}, 1, cancel).run(lambda _: Job(lambda: 1 / 0), lambda: False)
+        Scheduler({"a": []}, {"a": 1}.get, 1, cancel).run(lambda _: Job(lambda: 1 / 0), lambda: False)
     assert cancel.requested
 
 

@@ -71,6 +71,8 @@ class Terminal:
     def _lines_for(self, event: Event) -> list[str]:
         messages = self._messages
         match event:
+            case events.Finished():
+                return self._finish(event.outcome)
             case events.RunStarted():
                 self._total = len(event.labels)
                 if len(event.chosen) == 1 and self._logs != "failed":
@@ -83,8 +85,6 @@ class Terminal:
                 del self._running[event.name]
                 if event.succeeded:
                     return [messages.line("green", "ready", event.name, format_duration(event.seconds))]
-            case events.Finished():
-                return self._finish(event.outcome)
             case events.Notice():
                 return [messages.line("yellow" if event.level == "warning" else "dim", event.level, event.text)]
             case events.Quiet():
@@ -136,7 +136,9 @@ class Terminal:
                 lines += self._messages.log(outcome.log, FAILURE_LINES)
             elif self._logs == "all" or (self._logs == "selected" and outcome.selected and not outcome.tests):
                 lines += self._messages.log(outcome.log, SUCCESS_LINES)
-        return lines + [f"  {self._messages.style('yellow', hint)}" for hint in outcome.hints]
+        for hint in outcome.hints:
+            lines.append(f"  {self._messages.style('yellow', hint)}")
+        return lines
 
     def _quote(self, line: bytes) -> str:
         return self._messages.quote(visible_line(line))

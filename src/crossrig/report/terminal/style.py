@@ -51,4 +51,6 @@ def printable(text: str) -> str:
 
 def escape_controls(text: str, *, keep_colours: bool = False) -> str:
     """As `printable`, for text of several lines: tabs and line breaks stay."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda found: found[0] if keep_colours and found[1] else "?" + found[0][1:], text)
