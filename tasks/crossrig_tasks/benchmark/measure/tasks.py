@@ -9,6 +9,8 @@ import msgspec
 
 from crossrig.api import Count, PlanContext, Task, TaskType, Text, parse_label
 from crossrig_tasks.benchmark.measure.measurement import USES, Measurement, as_measurement, measurement_of
+from crossrig_tasks.benchmark.measure.venv import VenvOptions, in_new_process, in_own_venv, venv_of
+from crossrig_tasks.build.python.tasks import PythonOptions
 from crossrig_tasks.devices.assignment import run_on_device
 from crossrig_tasks.devices.spec import spec_of
 from crossrig_tasks.devices.target import device_target
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from crossrig.api import Batch
 
 
-class BenchmarkOptions(msgspec.Struct, frozen=True):
+class BenchmarkOptions(VenvOptions, frozen=True):
     format: str = "time"
     runs: Count | None = None
     verify: Text | tuple[str, ...] = ()
@@ -49,11 +51,13 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         raise task.origin.at("outputs").error(context.root, problem)
     label = parse_label(task.label)
     check = label._replace(name=f"{label.name}-verify")
+    venv = venv_of(task, options, options.format, context)
     if options.verify:
         description = f"check what {label.name} measures"
-        yield msgspec.structs.replace(
+        test = msgspec.structs.replace(
             task, label=str(check), kind="test", run=options.verify, uses=None, description=description
         )
+        yield from in_own_venv(test, venv, context)
         task = extend_task(task, deps=(f":{check.name}",))
     measurement = Measurement(
         task.label.removeprefix("//").removeprefix(":"),
@@ -65,25 +69,34 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
     task = as_measurement(task, measurement, context)
     target = context.targets.get(task.target)
     if task.on_device and target and target.devices and device_target(context, task.target):
-        yield from (_measured_on_device(one, context) for one in target.devices.assign(task, context))
+        for one in target.devices.assign(task, context):
+            yield from _measured_on_device(one, venv, context)
     else:
-        yield _timed_here(task, context)
+        yield from _measured_here(task, venv, context)
 
 
-def _measured_on_device(task: Task, context: PlanContext) -> Task:
+def _measured_on_device(task: Task, venv: PythonOptions | None, context: PlanContext) -> Iterator[Task]:
     assert task.device
     spec, measurement = spec_of(task.device), measurement_of(task)
     on_device = msgspec.structs.replace(measurement, id=f"{measurement.id}@{spec.id or task.device.name}")
+    task = as_measurement(task, on_device, context)
     if spec.transport == "local":
-        task = _timed_here(task, context)
+        yield from _measured_here(task, venv, context)
+    elif venv:
+        problem = f"{task.label} asks for the package's own venv, which cannot be sent to another machine."
+        raise task.origin.error(context.root, problem)
     else:
-        task = run_on_device(task, context, "--measure", *(["--time"] if measurement.format == "time" else []))
-    return as_measurement(task, on_device, context)
+        yield run_on_device(task, context, "--measure", *(["--time"] if measurement.format == "time" else []))
 
 
-def _timed_here(task: Task, context: PlanContext) -> Task:
-    if measurement_of(task).format != "time":
-        return task
+def _measured_here(task: Task, venv: PythonOptions | None, context: PlanContext) -> Iterator[Task]:
+    """The stopwatch goes inside the venv, so that making that is not timed."""
+    if measurement_of(task).format == "time":
+        task = in_new_process(_timed(task, context)) if venv else _timed(task, context)
+    return in_own_venv(task, venv, context)
+
+
+def _timed(task: Task, context: PlanContext) -> Task:
     own = (f"--shell={task.run}", "--") if isinstance(task.run, str) else ("--", *task.run)
     shown = task.equivalent or f"(cd {shlex.quote(f'./{task.folder}')} && {shlex.join(task.argv)})"
     return extend_task(task, bare_program(context, "crossrig_tasks.program_api.stopwatch", *own), equivalent=shown)
