@@ -60,11 +60,17 @@ def crossrig_task_types(plugins: PluginSet) -> list[TaskType]:
 
 @hookimpl
 def crossrig_result_formats() -> list[ResultFormat]:
+    from crossrig_tasks.benchmark.formats.catch2 import CATCH2
+    from crossrig_tasks.benchmark.formats.criterion import CRITERION
+    from crossrig_tasks.benchmark.formats.go import GO
     from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK, TIME
     from crossrig_tasks.benchmark.formats.hyperfine import HYPERFINE
+    from crossrig_tasks.benchmark.formats.jmh import JMH
+    from crossrig_tasks.benchmark.formats.nanobench import NANOBENCH
     from crossrig_tasks.benchmark.formats.pytest_benchmark import PYTEST_BENCHMARK
 
-    return [TIME, GOOGLE_BENCHMARK, PYTEST_BENCHMARK, HYPERFINE]
+    # The last that recognizes a file reads it. So nanobench follows hyperfine, whose JSON has the same outer key.
+    return [TIME, GOOGLE_BENCHMARK, PYTEST_BENCHMARK, HYPERFINE, CATCH2, NANOBENCH, CRITERION, GO, JMH]
 
 
 @hookimpl

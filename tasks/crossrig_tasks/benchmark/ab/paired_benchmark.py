@@ -26,6 +26,7 @@ class Arm:
         self.times: dict[str, float] = {}
         """Those of its last sample."""
         self.errors: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
         self._batch = batch
         self._journal = journal
         self._stdout_file = journal.stdout_file(at)
@@ -49,9 +50,11 @@ class Arm:
         if sample is None:
             batch.finish(step, step.conclude(Status.FAILED, problem, exit_code=attempt.exit.code, log=attempt.log))
             return
-        self._first, items = self._first or sample, measurement_of(step.task).items
-        self.times = {own_name(name, sample, items): median(one.times_ns) for name, one in sample.series.items()}
-        self.errors |= {own_name(name, sample, items): text for name, text in sample.errors.items()}
+        first = self._first = self._first or sample
+        items = measurement_of(step.task).items
+        self.times = {own_name(name, first, items): median(one.times_ns) for name, one in sample.series.items()}
+        self.errors |= {own_name(name, first, items): text for name, text in sample.errors.items()}
+        self.skipped |= sample.skipped
 
     def finish(self) -> None:
         if self._first and not self.step.outcome:
@@ -110,7 +113,7 @@ class PairedBenchmark:
         elif not self.taken:
             yield self.blank("").concluded("inconclusive", "it was not reached")
         else:
-            names = dict.fromkeys(name for one in self.arms for name in (*one.times, *one.errors))
+            names = dict.fromkeys(name for one in self.arms for name in (*one.times, *one.errors, *one.skipped))
             yield from map(self._verdict, names)
 
     def _count(self) -> None:
@@ -131,11 +134,14 @@ class PairedBenchmark:
 
     def _verdict(self, series: str) -> Verdict:
         found = self.blank(series)
-        if series not in self.head.times and series not in self.head.errors:
+        if not any(series in known for known in (self.head.times, self.head.errors, self.head.skipped)):
             return found.concluded("missing")
         for one in reversed(self.arms):
             if series in one.errors:
                 return found.concluded("failed", f"on {one.side}: {one.errors[series]}")
+        if series in self.head.skipped:
+            reason = f"skipped on {self.head.side}: {self.head.skipped[series]}"
+            return found.concluded("inconclusive", reason, skipped=True)
         if not self.base or series not in self.base.times:
             return found.concluded("new", head=self.head.times[series])
         comparison = self._comparisons[series]

@@ -1,82 +1,111 @@
-"""Reading the JSON that Google Benchmark prints."""
+"""Reading the JSON that Google Benchmark writes."""
 
-import math
 import re
-from typing import Literal
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
-from crossrig_tasks.benchmark.formats.result_format import ResultFormat, has_keys
-from crossrig_tasks.benchmark.formats.sample import Sample, Series, in_nanoseconds, parse_report
+from crossrig_tasks.benchmark.formats.documents import convert_row, has_keys, lines_of, objects_with, reports_in
+from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+from crossrig_tasks.benchmark.formats.rows import Row, Unreadable, sample_of
+from crossrig_tasks.benchmark.formats.sample import NANOSECONDS, Sample
 
-NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+OUT = "BENCHMARK_OUT"
+"""The library writes its JSON to the file that this variable names, whatever it prints."""
+_PRINTED_NAME = re.compile(r'(\S.*?) +[\d.e+]+ [num]?s +[\d.e+]+ [num]?s |      "name": "(.*)",$')
+"""In a row of its console's table, or of its JSON."""
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
 _TYPICAL = ("iteration", "median", "mean", "")
 """The kinds of row that hold a typical time, best first. The last is an aggregate that is not named."""
+_CONTEXT = {"peak_memory_bytes": int | None, "tools": dict[str, str], "predictions": dict[str, str]}
+"""Google Benchmark writes none of these; a program that wraps it may add them."""
 
 
-class _Row(msgspec.Struct):
+class _Run(msgspec.Struct):
     name: str
     run_name: str | None = None
+    family_index: int | None = None
+    per_family_instance_index: int | None = None
     run_type: str | None = None
     aggregate_name: str | None = None
     aggregate_unit: str = "time"
     real_time: float | None = None
-    time_unit: Literal["ns", "us", "ms", "s"] = "ns"
+    time_unit: str = "ns"
     items_per_second: float | None = None
     error_occurred: bool = False
     error_message: str = ""
-    skipped: bool = False
-
-
-class _Context(msgspec.Struct):
-    """Google Benchmark writes none of these; a program that wraps it may add them."""
-
-    peak_memory_bytes: int | None = None
-    tools: dict[str, str] = {}
-    predictions: dict[str, str] = {}
-
-
-class _Report(msgspec.Struct):
-    benchmarks: list[_Row]
-    context: _Context = msgspec.field(default_factory=_Context)
+    skipped: bool | float = False
+    """A number is a counter of the user's."""
+    skip_message: str = ""
 
 
 def read_google_benchmark(data: bytes) -> Sample:
-    report = parse_report(data, _Report, "Google Benchmark")
-    names = {row.name for row in report.benchmarks}
-    rows: dict[str, dict[str, list[_Row]]] = {}
-    errors = {}
-    for row in report.benchmarks:
-        name, kind = _classify(row, names)
-        if row.error_occurred:
-            errors[name] = row.error_message or "no message"
-        elif kind in _TYPICAL and row.aggregate_unit == "time" and not row.skipped:
-            rows.setdefault(name, {}).setdefault(kind, []).append(row)
-    series = {
-        name: _series(name, by_kind[min(by_kind, key=_TYPICAL.index)])
-        for name, by_kind in rows.items()
-        if name not in errors
-    }
-    context = report.context
-    return Sample(series, context.peak_memory_bytes, context.tools, context.predictions, errors)
+    reports, broken = reports_in(data, "benchmarks", "Google Benchmark", "pass --benchmark_format=json")
+    sample = sample_of([*broken, *(row for report in reports for row in _rows(report["benchmarks"]))])
+    for context in (report["context"] for report in reports if isinstance(report.get("context"), dict)):
+        for key in (key for key in _CONTEXT if key in context):
+            try:
+                # Not strictly, since --benchmark_context gives only strings.
+                sample = msgspec.structs.replace(
+                    sample, **{key: msgspec.convert(context[key], _CONTEXT[key], strict=False)}
+                )
+            except msgspec.ValidationError as error:
+                sample.warnings.append(f'"{key}" in the context was left out: {error}')
+    return sample
 
 
-def _classify(row: _Row, names: set[str]) -> tuple[str, str]:
+def _rows(listed: list[Any]) -> Iterator[Row | Unreadable]:
+    runs = [convert_row(one, _Run, "name") for one in listed]
+    names = {run.name for run in runs if isinstance(run, _Run)}
+    spoiled = {run.name: run for run in runs if isinstance(run, Unreadable) and run.name is not None}
+    # A name may be registered twice. The indices tell that from a repetition.
+    instances: dict[tuple[str, int | None, int | None], dict[str, list[_Run]]] = {}
+    for run in runs:
+        if isinstance(run, _Run):
+            name, kind = _classify(run, names)
+            if name not in spoiled and (run.error_occurred or (kind in _TYPICAL and run.aggregate_unit == "time")):
+                instance = instances.setdefault((name, run.family_index, run.per_family_instance_index), {})
+                instance.setdefault("iteration" if run.error_occurred else kind, []).append(run)
+        elif run.name is None:
+            yield run
+    yield from spoiled.values()
+    # Interleaved repetitions end in a random order, and rows of one name are numbered in the order that they come.
+    for key in sorted(instances, key=lambda key: (key[1] or 0, key[2] or 0)):
+        yield _row(key[0], instances[key][min(instances[key], key=_TYPICAL.index)])
+
+
+def _classify(run: _Run, names: set[str]) -> tuple[str, str]:
     """Its series, and its kind. Old releases mark an aggregate only by the end of its name."""
-    suffixed = _AGGREGATE.fullmatch(row.name)
-    if row.run_type is None and suffixed and {suffixed[1], f"{suffixed[1]}_stddev"} & names:
+    suffixed = _AGGREGATE.fullmatch(run.name)
+    if run.run_type is None and suffixed and {suffixed[1], f"{suffixed[1]}_stddev"} & names:
         return suffixed[1], suffixed[2]
-    if row.run_type != "aggregate":
-        return row.run_name or row.name, "iteration"
-    name, kind = suffixed.groups() if suffixed else (row.name, "")
-    return row.run_name or name, row.aggregate_name or kind
+    if run.run_type != "aggregate":
+        return run.run_name or run.name, "iteration"
+    name, kind = suffixed.groups() if suffixed else (run.name, "")
+    return run.run_name or name, run.aggregate_name or kind
 
 
-def _series(name: str, rows: list[_Row]) -> Series:
-    times = [in_nanoseconds(name, [row.real_time], NANOSECONDS[row.time_unit])[0] for row in rows]
-    rate = rows[-1].items_per_second
-    return Series(times, rate * times[-1] / 1e9 if rate and math.isfinite(rate) else None)
+def _row(name: str, runs: list[_Run]) -> Row | Unreadable:
+    for run in runs:
+        if run.error_occurred:
+            return Row(name, error=run.error_message)
+        if run.time_unit not in NANOSECONDS:
+            return Unreadable(name, f'its time_unit is "{run.time_unit}"')
+    if not (timed := [run for run in runs if run.skipped is not True]):
+        return Row(name, skipped=runs[0].skip_message)
+    times = [run.real_time and run.real_time * NANOSECONDS[run.time_unit] for run in timed]
+    items = (timed[-1].items_per_second or 0) * (times[-1] or 0) / 1e9
+    return Row(name, times, items=items, warning="skipped some repetitions" if len(timed) < len(runs) else "")
+
+
+def overwritten(printed: bytes, written: bytes) -> str | None:
+    """A benchmark that was printed and is not in the file. Each program of a command replaces that."""
+    rows = [row for report in objects_with(written, "benchmarks") for row in report["benchmarks"]]
+    kept = {row.get("name") for row in rows if isinstance(row, dict)}
+    names = (found[1] or found[2] for found in map(_PRINTED_NAME.match, lines_of(printed)) if found)
+    # A name with a backslash has been escaped, and so differs anyway.
+    return next((name for name in names if name not in kept and "\\" not in name), None)
 
 
 GOOGLE_BENCHMARK = ResultFormat("google-benchmark", read_google_benchmark, has_keys("benchmarks"))

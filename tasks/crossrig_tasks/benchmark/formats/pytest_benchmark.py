@@ -2,8 +2,12 @@
 
 import msgspec
 
-from crossrig_tasks.benchmark.formats.result_format import ResultFormat, has_keys
-from crossrig_tasks.benchmark.formats.sample import Sample, parse_report, series_in_seconds
+from crossrig_tasks.benchmark.formats.documents import has_keys, reports_in, rows_in
+from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+from crossrig_tasks.benchmark.formats.rows import Row, sample_of
+from crossrig_tasks.benchmark.formats.sample import Sample
+
+_REMEDY = 'pass --benchmark-json="$CROSSRIG_BENCHMARK_JSON"; it is left empty if no benchmark ran, as under xdist'
 
 
 class _Rounds(msgspec.Struct):
@@ -16,15 +20,14 @@ class _Test(msgspec.Struct):
     stats: _Rounds
 
 
-class _PytestReport(msgspec.Struct):
-    benchmarks: list[_Test]
-    version: str = ""
-
-
 def read_pytest_benchmark(data: bytes) -> Sample:
-    report = parse_report(data, _PytestReport, "pytest-benchmark")
-    series = series_in_seconds((test.fullname, test.stats.data or [test.stats.median]) for test in report.benchmarks)
-    return Sample(series, None, {"pytest-benchmark": report.version} if report.version else {})
+    reports, broken = reports_in(data, "benchmarks", "pytest-benchmark", _REMEDY)
+    rows = (
+        Row(test.fullname, test.stats.data or [test.stats.median], "s") if isinstance(test, _Test) else test
+        for test in rows_in(reports, "benchmarks", _Test, "fullname")
+    )
+    tools = {"pytest-benchmark": str(version)} if (version := reports[0].get("version")) else {}
+    return msgspec.structs.replace(sample_of([*broken, *rows]), tools=tools)
 
 
 PYTEST_BENCHMARK = ResultFormat("pytest-benchmark", read_pytest_benchmark, has_keys("benchmarks", "machine_info"))

@@ -1,12 +1,15 @@
 """A result format: how to read what one benchmark harness writes, and how to tell its files from others."""
 
-import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import msgspec
 
 from crossrig.api import PluginSet
-from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, checked
+from crossrig_tasks.benchmark.formats.rows import checked
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample
+
+_MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError)
 
 
 class ResultFormat(msgspec.Struct, frozen=True):
@@ -24,7 +27,7 @@ class ResultFormat(msgspec.Struct, frozen=True):
             return checked(self.read(data))
         except ValueError as error:
             raise BadSample(f'did not print the format "{self.name}" ({error})') from None
-        except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
+        except _MISTAKES as error:
             raise BadSample(f'broke the reader of the format "{self.name}" ({error!r})') from None
 
 
@@ -36,14 +39,10 @@ def result_formats(plugins: PluginSet) -> Formats:
     return plugins.collect("crossrig_result_formats", "result format")
 
 
-def has_keys(*keys: str) -> Callable[[bytes], bool]:
-    """For `recognizes`: whether a file is a JSON object with all these keys."""
-
-    def check(data: bytes) -> bool:
-        try:
-            content = json.loads(data)
-        except (ValueError, RecursionError):
-            return False
-        return isinstance(content, dict) and content.keys() >= set(keys)
-
-    return check
+def recognize(data: bytes, formats: Formats) -> ResultFormat | None:
+    """The last is asked first: plugins' formats before crossrig's, and those that others imitate at the end."""
+    for one in reversed([*formats.values()]):
+        with suppress(ValueError, *_MISTAKES):  # A plugin may take every file for text, say.
+            if one.recognizes and one.recognizes(data):
+                return one
+    return None

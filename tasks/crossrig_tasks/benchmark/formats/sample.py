@@ -1,12 +1,10 @@
 """A sample: what one process run of a benchmark's command measured."""
 
-import json
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
-T = TypeVar("T")
+NANOSECONDS = {"ps": 1e-3, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 _MOST_TIMES = 1001
 _LONGEST_NS = 1e18
 
@@ -36,19 +34,23 @@ class Sample(msgspec.Struct, frozen=True):
     """Why a series should be the fastest of those whose names differ from its own only after the last slash."""
     errors: dict[str, str] = {}
     """What went wrong with each series that has no times."""
+    skipped: dict[str, str] = {}
+    """Why the harness chose not to time each of these series."""
+    warnings: list[str] = []
+    """What else the user should know, such as that a row with no name was left out."""
 
 
-def parse_report(data: bytes, kind: type[T], tool: str) -> T:
-    try:
-        # Through `json`, which takes the NaN and Infinity that Google Benchmark prints for some counters.
-        return msgspec.convert(json.loads(data), kind)
-    except (ValueError, RecursionError) as error:
-        raise BadSample(f"did not print {tool}'s JSON ({error})") from None
+def warnings_of(sample: Sample) -> Iterator[str]:
+    """A line for each thing that the harness reported, and that gave no timing."""
+    yield from (f"{name} has no timing: {why}" for name, why in sample.errors.items())
+    yield from (f"{name} was skipped: {why}" for name, why in sample.skipped.items())
+    yield from sample.warnings
 
 
 def in_nanoseconds(name: str, times: Sequence[float | None], scale: float) -> list[float]:
     """Of a great many, evenly spaced quantiles are kept, and the median is one of them."""
-    found = [round((time or 0) * scale, 6) for time in times]
+    # A loop that the compiler has removed takes less than the last digit that is kept.
+    found = [round(exact := (time or 0) * scale, 6) or exact for time in times]
     for given, time in zip(times or [None], found or [0], strict=True):
         if not 0 < time < _LONGEST_NS:
             raise BadSample(f"reported the time {given} for {name}")
@@ -56,22 +58,3 @@ def in_nanoseconds(name: str, times: Sequence[float | None], scale: float) -> li
         return found
     found.sort()
     return [found[round(at * (len(found) - 1) / (_MOST_TIMES - 1))] for at in range(_MOST_TIMES)]
-
-
-def series_in_seconds(named: Iterable[tuple[str, list[float | None]]]) -> dict[str, Series]:
-    series: dict[str, Series] = {}
-    for name, seconds in named:
-        if name in series:
-            raise BadSample(f"timed two things under the name {name}")
-        series[name] = Series(in_nanoseconds(name, seconds, 1e9))
-    return series
-
-
-def checked(sample: Sample) -> Sample:
-    """Any plugin's reader may have made it."""
-    if not isinstance(sample, Sample):
-        raise TypeError(f"it must return a Sample, and returned {type(sample).__name__}")
-    if not sample.series and not sample.errors:
-        raise BadSample("printed no timings")
-    series = {name: Series(in_nanoseconds(name, one.times_ns, 1), one.items) for name, one in sample.series.items()}
-    return msgspec.structs.replace(sample, series=series)

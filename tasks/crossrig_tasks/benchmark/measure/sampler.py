@@ -1,10 +1,15 @@
 """Taking one sample of a benchmark, and reading it."""
 
+import os
+from pathlib import Path
 from typing import NamedTuple
 
-from crossrig.api import Attempt, Batch, Step, relative_to_cwd
-from crossrig_tasks.benchmark.formats.result_format import result_formats
-from crossrig_tasks.benchmark.formats.sample import BadSample, Sample
+import msgspec
+
+from crossrig.api import Attempt, Batch, Step, all_variables, read_at_most, relative_to_cwd
+from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK, OUT, overwritten
+from crossrig_tasks.benchmark.formats.result_format import Formats, ResultFormat, recognize, result_formats
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, warnings_of
 from crossrig_tasks.benchmark.measure.measurement import measurement_of
 
 MAX_BYTES = 100_000_000
@@ -19,20 +24,60 @@ class SampleAttempt(NamedTuple):
 
 
 def take_sample(batch: Batch, step: Step, stdout_file: str, detail: str, first: Sample | None) -> SampleAttempt:
-    """`stdout_file` is a file for it to print to, relative to the root. It must time what `first` did."""
-    root, report = batch.workspace.root, f"{stdout_file}.report"
-    (root / report).unlink(missing_ok=True)
-    attempt = batch.sample(step, stdout_file, detail, {REPORT: report})
+    """`stdout_file` is a file for it to print to, relative to the root. It should time what `first` did."""
+    root, formats = batch.workspace.root, result_formats(batch.workspace.plugins)
+    declared = formats[measurement_of(step.task).format]
+    files = {REPORT: f"{stdout_file}.report"}
+    if declared is GOOGLE_BENCHMARK and OUT not in all_variables(step.task, os.environ):
+        files[OUT] = f"{stdout_file}.json"
+    for file in files.values():
+        (root / file).unlink(missing_ok=True)
+    attempt = batch.sample(step, stdout_file, detail, files)
     if attempt.exit.problem:
         return SampleAttempt(attempt, None, attempt.exit.problem)
-    result_format = result_formats(batch.workspace.plugins)[measurement_of(step.task).format]
-    path = root / (report if result_format.name != "time" and (root / report).exists() else stdout_file)
+    written = {variable: root / file for variable, file in files.items() if (root / file).exists()}
+    path = written[REPORT] if REPORT in written and declared.name != "time" else root / stdout_file
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadSample(f"printed more than the limit of {MAX_BYTES // 1_000_000} MB")
-        sample = result_format.parse(path.read_bytes())
-        if first and (odd := {*sample.series, *sample.errors} ^ {*first.series, *first.errors}):
-            raise BadSample(f"timed {min(odd)} in some runs and not in others")
+        data, warnings = _content(path), []
+        # JSON that is printed whole comes first, since a script may have filtered it or added to it.
+        if OUT in written and REPORT not in written and not recognize(data, {"": declared}):
+            printed, data = data, _content(path := written[OUT])
+            if lost := overwritten(printed, data):
+                warnings.append(
+                    f"{lost} was left out, as a later program replaced ${OUT}. Pass --benchmark_format=json"
+                )
+        sample = _parse(data, declared, formats)
+        sample.warnings.extend(warnings)
+        sample = _matched(sample, first) if first else sample
     except BadSample as fault:
         return SampleAttempt(attempt, None, str(fault) if batch.temporary else f"{fault}; see {relative_to_cwd(path)}")
+    said = set(warnings_of(first)) if first else set()
+    for text in warnings_of(sample):
+        if text not in said:
+            batch.events.warn(f"{step.task.label}: {text.removesuffix('.')}.")
     return SampleAttempt(attempt, sample, None)
+
+
+def _content(path: Path) -> bytes:
+    if (data := read_at_most(path, MAX_BYTES)) is None:
+        raise BadSample(f"printed more than the limit of {MAX_BYTES // 1_000_000} MB")
+    return data
+
+
+def _parse(data: bytes, declared: ResultFormat, formats: Formats) -> Sample:
+    try:
+        return declared.parse(data)
+    except BadSample as fault:
+        if (other := recognize(data, formats)) and other.name != declared.name:
+            raise BadSample(f'{fault}; its output looks like "format: {other.name}"') from None
+        raise
+
+
+def _matched(sample: Sample, first: Sample) -> Sample:
+    """A series that only one of the two has, fails."""
+    now, before = {*sample.series, *sample.errors}, {*first.series, *first.errors}
+    if not now & before:
+        raise BadSample(f"timed {min(now | before)} in some runs and not in others")
+    odd = {name: first.errors.get(name, "it was timed in some runs and not in others") for name in sorted(now ^ before)}
+    series = {name: one for name, one in sample.series.items() if name not in odd}
+    return msgspec.structs.replace(sample, series=series, errors=odd | sample.errors)

@@ -1,6 +1,6 @@
 """Show results files, or merge the shards of one run into one file.
 
-A file may be crossrig's own, or come from IREE's benchmark suite, Google Benchmark, pytest-benchmark or hyperfine.
+A file may be crossrig's own, or come from IREE's benchmark suite, or be in any format that a benchmark can have.
 
 examples:
   crossrig results show build/results/benchmark-results-local.json
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from crossrig.api import Plugins, UsageError, align_columns, encode_json, printable, write_json
 from crossrig_tasks.benchmark.formats.result_format import result_formats
-from crossrig_tasks.benchmark.results.load import read_results
+from crossrig_tasks.benchmark.results.load import print_warning, read_results
 from crossrig_tasks.benchmark.results.merging import merge
 from crossrig_tasks.benchmark.results.records import Results
 from crossrig_tasks.benchmark.results.table import tables
@@ -32,7 +32,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.action == "show":
         _show(files)
         return 0
-    merged = merge(files, lambda text: print(f"warning: {text}", file=sys.stderr))
+    merged = merge(files, print_warning)
     if not arguments.output:
         sys.stdout.buffer.write(encode_json(merged))
     elif any(arguments.output.resolve() == path.resolve() for path in arguments.files):

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
-from crossrig_tasks.benchmark.formats.google_benchmark import NANOSECONDS, read_google_benchmark
-from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, Series, in_nanoseconds
+from crossrig_tasks.benchmark.formats.google_benchmark import read_google_benchmark
+from crossrig_tasks.benchmark.formats.rows import Row, sample_of
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, warnings_of
 from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results, series_of
 
 
@@ -26,7 +28,7 @@ class _Info(msgspec.Struct):
 
 
 class _Latency(msgspec.Struct):
-    median: float
+    median: float | None
     unit: str
 
 
@@ -69,19 +71,25 @@ class _Modules(msgspec.Struct):
     compilation_statistics: list[_Module]
 
 
-def convert_results(content: object) -> Results:
+def convert_results(content: object, warn: Callable[[str], None]) -> Results:
     file = msgspec.convert(content, _Runs)
     devices = {found[1] for run in file.benchmarks if (found := re.search(r" @ (\w[\w.-]*)", run.info.name))}
     if len(devices) > 1:
         raise BadSample(f"holds results of several devices: {', '.join(sorted(devices))}")
     device, first = devices.pop() if devices else "unknown", file.benchmarks[0]
     facts = msgspec.structs.astuple(first.info.device_info)
+    samples = [_sample(run) for run in file.benchmarks]
+    if not any(sample.series for sample in samples):
+        raise BadSample(f"holds no timings: {first.info.name}: {next(iter(samples[0].errors.values()))}")
+    for run, sample in zip(file.benchmarks, samples, strict=True):
+        for text in warnings_of(sample):
+            warn(f"{run.info.name} {text.lstrip()}")
     return Results(
         commit=file.commit,
         device=device,
         device_description=", ".join(fact for fact in facts if fact and fact != "Unknown"),
         emulated=device.startswith("emulator-"),
-        benchmarks=[entry for run in file.benchmarks for entry in _entries(run)],
+        benchmarks=[entry for entries in map(_entries, file.benchmarks, samples) for entry in entries],
     )
 
 
@@ -104,14 +112,18 @@ def convert_statistics(content: object) -> Results:
     return Results(commit=file.commit, device="unknown", benchmarks=[], modules=modules)
 
 
-def _entries(run: _Run) -> list[Benchmark]:
-    info, latency = run.info, run.metrics.real_time
-    if run.metrics.raw_data:
-        sample = read_google_benchmark(json.dumps(run.metrics.raw_data).encode())
-    elif latency.unit in NANOSECONDS:
-        sample = Sample({"": Series(in_nanoseconds(info.name, [latency.median], NANOSECONDS[latency.unit]))}, None, {})
-    else:
-        raise BadSample(f'has the unit "{latency.unit}" for {info.name}')
+def _sample(run: _Run) -> Sample:
+    latency = run.metrics.real_time
+    try:
+        if run.metrics.raw_data:
+            return read_google_benchmark(json.dumps(run.metrics.raw_data).encode())
+        return sample_of([Row("the median", [latency.median], latency.unit)])
+    except BadSample as fault:
+        return Sample({}, errors={"": str(fault)})
+
+
+def _entries(run: _Run, sample: Sample) -> list[Benchmark]:
+    info = run.info
     batch = next((int(found[1]) for tag in info.model_tags if (found := re.fullmatch(r"batch-(\d{1,9})", tag))), 1)
     entry = Benchmark(id=info.run_config_id, name=info.name, status="ran", model=info.model_name, batch=batch)
     return list(series_of(entry, [sample]))

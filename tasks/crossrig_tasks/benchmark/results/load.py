@@ -2,15 +2,18 @@
 
 import json
 import re
+import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
 import msgspec
 
 from crossrig.api import UsageError, printable, read_at_most
-from crossrig_tasks.benchmark.formats.result_format import Formats
-from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, in_nanoseconds
+from crossrig_tasks.benchmark.formats.documents import objects_with
+from crossrig_tasks.benchmark.formats.result_format import Formats, recognize
+from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, in_nanoseconds, warnings_of
 from crossrig_tasks.benchmark.results import iree_suite
 from crossrig_tasks.benchmark.results.records import SCHEMA, Benchmark, Results, Shard, series_of
 
@@ -25,11 +28,16 @@ class _CommitInfo(msgspec.Struct):
     dirty: bool = False
 
 
-def read_results(path: Path, formats: Formats) -> Results:
+def print_warning(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
+
+
+def read_results(path: Path, formats: Formats, warn: Callable[[str], None] = print_warning) -> Results:
+    """`warn` is told of each row of another tool's file that gives no timing."""
     try:
         if (data := read_at_most(path, MAX_BYTES)) is None:
             raise BadSample(f"is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-        results = _convert(data, path.name, formats)
+        results = _convert(data, path.name, formats, lambda text: warn(printable(f"{path}: {text.removesuffix('.')}.")))
         _check(results)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}.") from None
@@ -48,13 +56,11 @@ def _with_median(benchmark: Benchmark) -> Benchmark:
     return msgspec.structs.replace(benchmark, median_ns=found)
 
 
-def _convert(data: bytes, name: str, formats: Formats) -> Results:
-    # The last is asked first: plugins' formats before crossrig's, and Google Benchmark's, which others imitate, last.
-    recognized = next((one for one in reversed([*formats.values()]) if one.recognizes and one.recognizes(data)), None)
+def _convert(data: bytes, name: str, formats: Formats, warn: Callable[[str], None]) -> Results:
     try:
         content = json.loads(data)
     except ValueError:
-        if not recognized:
+        if not recognize(data, formats):
             raise
         content = {}
     content = content if isinstance(content, dict) else {}
@@ -65,9 +71,12 @@ def _convert(data: bytes, name: str, formats: Formats) -> Results:
     if "compilation_statistics" in content:
         found = msgspec.convert(msgspec.to_builtins(iree_suite.convert_statistics(content)), Results)  # For its ranges.
     elif "commit" in content and content.get("benchmarks"):
-        found = iree_suite.convert_results(content)
-    elif recognized:
-        found = _from_sample(recognized.parse(data), msgspec.convert(content.get("commit_info", {}), _CommitInfo))
+        found = iree_suite.convert_results(content, warn)
+    elif recognized := recognize(data, formats):
+        sample, report = recognized.parse(data), next(objects_with(data, "commit_info"), {})
+        for text in warnings_of(sample):
+            warn(text)
+        found = _from_sample(sample, msgspec.convert(report.get("commit_info", {}), _CommitInfo))
     else:
         known = ", ".join(one.name for one in formats.values() if one.recognizes)
         raise BadSample(

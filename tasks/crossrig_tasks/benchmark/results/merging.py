@@ -59,10 +59,10 @@ def files_in(folder: Path) -> list[Path]:
 def load_merged(path: Path, formats: Formats, warn: Callable[[str], None]) -> list[Results]:
     """A file's results, or a folder's, with each device's shards merged."""
     if not path.is_dir():
-        return [read_results(path, formats)]
+        return [read_results(path, formats, warn)]
     by_device: dict[tuple[str, bool], list[tuple[Path, Results]]] = {}
     for file in files_in(path):
-        results = read_results(file, formats)
+        results = read_results(file, formats, warn)
         by_device.setdefault((results.device, bool(results.benchmarks)), []).append((file, results))
     return [merge(files, warn) for files in by_device.values()]
 

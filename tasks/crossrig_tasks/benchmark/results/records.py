@@ -84,20 +84,23 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
 
 def own_name(name: str, sample: Sample, batch: int | None) -> str:
     """What a series adds to its task's name. A model's only series adds nothing."""
-    return "" if batch and len(sample.series) + len(sample.errors) == 1 else name
+    return "" if batch and [*sample.series, *sample.errors] == [name] else name
 
 
 def series_of(entry: Benchmark, samples: Sequence[Sample]) -> Iterator[Benchmark]:
     """An entry for each series of a task's samples. One that reported an error in any has no timing."""
     errors = {name: text for sample in samples for name, text in sample.errors.items()}
     peaks = [sample.peak_memory_bytes for sample in samples if sample.peak_memory_bytes]
-    names = [*samples[0].series, *samples[0].errors]
-    for name in names:
+    skipped = {name: text for sample in samples for name, text in sample.skipped.items()}
+    for name in dict.fromkeys([*samples[0].series, *errors, *skipped]):
         own = own_name(name, samples[0], entry.batch)
         parts = {key: "/".join(filter(None, [getattr(entry, key), own])) for key in ("id", "name")}
         named = msgspec.structs.replace(entry, **parts)
         if name in errors:
             yield msgspec.structs.replace(named, status="failed", reason=errors[name])
+            continue
+        if name in skipped:
+            yield msgspec.structs.replace(named, status="skipped", reason=skipped[name])
             continue
         runs = [sample.series[name].times_ns for sample in samples]
         # Repetitions within a process are not independent, so each process run counts once.

@@ -28,6 +28,11 @@ def test_a_mistake_in_a_reader_names_its_format(read):
         ResultFormat("mine", read).parse(b"")
 
 
+def test_an_odd_time_from_a_plugins_reader_costs_only_its_series():
+    sample = LINES.parse(b"times\na nan\nb 2")
+    assert (sample.series, sample.errors) == ({"b": Series([2])}, {"a": "reported the time nan for a"})
+
+
 def test_a_file_that_is_not_json_is_read_by_the_format_that_recognizes_it(tmp_path):
     (path := tmp_path / "times.txt").write_text("times\nsort 12\n")
     (found,) = read_results(path, {"lines": LINES}).benchmarks

@@ -47,6 +47,16 @@ def test_irees_results_keep_their_ids_and_what_their_file_name_says(save):
     ]
 
 
+def test_an_odd_run_of_irees_costs_only_itself(save):
+    odd = irees("odd", real_time={"median": None, "unit": "ms"})
+    warnings = []
+    found = read_results(save({"commit": COMMIT, "benchmarks": [odd, irees("good")]}), FORMATS, warnings.append)
+    assert [(one.id, one.status) for one in found.benchmarks] == [("odd", "failed"), ("good", "ran")]
+    assert ["odd @" in text and "the time None" in text for text in warnings] == [True]
+    with pytest.raises(UsageError, match=r"holds no timings: .*the time None"):
+        read(save({"commit": COMMIT, "benchmarks": [odd]}))
+
+
 def test_irees_compile_statistics_are_read(save):
     sizes = {"file_bytes": 9, "vm_component_bytes": 1, "const_component_bytes": 2, "total_dispatch_component_bytes": 3}
     modules = [

@@ -1,0 +1,3 @@
+module example.com/naps
+
+go 1.19
