@@ -93,8 +93,10 @@ def run_once(
         exit_ = executor.interact(request) if context.is_interactive(task) else executor.execute(request, log.write)
     seconds = exit_.seconds or time.monotonic() - began
     context.cancel.check()
-    if hidden and request.stdout and hidden.are_in(str(printed := root / request.stdout)):
-        printed.write_bytes(hidden.mask_bytes(printed.read_bytes()))
+    samples = (request.stdout, *request.paths.values()) if hidden and request.stdout else ()
+    for path in (root / name for name in samples):
+        if path.is_file() and hidden.are_in(str(path)):
+            path.write_bytes(hidden.mask_bytes(path.read_bytes()))
     return Attempt(exit_, seconds, log.path, _changed(context, action, readable, before))
 
 

@@ -34,6 +34,7 @@ class Judge:
         self._risk = risk_among(sum(point.metric == "time" for point in heads.values()))
         # A task that failed has one entry, in place of all its series.
         stopped = {(one.entry.label, one.device) for one in heads.values() if one.value is None and one.entry.label}
+        stopped -= {(one.entry.label, one.device) for one in heads.values() if one.value is not None}
         return [
             self._verdict(base, head, point)
             for base, head, point in sides

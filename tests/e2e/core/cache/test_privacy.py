@@ -54,3 +54,13 @@ def test_outputs_come_back_as_private_as_they_were_made(rig, need, way):
     assert modes(rig, "keys", "keys/key", "ro") == [0o700, 0o600, 0o444]
     readable = [path.read_text() for path in rig.cache.glob("v1/blobs/*/*") if path.stat().st_mode & 0o077]
     assert readable == ["ro\n"]
+
+
+def test_a_secret_in_a_benchmarks_report_is_masked_in_the_journal(rig):
+    rig.write({"bench.sh": """
+        echo "{\\"benchmarks\\": [{\\"name\\": \\"$TOKEN\\", \\"real_time\\": 1}]}" > "$CROSSRIG_BENCHMARK_JSON"
+    """, "tasks.yaml": """
+        tasks: {t: {uses: benchmark, format: google-benchmark, run: sh bench.sh, secret_env: [TOKEN], runs: 1}}
+    """})  # fmt: skip
+    assert "t/***" in rig("run", ":t", variables={"TOKEN": SECRET}).stdout
+    assert not any(SECRET.encode() in path.read_bytes() for path in rig.root.rglob("*") if path.is_file())
