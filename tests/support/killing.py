@@ -42,7 +42,9 @@ def check_cache(cache):
 
 
 def clean(result):
-    assert result.status == 0 and "warning" not in result.stdout + result.stderr, result.stdout + result.stderr
+    """What a killed task had written cannot be told from a user's file, so it goes to the trash."""
+    printed = result.stdout + result.stderr
+    assert result.status == 0 and printed.count("warning") == printed.count("to .crossrig/trash/"), printed
 
 
 def kill_runs(rig, kills, seed=0):
