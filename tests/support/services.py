@@ -1,4 +1,4 @@
-"""A Docker engine, a registry, an sshd, and WebDAV and S3 servers of our own, on private sockets and loopback.
+"""A Docker engine, a registry, an sshd, and WebDAV, S3 and gRPC servers of ours, on private sockets and loopback.
 
 As a script, it runs a command with such an engine, and with a Debian base image for the recipes:
 
@@ -115,14 +115,43 @@ class Engine(ExitStack):
 
 
 @contextmanager
-def registry(folder):
-    """Gives its address."""
+def podman():
+    """Podman's Docker-compatible service, with storage and settings of its own. Gives its address."""
+    with tempfile.TemporaryDirectory(prefix="podman-") as folder:
+        prefix = Path(shutil.which("podman")).parents[1]
+        Path(folder, "containers.conf").write_text(f"""
+            [engine]
+            cgroup_manager = "cgroupfs"
+            events_logger = "none"
+            lock_type = "file"
+            helper_binaries_dir = ["{prefix}/lib/podman", "/usr/lib/podman"]
+            [network]
+            network_config_dir = "{folder}/networks"
+            [containers]
+            default_ulimits = []
+        """)
+        if (prefix / "etc/containers").is_dir():  # conda's Podman does not look where its own settings are.
+            shutil.copytree(prefix / "etc/containers", f"{folder}/.config/containers")
+        command = ["env", f"HOME={folder}", f"CONTAINERS_CONF={folder}/containers.conf"]
+        command += ["podman", "--storage-driver=vfs"]
+        command += [f"--{name}={folder}/{name}" for name in ("root", "runroot", "tmpdir")]
+        command += ["system", "service", "--time=0", f"unix://{folder}/socket"]
+        with daemon(command, Path(folder, "log"), lambda: accepts(socket.AF_UNIX, f"{folder}/socket")):
+            yield f"unix://{folder}/socket"
+
+
+@contextmanager
+def registry(folder, *, private=False):
+    """Gives its address. A private one requires the user `ci`, with the password `pass-1234`."""
     port = free_port()
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(folder)}},
         "http": {"addr": f"127.0.0.1:{port}"},
     }
+    if private:
+        (folder / "users").write_text("ci:$2b$04$abcdefghijklmnopqrstuu9N98R2E/G1dHgXsihZPimRrFc63ift6")
+        config["auth"] = {"htpasswd": {"realm": "test", "path": str(folder / "users")}}
     (folder / "config.yml").write_text(json.dumps(config))
     command = ["docker-registry", "serve", folder / "config.yml"]
     with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
@@ -151,8 +180,11 @@ def sshd(folder):
 
 
 @contextmanager
-def webdav(folder, login=None):
-    """nginx, which serves `folder/cache`. Gives its address. With a login, as user:password, it requires that."""
+def webdav(folder, login=None, more=""):
+    """nginx, which serves `folder/cache`. Gives its address. With a login, as user:password, it requires that.
+
+    `more` is added to the server's configuration.
+    """
     port = free_port()
     (folder / "cache").mkdir()
     (folder / "users").write_text((login or "").replace(":", ":{PLAIN}", 1))
@@ -164,7 +196,8 @@ def webdav(folder, login=None):
             access_log {folder}/requests; {" ".join(paths)}
             server {{
                 listen 127.0.0.1:{port}; root {folder}; {access}
-                location /cache/ {{ dav_methods PUT; create_full_put_path on; client_max_body_size 0; }}
+                location /cache/ {{ dav_methods PUT; create_full_put_path on; }}
+                client_max_body_size 0; {more}
             }}
         }}
     """)
@@ -206,6 +239,25 @@ def object_store(folder):
         server.kill()  # It takes its time to stop.
     for name, port in inner.items():
         Path(f"/tmp/seaweedfs-{name}-grpc-{port}.sock").unlink(missing_ok=True)
+
+
+@contextmanager
+def grpc_cache(folder):
+    """BuildGrid, as a remote cache of Bazel's. Gives its address."""
+    port = free_port()
+    (folder / "grid.yml").write_text(f"""
+        server: [!channel {{address: "127.0.0.1:{port}", insecure-mode: true}}]
+        authorization: {{method: none}}
+        thread-pool-size: 100
+        storages: [!lru-storage &blobs {{size: 64MB}}]
+        caches: [!lru-action-cache &actions {{storage: *blobs, max-cached-refs: 256}}]
+        instances:
+          - name: ""
+            services: [!action-cache {{cache: *actions}}, !cas {{storage: *blobs}}, !bytestream {{storage: *blobs}}]
+    """)
+    command = ["bgd", "server", "start", folder / "grid.yml"]
+    with daemon(command, folder / "log", lambda: accepts(socket.AF_INET, ("127.0.0.1", port))):
+        yield f"grpc://127.0.0.1:{port}"
 
 
 if __name__ == "__main__":

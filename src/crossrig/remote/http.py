@@ -3,16 +3,15 @@
 import base64
 import os
 import re
-import urllib.request
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
-from urllib.parse import unquote
+from typing import BinaryIO
 
 import urllib3
 
 from crossrig.model.errors import UsageError
 from crossrig.model.remote_store import Unavailable
+from crossrig.remote.http_client import HttpClient, retry_after
 
 _CHUNK = 1 << 18
 _CONNECTIONS = 48
@@ -26,22 +25,17 @@ class HttpStore:
         self._timeout = timeout
         self._headers = _authorization()
         try:
-            parts = urllib3.util.parse_url(url)
-            settings: dict[str, Any] = {"maxsize": _CONNECTIONS, "timeout": timeout, "blocksize": _CHUNK}
-            # A second try is for a kept connection that the server has since closed.
-            settings["retries"] = urllib3.Retry(total=4, connect=0, read=1, other=0, respect_retry_after_header=False)
-            self._pool = _pool(parts, settings)
-            self._pool.connection_from_url(url)
+            self._client = HttpClient(url, timeout, maxsize=_CONNECTIONS, blocksize=_CHUNK)
         except ValueError:
             raise UsageError(f"The remote cache {url}, or the proxy for it, is not a valid address.") from None
 
     def has(self, name: str) -> bool:
         with self._request("HEAD", name) as response:
-            return response.status != 404
+            return not _is_miss(response)
 
     def get(self, name: str) -> Generator[bytes, None, None]:
         with self._request("GET", name) as response:
-            if response.status == 404:
+            if _is_miss(response):
                 response.drain_conn()
                 raise FileNotFoundError(name)
             while chunk := response.read1(_CHUNK):
@@ -57,12 +51,11 @@ class HttpStore:
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         headers = self._headers | (_JSON if name.startswith("ac/") else {}) | (more or {})
         try:
-            response = self._pool.request(
-                method, f"{self._url}/{name}", body=body, headers=headers, preload_content=method != "GET"
-            )
+            response = self._client.request(method, f"{self._url}/{name}", headers, body, stream=method == "GET")
             try:
-                if response.status >= 300 and (response.status != 404 or method == "PUT"):
-                    raise Unavailable(f"it answered {method} with status {response.status}")
+                if response.status >= 300 and (method == "PUT" or not _is_miss(response)):
+                    wait = f", and asked for a wait of {seconds:.0f}s" if (seconds := retry_after(response)) else ""
+                    raise Unavailable(f"it answered {method} with status {response.status}{wait}")
                 yield response
             finally:
                 if not response.closed:
@@ -81,13 +74,9 @@ class HttpStore:
         return str(error)
 
 
-def _pool(url: urllib3.util.Url, settings: dict[str, Any]) -> urllib3.PoolManager:
-    proxy = urllib.request.getproxies().get(url.scheme or "")
-    if not proxy or urllib.request.proxy_bypass(url.netloc or ""):
-        return urllib3.PoolManager(**settings)
-    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    headers = urllib3.make_headers(proxy_basic_auth=parts.auth and unquote(parts.auth))
-    return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=headers, **settings)
+def _is_miss(response: urllib3.BaseHTTPResponse) -> bool:
+    """Bazel takes 204 for a miss too. A bucket of S3's that may not be listed answers 403 for an absent object."""
+    return response.status in (204, 404) or (response.status == 403 and "x-amz-request-id" in response.headers)
 
 
 def _authorization() -> dict[str, str]:

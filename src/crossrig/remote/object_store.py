@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any, BinaryIO
 
 import obstore.store
-from obstore.exceptions import BaseError
+from obstore.exceptions import BaseError, PermissionDeniedError
 
 from crossrig.files.secrets import Secrets
 from crossrig.model.remote_store import Unavailable
@@ -17,6 +17,8 @@ _CHUNK = 1 << 20
 _SLOWEST_PART = timedelta(minutes=4)
 _FROM_VARIABLES = ("allow_http", "proxy_url", "proxy_excludes")
 _CREDENTIAL = re.compile(r"(AWS|GOOGLE|AZURE)_.*(KEY|KEY_ID|SECRET|TOKEN)")
+_PAGE = re.compile(r"(?<=status code: \d{3})([A-Za-z ]*):.*|(\n|<\?xml|<Error).*", re.DOTALL)
+_CODE = re.compile(r"<Code>([A-Za-z]{1,60})</Code>")
 
 
 class ObjectStore:
@@ -44,14 +46,17 @@ class ObjectStore:
 
     def has(self, name: str) -> bool:
         try:
-            with self._explained():
-                self._store.head(name)
+            with self._explained(), _denial_as_miss():
+                try:
+                    self._store.head(name)
+                except PermissionDeniedError:
+                    self._store.get(name)  # An answer to HEAD has no page that says why.
         except FileNotFoundError:
             return False
         return True
 
     def get(self, name: str) -> Generator[bytes, None, None]:
-        with self._explained():
+        with self._explained(), _denial_as_miss():
             yield from map(bytes, self._store.get(name).stream(min_chunk_size=_CHUNK))
 
     def put(self, name: str, content: BinaryIO, size: int) -> None:
@@ -71,9 +76,24 @@ class ObjectStore:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except FileNotFoundError:
-            raise
         except (BaseError, OSError, ValueError) as error:
-            # A server's own page may repeat the request's key id and signature.
-            cause = re.split(r"\n|<\?xml|<Error", str(error))[0]
-            raise Unavailable(self._secrets.mask(cause).rstrip(": ")) from None
+            # A server's own page may repeat the request's key id, token and signature, so only its code is shown.
+            cause, code = _PAGE.sub(r"\1", str(error)).rstrip(": "), _code_of(error)
+            kind = FileNotFoundError if isinstance(error, FileNotFoundError) else Unavailable
+            raise kind(self._secrets.mask(f"{cause} ({code})" if code else cause)) from None
+
+
+@contextmanager
+def _denial_as_miss() -> Iterator[None]:
+    """To those who may not list a bucket, S3 does not say that an object is absent. A wrong key has other codes."""
+    try:
+        yield
+    except PermissionDeniedError as error:
+        if _code_of(error) not in (None, "AccessDenied"):
+            raise
+        raise FileNotFoundError(str(error)) from None
+
+
+def _code_of(error: Exception) -> str | None:
+    found = _CODE.search(str(error))
+    return found[1] if found else None
