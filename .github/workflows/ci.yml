@@ -5,9 +5,10 @@ on:
     branches: [main]
   pull_request:
     types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
   workflow_dispatch:
 
-permissions: {contents: read}
+permissions: {contents: read, packages: read}
 concurrency:
   group: ci-${{ github.event.pull_request.number || github.run_id }}
   cancel-in-progress: true
@@ -77,7 +78,7 @@ jobs:
     if: >-
       !cancelled() && needs.setup.result == 'success' && needs.prepare.result != 'failure'
       && fromJSON(needs.setup.outputs.plan).stages.report
-    permissions: {contents: read, pull-requests: write}
+    permissions: {contents: write, pull-requests: write} # Each of its jobs keeps only one of these.
     uses: ./.github/workflows/report.yml
     secrets: inherit
     with:

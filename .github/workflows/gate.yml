@@ -1,4 +1,4 @@
-# The one check to require. GitHub counts a skipped job as a pass, so its caller must have `if: always()`.
+# The one check to require. GitHub counts a skipped job as a pass, so its caller must have `if: always()` too.
 name: Gate
 on:
   workflow_call:
@@ -7,6 +7,7 @@ on:
 
 jobs:
   gate:
+    if: always() # Also in a run that was cancelled.
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:

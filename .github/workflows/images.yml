@@ -22,11 +22,11 @@ jobs:
         env:
           REGISTRY: ${{ vars.REGISTRY }}
           LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
-          PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
+          PASSWORD: ${{ secrets.REGISTRY_PASSWORD || (!vars.REGISTRY_USER && github.token) || '' }}
           FORCE: ${{ inputs.force && 'yes' || '' }}
         run: |
           printenv PASSWORD | docker login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
-          ./bootstrap crossrig images push --registry "$REGISTRY" ${FORCE:+--force}
+          exec ./bootstrap crossrig images push --registry "$REGISTRY" ${FORCE:+--force}
       - name: Propose the lock
         env:
           GH_TOKEN: ${{ secrets.LOCK_TOKEN || github.token }}

@@ -7,7 +7,7 @@ on:
       presets: {description: Presets of benchmarks, type: string, default: large}
       shards: {description: Shards for each device, type: string, default: "c2-standard-16=2,default=1"}
 
-permissions: {contents: read}
+permissions: {contents: read, packages: read}
 concurrency: large
 
 jobs:
@@ -73,7 +73,7 @@ jobs:
     if: >-
       !cancelled() && needs.setup.result == 'success' && needs.prepare.result != 'failure'
       && fromJSON(needs.setup.outputs.plan).stages.report
-    permissions: {contents: read, pull-requests: write}
+    permissions: {contents: write, pull-requests: write} # Each of its jobs keeps only one of these.
     uses: ./.github/workflows/report.yml
     secrets: inherit
     with:

@@ -29,6 +29,19 @@ jobs:
       - name: Keep out of this runner's own cache
         if: ${{ !fromJSON(inputs.plan).writes }}
         run: echo "CROSSRIG_CACHE_DIR=$RUNNER_TEMP/crossrig" >> "$GITHUB_ENV"
+      - id: login
+        name: Log in to the registry
+        if: vars.REGISTRY
+        env:
+          REGISTRY: ${{ vars.REGISTRY }}
+          LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
+          # The workflow's own token is for GitHub's registry alone, which needs no REGISTRY_USER.
+          PASSWORD: ${{ secrets.REGISTRY_READ_PASSWORD || secrets.REGISTRY_PASSWORD || (!vars.REGISTRY_USER && github.token) || '' }}
+        run: |
+          if [ -n "$PASSWORD" ] && command -v docker; then
+            printenv PASSWORD | docker login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+            echo "registry=${REGISTRY%%/*}" >> "$GITHUB_OUTPUT"
+          fi
       - if: inputs.stage != 'prepare' && fromJSON(inputs.plan).stages.prepare
         uses: actions/download-artifact@v8
         with: {name: bundle, path: build/given}
@@ -38,12 +51,13 @@ jobs:
       - name: Run
         env:
           COMMAND: ${{ matrix.command }}
-        run: ./bootstrap sh -c "$COMMAND"
+        # GitHub signals only a cancelled step's first process. crossrig must be that, to end its tasks and containers.
+        run: exec ./bootstrap sh -c "exec $COMMAND"
       - name: Export
         if: matrix.export
         env:
           COMMAND: ${{ matrix.export }}
-        run: ./bootstrap sh -c "$COMMAND"
+        run: exec ./bootstrap sh -c "exec $COMMAND"
       - if: matrix.export
         uses: actions/upload-artifact@v7
         with: {name: bundle, path: build/results/bundle.tar, compression-level: 1, overwrite: true, retention-days: 3}
@@ -56,10 +70,15 @@ jobs:
             build/results
             !build/results/bundle.tar
           overwrite: true
-      - if: failure()
+      - if: failure() || cancelled() # A job that runs out of time is cancelled.
         uses: actions/upload-artifact@v7
         with:
           name: logs-${{ matrix.name }}
           path: .crossrig/logs
           include-hidden-files: true
           overwrite: true
+      - name: Log out of the registry
+        if: always() && steps.login.outputs.registry
+        env:
+          REGISTRY: ${{ steps.login.outputs.registry }}
+        run: docker logout "$REGISTRY"

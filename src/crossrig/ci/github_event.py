@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import msgspec
 
 from crossrig.model.errors import UsageError
+from crossrig.vcs.git import try_git
 
 _MOST_BYTES = 30_000_000
 
@@ -39,16 +41,42 @@ class PullRequest(msgspec.Struct, frozen=True):
         return not (self.head.repo and self.base.repo and self.head.repo.full_name == self.base.repo.full_name)
 
 
+class _MergeGroup(msgspec.Struct, frozen=True):
+    base_sha: str = ""
+    base_ref: str = ""
+
+
 class GitHubEvent(msgspec.Struct, frozen=True):
     pull_request: PullRequest | None = None
+    merge_group: _MergeGroup | None = None
+    schedule: str | None = None
     ref: str = ""
     repository: _Repository = _Repository()
 
     @property
+    def proposal(self) -> PullRequest | None:
+        """The change that is to be merged. A merge queue's is checked as a pull request with no labels or trailers."""
+        return self.pull_request or (PullRequest() if self.merge_group else None)
+
+    @property
     def on_main(self) -> bool:
-        """Only then may it write the cache and publish results. A scheduled run's file has no `ref`."""
+        """Only then may it write the cache and publish results. A schedule always runs on the default branch."""
         ref = self.ref or os.environ.get("GITHUB_REF")
-        return not self.pull_request and ref == f"refs/heads/{self.repository.default_branch}"
+        return not self.proposal and (bool(self.schedule) or ref == f"refs/heads/{self.repository.default_branch}")
+
+    def base(self, root: Path) -> str | None:
+        """The commit that the checkout's proposed change is judged against."""
+        if group := self.merge_group:
+            # `base_sha` may be the group ahead in the queue, which need not have passed.
+            branch = group.base_ref.replace("refs/heads/", "refs/remotes/origin/", 1)
+            return try_git(root, "merge-base", "--end-of-options", group.base_sha, branch) or group.base_sha
+        if not (request := self.pull_request):
+            return None
+        # GitHub merges into the branch as it is now, and `base.sha` may be older. A shallow clone hides the parents.
+        header = (try_git(root, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+        parents: list[str] = re.findall(r"(?m)^parent (\w+)$", header)
+        is_its_merge = request.base.sha and len(parents) == 2 and request.head.sha in ("", parents[1])
+        return parents[0] if is_its_merge else request.base.sha
 
 
 def read_event(given: Path | None) -> GitHubEvent | None:

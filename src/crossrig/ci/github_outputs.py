@@ -49,7 +49,8 @@ def write_outputs(plan: CiPlan) -> None:
     by_stage = {
         stage: as_matrix((one for one in plan.entries if one.stage == stage), labels=False) for stage in plan.stages
     }
-    outputs = {"empty": not plan.entries, "plan": {"schema": 1, "writes": plan.writes, "stages": by_stage}}
+    shared = {"schema": 1, "writes": plan.writes, "base": plan.base, "stages": by_stage}
+    outputs = {"empty": not plan.entries, "plan": shared}
     for labels in (True, False):
         everything = outputs | {"matrix": as_matrix(plan.entries, labels=labels)}
         text = "".join(f"{name}={json.dumps(value, separators=(',', ':'))}\n" for name, value in everything.items())

@@ -42,14 +42,14 @@ class JobSelector:
         self._workspace = workspace
         self._rules = rules
         self._event = event
-        self._request = request = event.pull_request if event else None
+        self._request = request = event.proposal if event else None
         self._jobs = rules.jobs | {
             f"other-{name}" if name in rules.jobs else name: job for name, job in _BY_KIND.items()
         }
         self._presets = {*workspace.plan.settings.presets, *rules.presets}
         self._directives = read_directives(request, self._jobs, self._presets) if request else Directives()
-        self._base = affected or (request.base.sha if request else None)
-        self._narrowing = self._base if affected or rules.affected else None
+        self.base = affected or (event.base(workspace.root) if event else None)
+        self._narrowing = self.base if affected or rules.affected else None
         self.warnings = self._directives.warnings
 
     def decide(self, select: Select, presets: Collection[str], *, everything: bool) -> list[Decision]:
@@ -140,7 +140,7 @@ class JobSelector:
     def _changed(self) -> set[str] | None:
         root = self._workspace.root
         try:
-            changes = changes_since(root, merge_base(root, self._base or "0" * 40))
+            changes = changes_since(root, merge_base(root, self.base or "0" * 40))
         except (NoBase, UsageError) as reason:
             self.warnings.append(f"Every path counts as changed: {reason}")
             return None

@@ -19,6 +19,8 @@ class CiPlan(msgspec.Struct, frozen=True):
     """Those that must run."""
     decisions: Sequence[Decision]
     writes: bool
+    base: str | None
+    """What a proposed change is judged against."""
     warnings: list[str]
 
 
@@ -31,6 +33,7 @@ def make_ci_plan(
     prepare: bool,
     hosted_only: str | None,
     writes: bool,
+    base: str | None,
 ) -> CiPlan:
     """`hosted_only` is the reason to leave out what needs a self-hosted runner. It is still compiled."""
     tasks, stages = workspace.plan.tasks, stages_of(decisions)
@@ -49,4 +52,4 @@ def make_ci_plan(
     required = (label for entry in entries if not entry.experimental for label in entry.labels)
     report = [REPORT] if any(tasks[label].kind == "benchmark" for label in required) else []
     needed = sorted({*external, *report, *(entry.stage for entry in entries)})
-    return CiPlan(entries, needed, decisions, writes, pinning.warnings())
+    return CiPlan(entries, needed, decisions, writes, base, pinning.warnings())

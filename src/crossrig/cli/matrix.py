@@ -65,6 +65,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         prepare=arguments.prepare,
         hosted_only=_why_hosted_only(arguments, event),
         writes=bool(event and event.on_main),
+        base=selector.base,
     )
     github_outputs.write_outputs(plan)
     github_outputs.write_summary(plan, warnings := [*selector.warnings, *plan.warnings])

@@ -123,6 +123,56 @@ def test_only_the_main_branch_writes(rig, request_file):
     assert {"//a:speed", "//b:slow"} <= {*labels_in(found["matrix"]["include"])} - {"//b:speed"}
 
 
+@pytest.fixture
+def moved(rig, request_file):
+    """Main has gained an edit of `b` since the branch, which edits `a`, left it. Gives the three commits."""
+    old = rig.git("rev-parse", "HEAD")
+    rig.git("switch", "-qc", "topic")
+    rig.write({"a/x.c": "edited"})
+    head = rig.commit()
+    rig.git("switch", "-q", "main")
+    rig.write({"b/x.c": "edited"})
+    return old, head, rig.commit()
+
+
+def chosen_for(rig, event):
+    (file := rig.outside / "event.json").write_text(json.dumps(event))
+    found = outputs_of(rig, f"--event={file}")
+    return found["plan"], labels_in(found["matrix"]["include"])
+
+
+def test_a_merge_commit_is_judged_against_its_first_parent(rig, moved):
+    old, head, main = moved
+    rig.git("switch", "-q", "--detach")
+    rig.git("merge", "-q", "topic")
+    plan, labels = chosen_for(rig, {"pull_request": {"base": {"sha": old}, "head": {"sha": head}}})
+    assert (plan["base"], labels) == (main, ["//a:build", "//a:unit"])
+
+
+def test_a_checked_out_branch_that_ends_in_a_merge_of_its_own_is_judged_whole(rig, moved):
+    rig.git("switch", "-q", "topic")
+    rig.git("merge", "-q", "main")
+    request = {"base": {"sha": moved[2]}, "head": {"sha": rig.git("rev-parse", "HEAD")}}
+    assert chosen_for(rig, {"pull_request": request})[1] == ["//a:build", "//a:unit"]
+
+
+def test_a_merge_queue_checks_all_that_main_lacks_and_writes_nothing(rig, moved):
+    old, _, ahead = moved
+    rig.git("switch", "-q", "--detach")
+    rig.git("merge", "-q", "topic")
+    rig.variables["GITHUB_REF"] = "refs/heads/gh-readonly-queue/main/pr-7"
+    for main, packages in ((ahead, "a"), (old, "ab")):
+        rig.git("update-ref", "refs/remotes/origin/main", main)
+        plan, labels = chosen_for(rig, {"merge_group": {"base_sha": ahead, "base_ref": "refs/heads/main"}})
+        assert (plan["base"], plan["writes"]) == (main, False)
+        assert labels == [f"//{package}:{name}" for package in packages for name in ("build", "unit")]
+
+
+def test_a_scheduled_run_writes_whatever_the_default_branch_is_called(rig, request_file):
+    rig.variables["GITHUB_REF"] = "refs/heads/trunk"
+    assert chosen_for(rig, {"schedule": "0 9 * * *"})[0]["writes"]
+
+
 def test_a_forks_request_reaches_no_self_hosted_runner(rig, planned, request_file):
     registry = json.loads(rig.read("registry.yaml"))
     registry["ci"]["runners"] = {"cuda": ["self-hosted", "gpu"]}

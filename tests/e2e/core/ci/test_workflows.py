@@ -1,7 +1,9 @@
 """The workflows: checked by actionlint, and played here with their own shell steps."""
 
 import json
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -15,6 +17,8 @@ from crossrig import machine
 from crossrig.testing import Rig
 
 WORKFLOWS = {path.stem: yaml.safe_load(path.read_bytes()) for path in (ROOT / ".github/workflows").glob("*.yml")}
+TEMPLATE = ROOT / "tasks/crossrig_tasks/init/templates/workflow.yml"
+WORKFLOWS["template"] = yaml.safe_load(TEMPLATE.read_bytes())
 BOOTSTRAP = f'#!/bin/sh\nPATH="{Path(sys.executable).parent}:$PATH" exec "$@"\n'
 SUITE = """
     tasks:
@@ -43,9 +47,67 @@ def steps_of(workflow):
     return [step for job in WORKFLOWS[workflow]["jobs"].values() for step in job.get("steps", ())]
 
 
+def script_of(workflow, name):
+    (script,) = (step["run"] for step in steps_of(workflow) if step.get("name") == name)
+    return script
+
+
 def test_actionlint_accepts_them(need):
     need("actionlint", "shellcheck")
-    subprocess.run(["actionlint", *(ROOT / ".github/workflows").glob("*.yml")], cwd=ROOT, check=True)
+    subprocess.run(["actionlint", *(ROOT / ".github/workflows").glob("*.yml"), TEMPLATE], cwd=ROOT, check=True)
+    subprocess.run(["shellcheck", ROOT / ".github/history-branch"], check=True)
+
+
+@pytest.mark.parametrize("name", ["ci", "template"])
+def test_a_merge_queue_gets_the_required_check(name):
+    assert "merge_group" in WORKFLOWS[name][True]  # To YAML 1.1, `on` is a boolean.
+
+
+@pytest.mark.parametrize("name", ["ci", "large", "gate", "template"])
+def test_a_cancelled_run_does_not_skip_the_gate_which_would_count_as_a_pass(name):
+    assert WORKFLOWS[name]["jobs"]["gate"]["if"] == "always()"
+
+
+@pytest.mark.parametrize("name", ["ci", "large"])
+def test_a_called_job_asks_for_no_permission_that_its_caller_lacks(name):
+    levels, workflow = {"read": 1, "write": 2}, WORKFLOWS[name]
+    for job in workflow["jobs"].values():
+        given = job.get("permissions", workflow["permissions"])
+        for called in WORKFLOWS[Path(job["uses"]).stem]["jobs"].values():
+            wanted = {"packages": "read"} if called.get("uses", "").endswith("stage.yml") else {}
+            for scope, level in (wanted | called.get("permissions", {})).items():
+                assert levels[level] <= levels.get(given.get(scope), 0), (job["uses"], scope)
+
+
+@pytest.mark.parametrize("workflow", ["stage", "template"])
+def test_cancelling_a_step_ends_its_tasks(rig, alive, workflow):
+    rig.write({"bootstrap": BOOTSTRAP, "tasks.yaml": "tasks: {t: {run: 'echo $$ > <outside>/pid; exec sleep 90'}}"})
+    rig.write({"step.sh": script_of(workflow, "Run")})
+    (rig.root / "bootstrap").chmod(0o755)
+    variables = rig.variables | {"COMMAND": "crossrig run :t"}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+    with subprocess.Popen(["bash", "-e", "step.sh"], cwd=rig.root, env=variables) as step:
+        rig.until(lambda: (rig.outside / "pid").exists() and (rig.outside / "pid").read_text())
+        step.send_signal(signal.SIGINT)  # As GitHub's runner does: to this process, and not to its group.
+        assert step.wait(60) == 130
+    assert not alive(rig.outside / "pid")
+
+
+def test_runs_that_overlap_both_keep_their_results_in_the_history_branch(rig, tmp_path_factory):
+    rig.commit()
+    rig.git("switch", "-qc", "other")
+
+    def script(job, action):
+        command = [ROOT / ".github/history-branch", action, "build/history"]
+        subprocess.run(command, cwd=job.rig.root, env=job.rig.variables, check=True)
+
+    jobs = {name: Job(rig, tmp_path_factory.mktemp(name)) for name in ("first", "second")}
+    for name, job in jobs.items():
+        script(job, "restore")
+        job.rig.write({f"build/history/results/{name}.json": name})
+        script(job, "save")
+    script(later := Job(rig, tmp_path_factory.mktemp("later")), "restore")
+    assert {path.name for path in later.build.rglob("*.*")} == {"first.json", "second.json"}
 
 
 def test_no_expression_reaches_a_shell():
@@ -81,8 +143,7 @@ class Job:
         self.build = self.rig.root / "build"
 
     def step(self, workflow, name, status=0, **variables):
-        (script,) = (step["run"] for step in steps_of(workflow) if step.get("name") == name)
-        command, variables = ["bash", "-ec", script], self.rig.variables | variables
+        command, variables = ["bash", "-ec", script_of(workflow, name)], self.rig.variables | variables
         done = subprocess.run(command, cwd=self.rig.root, env=variables, capture_output=True, text=True)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
@@ -108,8 +169,9 @@ def play(rig, folder, event, status):
         job.step("stage", "Import")
         job.step("stage", "Run", COMMAND=entry["command"])
         shutil.copytree(job.build / "results", report.build / "collected" / entry["name"])
-    base = event["pull_request"]["base"]["sha"] if "pull_request" in event else "HEAD"
-    report.step("report", "Compare", status, BASE=base, HISTORY=str(rig.outside / "history"))
+        uploaded = [*job.build.glob("results/**/*"), *job.rig.root.glob(".crossrig/logs/**/*")]
+        assert [path for path in uploaded if re.search(r'[":<>|*?]', path.name)] == []  # upload-artifact refuses them.
+    report.step("report", "Compare", status, BASE=plan["base"] or "HEAD", HISTORY="build/history")
     return plan, report
 
 
@@ -119,7 +181,7 @@ def test_ci_is_played_from_the_plan_to_the_history(rig, need, tmp_path_factory):
     rig.write({"lib/tasks.yaml": SUITE, "lib/main.c": "int main(void) { return 0; }", "lib/time": "100"})
     rig.write({"bootstrap": BOOTSTRAP, ".gitignore": "build/\nout/\n"})
     (rig.root / "bootstrap").chmod(0o755)
-    (rig.outside / "history").mkdir()
+    shutil.copytree(ROOT / ".github", rig.root / ".github")
     base = rig.commit()
     plan, report = play(rig, tmp_path_factory.mktemp("push"), {"ref": "refs/heads/main"}, 0)
     once = [
@@ -132,8 +194,10 @@ def test_ci_is_played_from_the_plan_to_the_history(rig, need, tmp_path_factory):
     shards = sorted(map(str, report.build.glob("collected/*/benchmark-results-local-0?-of-02.json")))
     assert len(shards) == 2 and len(json.loads(rig("results", "merge", *shards).stdout)["benchmarks"]) == 3
     assert plan["writes"]
-    assert report.step("report", "Publish", HISTORY=str(rig.outside / "history")).count("Published") == 2
+    assert report.step("report", "Publish", HISTORY="build/history").count("Published") == 2
     assert len(list(report.build.glob("durations/*.json"))) == 4 and (report.build / "results/dashboard.html").exists()
+
+    assert len(rig.git("ls-tree", "-r", "benchmark-history").splitlines()) == 2
 
     rig.write({"lib/time": "400"})
     rig.commit()
