@@ -50,7 +50,7 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ssh_options: tuple[Text, ...] = ()
     emulator: tuple[Text, ...] = ()
     arch: Name | None = None
-    gpu: Annotated[str, matching(r"\d+|GPU-[\w-]+", "a GPU's index or UUID")] | None = None
+    gpu: Annotated[str, matching(r"\d+|(GPU|MIG)-[\w-]+", "a GPU's index or UUID")] | None = None
     gpu_architecture: Annotated[str, matching(r"sm_\d{2,3}", 'a CUDA architecture such as "sm_86"')] | None = None
     iree_tools: Text | None = None
     cores: _Cores | None = None
