@@ -23,6 +23,7 @@ _SHARED_FILES_ADVICE = (
 _REMEDIES = {
     "bind source path does not exist": _SHARED_FILES_ADVICE,
     "could not select device driver": "Install the NVIDIA Container Toolkit, and restart the engine.",
+    "unresolvable CDI devices": "Install the NVIDIA Container Toolkit, and run `nvidia-ctk cdi generate` as it says.",
     "executable file not found": "The image needs `sh` on its PATH.",
 }
 

@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from docker.types import DeviceRequest, LogConfig, Mount
 from crossrig.executors.docker.engine import DockerEngine
 from crossrig.files.removal import remove_path
 from crossrig.model.device import Resources
+from crossrig.model.errors import CrossrigError
 from crossrig.model.execution import CONTAINER_ROOT, Folder, Request, Site
 
 ROOT = CONTAINER_ROOT
@@ -18,6 +20,8 @@ HOME = "/home/task"
 STAGE = "/crossrig/stage"
 _HOSTNAME = "crossrig"
 _CACHE = "/crossrig/cache"
+_CPU_PERIOD = 100_000
+_PODMAN_WITH_GPUS = [5, 4]
 _WRITABLE = {"home": HOME, "stage": STAGE, "tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
 """The image is read-only. These are folders of the host, so emptying them needs no program in the image."""
 
@@ -100,15 +104,28 @@ def _limits(engine: DockerEngine, site: Site, kind: ContainerKind) -> dict[str, 
     limits: dict[str, Any] = {"devices": [f"{path}:{path}:rw" for path in resources.device_files]}
     # A quota throttles in bursts, so a task that may use the whole machine, as a measurement may, gets none.
     if kind.cpus < engine.info["NCPU"] and engine.info.get("CpuCfsQuota"):
-        limits["nano_cpus"] = kind.cpus * 10**9
+        limits |= {"cpu_period": _CPU_PERIOD, "cpu_quota": kind.cpus * _CPU_PERIOD}  # Podman ignores NanoCpus.
     if resources.memory and engine.info.get("MemoryLimit"):
         limits["mem_limit"] = limits["memswap_limit"] = resources.memory
     elif resources.memory:
         site.warn("This engine cannot limit memory, so tasks' `memory` is not enforced.")
     if resources.gpus:
-        which = {"count": -1} if resources.gpus == ("all",) else {"device_ids": list(resources.gpus)}
-        limits["device_requests"] = [DeviceRequest(capabilities=[["gpu"]], **which)]
+        limits["device_requests"] = [_gpu_request(engine, resources.gpus)]
     return limits
+
+
+def _gpu_request(engine: DockerEngine, gpus: tuple[str, ...]) -> DeviceRequest:
+    if not engine.is_podman:
+        which: dict[str, Any] = {"count": -1} if gpus == ("all",) else {"device_ids": list(gpus)}
+        return DeviceRequest(capabilities=[["gpu"]], **which)
+    version = engine.info["ServerVersion"]
+    if list(map(int, re.findall(r"\d+", version))) < _PODMAN_WITH_GPUS:
+        raise CrossrigError(
+            f"it needs a GPU, and Podman {version} would start its container without one. "
+            "Use Podman 5.4 or later, or Docker, or pass --executor host."
+        )
+    # Podman heeds only requests that name devices of the Container Device Interface.
+    return DeviceRequest(driver="cdi", device_ids=[f"nvidia.com/gpu={gpu}" for gpu in gpus])
 
 
 def _group_name(gid: int) -> str:

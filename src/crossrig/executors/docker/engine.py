@@ -32,14 +32,18 @@ class DockerEngine:
         self.address: str = settings["base_url"]
         self.quick_api = docker.APIClient(**settings, timeout=_PROBE_SECONDS)
         """For what must not hold up an interrupt when the engine hangs."""
-        self.info: dict[str, Any] = self.quick_api.info()
         self.api = docker.APIClient(**settings, version=self.quick_api.api_version, timeout=_CALL_SECONDS)
         self.lost = False
+        # Podman asks the system's package manager about itself, which can take many seconds.
+        self.info: dict[str, Any] = self.api.info()
+        self.is_podman = "BuildahVersion" in self.info
+        """It answers Docker's API, and ignores what it lacks of that without a word."""
         self.platform = machine.image_platform(self.info["Architecture"], self.info["OSType"])
 
     @property
     def description(self) -> str:
-        return f"Docker {self.info['ServerVersion']} at {self.address}{', rootless' if self.has('rootless') else ''}"
+        name = "Podman" if self.is_podman else "Docker"
+        return f"{name} {self.info['ServerVersion']} at {self.address}{', rootless' if self.has('rootless') else ''}"
 
     def has(self, option: str) -> bool:
         return any(text.partition(",")[0] == f"name={option}" for text in self.info.get("SecurityOptions") or ())

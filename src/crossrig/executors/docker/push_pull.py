@@ -46,8 +46,9 @@ def _follow(start: Callable[[], Messages], output: Output, cancel: Cancel) -> st
     layers: dict[str, tuple[int, int]] = {}
     last, shown = "", 0.0
     for message in _interruptibly(start, cancel):
-        if "error" in message:
-            raise APIError("", explanation=message["error"])
+        # Docker's API has deprecated `error` for `errorDetail`.
+        if error := (message.get("errorDetail") or {}).get("message") or message.get("error"):
+            raise APIError("", explanation=error)
         detail = message.get("progressDetail") or {}
         if message.get("status") in ("Downloading", "Pushing") and detail.get("total"):
             layers[message["id"]] = (min(detail.get("current", 0), detail["total"]), detail["total"])

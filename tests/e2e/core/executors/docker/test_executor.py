@@ -96,7 +96,7 @@ def test_output_is_live_and_the_container_is_limited_unprivileged_and_holds_no_s
     assert running.wait().status == 0
     config = details["HostConfig"]
     assert (config["Privileged"], config["Memory"], config["SecurityOpt"]) == (False, 64 << 20, ["no-new-privileges"])
-    assert config["NanoCpus"] == (10**9 if engine.api.info()["NCPU"] > 1 else 0)
+    assert config["CpuQuota"] == config["CpuPeriod"] == (100_000 if engine.api.info()["NCPU"] > 1 else 0)
     assert "hunter2" not in json.dumps(details)
 
 
