@@ -1,5 +1,6 @@
 """`uses: bazel`: one task for `bazel build`, and one for `bazel test`."""
 
+import posixpath
 from collections.abc import Iterator
 
 from crossrig.api import ALL_CPUS, PlanContext, Task, TaskType, Text, ancestors, join_path
@@ -40,14 +41,15 @@ def describe(task: Task, options: BazelOptions, context: PlanContext) -> Iterato
         source_folders=(top, *context.subpackages(top)) if task.inputs is None else (),
         tools=("bazel", *COMPILERS),
         hints={"bazel": "Install Bazelisk under that name, or `apt install bazel-bootstrap`."},
-        pass_env=() if task.image else ("CC", "CXX"),
+        pass_env=("USE_BAZEL_VERSION",) if task.image else ("USE_BAZEL_VERSION", "CC", "CXX", "JAVA_HOME"),
         caches={"BAZEL_OUTPUT_ROOT": "bazel"},
     )
     # Bazel's filters have no wildcards.
     excluded = [f"-{label.rstrip('*')}" for label in (*(target.exclude_labels or ()), *options.exclude_labels)]
     included = [label.rstrip("*") for label in options.include_labels or target.include_labels or ()]
     flags = [*(target.bazel_flags or ()), *([f"--build_tag_filters={','.join(excluded)}"] if excluded else [])]
-    arguments = [f"--startup={flag}" for flag in options.startup_flags]
+    arguments = [f"--workspace={posixpath.relpath(f'/{top}', f'/{task.folder}')}"]
+    arguments += [f"--startup={flag}" for flag in options.startup_flags]
     arguments += [f"--flag={flag}" for flag in (*flags, *options.flags)]
     arguments += [f"--pattern={pattern}" for pattern in options.patterns]
 
