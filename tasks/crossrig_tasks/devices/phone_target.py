@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 
-from crossrig.api import Absent, Device, DeviceEntry, Task
+from crossrig.api import Absent, Device, DeviceEntry, PlanContext, Task
 from crossrig_tasks.devices.ndk import find_ndk
-from crossrig_tasks.devices.spec import NATIVE_CODE
+from crossrig_tasks.devices.spec import NATIVE_CODE, DeviceRequest, spec_of
 from crossrig_tasks.devices.target import DeviceTarget
 from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
 
@@ -21,6 +21,8 @@ GLIBC = "/usr/aarch64-linux-gnu/lib"
 GLIBC_LOADER, GLIBC_CXX = f"file:{GLIBC}/ld-linux-aarch64.so.1", f"file:{GLIBC}/libstdc++.so.6"
 _CROSS_COMPILER = "aarch64-linux-gnu-gcc"
 _ANY_COMPILER = DeviceEntry("", "ndk, or else gcc")
+_REBUILT = "native code that it can build again"
+"""The need of CTest's task, which uses GCC where the NDK's programs cannot run."""
 
 
 class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
@@ -43,11 +45,21 @@ class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
     archs: Mapping[str, str] = msgspec.field(default_factory=lambda: {"aarch64": "aarch64"})
 
     def examine(self, probe: Probe) -> Absent | None:
-        if probe.spec.emulator and NATIVE_CODE in probe.needs and isinstance(find_ndk(), Device):
+        if not (probe.spec.emulator and {NATIVE_CODE, _REBUILT} & {*probe.needs} and isinstance(find_ndk(), Device)):
+            return None
+        if NATIVE_CODE in probe.needs:
             return Absent(
                 "what the NDK builds needs Android itself. For static programs, set ANDROID_NDK_HOME to nothing"
             )
+        probe.tools.append(_CROSS_COMPILER)
         return None
+
+    def assign(self, task: Task, context: PlanContext) -> Iterator[Task]:
+        for assigned in super().assign(task, context):
+            if task.uses == "cmake" and task.kind == "test" and (entry := assigned.device) and spec_of(entry).emulator:
+                settings = msgspec.json.encode(DeviceRequest(spec_of(entry), (_REBUILT,))).decode()
+                assigned = msgspec.structs.replace(assigned, device=msgspec.structs.replace(entry, settings=settings))
+            yield assigned
 
     def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(toolchain_file=str(Path(__file__).parent / "android.cmake"), exclude_labels=NOT_ON_A_CPU)

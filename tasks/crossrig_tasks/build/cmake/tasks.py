@@ -56,8 +56,10 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
     )
     yield target.for_native_build(build) if target and os.path.isabs(defaults.toolchain_file or "") else build
     if task.kind == "test" or (_ENABLES_TESTS.search(lists) if options.test is None else options.test):
-        flags = [*_label_flags(defaults, options), *options.test_args]
-        flags += ["-C", options.build_type] if options.build_type else []
+        flags = [word for labels in (defaults.include_labels, options.include_labels) for word in _including(labels)]
+        flags += options.test_args
+        if excluded := (*(defaults.exclude_labels or ()), *options.exclude_labels):
+            arguments.append(f"--exclude-labels={_any_of(excluded)}")
         arguments += [f"--test={flag}" for flag in flags] + [f"--name={test.label}", *forwarded_variables(test)]
         yield extend_task(
             test,
@@ -87,9 +89,10 @@ def _configured(
     if options.build_type:
         define["CMAKE_BUILD_TYPE"] = options.build_type
         arguments.append(f"--config={options.build_type}")
-    configure = ["-S", join_path("{root}", source), *([f"--preset={options.preset}"] if options.preset else [])]
-    configure += [f"-D{name}={value}" for name, value in (define | options.define).items()]
-    arguments += [f"--configure={word}" for word in configure]
+    arguments += [f"--source={source}", *([f"--preset={options.preset}"] if options.preset else [])]
+    arguments += [f"--configure=-D{name}={value}" for name, value in (define | options.define).items()]
+    if not task.cache or any(tool.startswith("git ") for tool in task.tools):
+        arguments.append("--git-is-keyed")
     arguments += [f"--build={word}" for word in (["--target", *options.build] if options.build else [])]
 
     task = with_subpackages(task, context)
@@ -126,13 +129,9 @@ def _default_outputs(task: Task) -> str:
     return "crossrig-out/" + "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
 
 
-def _label_flags(defaults: TargetOptions, options: CMakeOptions) -> Iterator[str]:
-    """A test must match each -L. One -LE holds all exclusions, since several would have to match at once."""
-    for labels in (defaults.include_labels, options.include_labels):
-        if labels:
-            yield from ("-L", _any_of(labels))
-    if excluded := (*(defaults.exclude_labels or ()), *options.exclude_labels):
-        yield from ("-LE", _any_of(excluded))
+def _including(labels: Sequence[str] | None) -> list[str]:
+    """A test must match each -L."""
+    return ["-L", _any_of(labels)] if labels else []
 
 
 def _any_of(labels: Sequence[str]) -> str:

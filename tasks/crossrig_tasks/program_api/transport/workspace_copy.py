@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import os
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,21 +13,24 @@ from crossrig_tasks.program_api.transport.connection import Connection
 
 _ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE", "CROSSRIG_BENCHMARK_JSON")
 _TOLD = ("TZ", "TEST_TARGET", "TEST_WORKSPACE", "TEST_TIMEOUT", "*TEST_SHARD_*", "*TEST_TOTAL_SHARDS", *_ANSWERS)
+_SHARED_LIBRARY = re.compile(r".+\.so(\.\d+)*")
 
 
 class WorkspaceCopy:
-    def __init__(self, connection: Connection, root_there: str) -> None:
+    def __init__(self, connection: Connection, root_there: str, libraries: Sequence[str] = ()) -> None:
         self._link = connection
         self._root = os.environ["CROSSRIG_ROOT"]
         self.root_there = root_there
+        self.libraries = libraries
+        """The folders that hold shared libraries, relative to the root."""
 
     @classmethod
     def send(cls, connection: Connection, name: str, paths: Iterable[str]) -> WorkspaceCopy:
         """`paths` are relative to the root. Links go as the files that they lead to."""
         root = os.environ["CROSSRIG_ROOT"]
-        return cls(
-            connection, connection.place(name, {path: Path(root, path) for path in paths if Path(root, path).is_file()})
-        )
+        files = {path: Path(root, path) for path in paths if Path(root, path).is_file()}
+        libraries = {os.path.dirname(path) for path in files if _SHARED_LIBRARY.fullmatch(os.path.basename(path))}
+        return cls(connection, connection.place(name, files), sorted(libraries))
 
     def there(self, text: str) -> str:
         """Text with each path in the workspace turned into the device's."""
@@ -37,6 +41,9 @@ class WorkspaceCopy:
         temporary = f"{self.root_there}/.tmp"
         told = {name: self.there(value) for name, value in {**forwarded(_TOLD), **variables}.items()}
         told |= {"CROSSRIG_ROOT": self.root_there, "TMPDIR": temporary, "TEST_TMPDIR": temporary}
+        if self.libraries and self._link.route.transport == "adb":  # What is built for Android has no RPATH.
+            folders = (os.path.join(self.root_there, folder) for folder in self.libraries)
+            told["LD_LIBRARY_PATH"] = ":".join(filter(None, [told.get("LD_LIBRARY_PATH"), *folders]))
         answers = {name: told[name] for name in _ANSWERS if name in told}
         self._link.ask(shlex.join(["mkdir", "-p", temporary, *map(os.path.dirname, answers.values())]))
         status = self._link.run(list(map(self.there, argv)), self.there(os.getcwd()), told, stdout)

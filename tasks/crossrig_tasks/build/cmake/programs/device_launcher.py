@@ -8,20 +8,33 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
+from crossrig_tasks.build.cmake.programs.ctest import ListedTest
 from crossrig_tasks.program_api.subprocesses import without_test_protocol
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.connection import Connection
 from crossrig_tasks.program_api.transport.workspace_copy import WorkspaceCopy, forwarded
 
 NAME = "crossrig-launch"
-_TEST = re.compile(r'^(\s*add_test\((?:\[=*\[.*?\]=*\]|\S+) )"([^"]+)"', re.MULTILINE)
+_WRAPPER = """
+function(add_test name)
+  set(arguments "")
+  math(EXPR last "${ARGC} - 1")
+  foreach(at RANGE 1 ${last})
+    string(APPEND arguments " \\"\\${ARGV${at}}\\"")
+  endforeach()
+  string(HEX "${name}" key)
+  if(DEFINED launched_${key})
+    string(REPLACE "\\${ARGV1}" "\\${launched_${key}}" arguments "%s${arguments}")
+  endif()
+  cmake_language(EVAL CODE "_add_test(\\"\\${name}\\" ${arguments})")
+endfunction()
+"""
+"""CTest's add_test, wrapped. Arguments go by reference, so that empty ones and semicolons stay as they are."""
 _SHELLS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "PATH", "LC_CTYPE")
 
 
@@ -36,24 +49,26 @@ def launch_with(command: Sequence[str]) -> None:
     script.chmod(0o755)
 
 
-def launch_all(tests: Path) -> None:
+def launch_all(folder: Path, tests: Iterable[ListedTest]) -> None:
     """CMake launches only a program that a test names by its target. Do so for those that it names by path, too."""
-    for listing in tests.rglob("CTestTestfile.cmake"):
-        text = os.fsdecode(listing.read_bytes())
-        listing.write_bytes(os.fsencode(_TEST.sub(partial(_launched, listing.parent), text)))
+    script = ""
+    for test in tests:
+        if not test.command or os.path.basename(program := test.command[0]) == NAME:
+            continue
+        if _is_built(Path(program)):
+            script += f"set(launched_{os.fsencode(test.name).hex()} [====[{program}]====])\n"
+        else:
+            print(f"{program} is not a program that was built for the device, so its test runs on this machine.")
+    if script:
+        listing = folder / "CTestTestfile.cmake"
+        listing.write_bytes(os.fsencode(script + _WRAPPER % NAME) + listing.read_bytes())
 
 
-def _launched(folder: Path, test: re.Match[str]) -> str:
-    program = folder / test[2]
-    if program.is_relative_to(os.environ["CROSSRIG_ROOT"]) and program.is_file():
-        with open(program, "rb") as content:
-            if content.read(4) == b"\x7fELF":
-                return f'{test[1]}"{NAME}" "{program}"'
-    if test[2] != NAME:
-        print(
-            f"{test[2]} is not a program that was built for the device, so its test runs on this machine.", flush=True
-        )
-    return test[0]
+def _is_built(program: Path) -> bool:
+    if not program.is_relative_to(os.environ["CROSSRIG_ROOT"]):
+        return False
+    with open(program, "rb") as content:
+        return content.read(4) == b"\x7fELF"
 
 
 def launch_on(connection: Connection, name: str, paths: Iterable[str], variable_names: Sequence[str]) -> None:
@@ -63,7 +78,8 @@ def launch_on(connection: Connection, name: str, paths: Iterable[str], variable_
     told = Path(os.environ["TMPDIR"], "launcher.json")
     going = forwarded(variable_names)
     usual = {key: _digest(value) for key, value in without_test_protocol().items() if key not in going}
-    told.write_text(json.dumps({"root": WorkspaceCopy.send(connection, name, paths).root_there, "usual": usual}))
+    copy = WorkspaceCopy.send(connection, name, paths)
+    told.write_text(json.dumps({"root": copy.root_there, "libraries": copy.libraries, "usual": usual}))
     launch_with([sys.executable, "-I", os.environ["CROSSRIG_PROGRAM"], __name__, str(told)])
 
 
@@ -81,7 +97,7 @@ def main() -> None:
         if told["usual"].get(name) != _digest(value) and name not in _SHELLS_OWN and name.isidentifier()
     }
     with connect_to_device() as connection:
-        sys.exit(WorkspaceCopy(connection, told["root"]).run(sys.argv[2:], variables))
+        sys.exit(WorkspaceCopy(connection, told["root"], told["libraries"]).run(sys.argv[2:], variables))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import mmap
 import os
-import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
+from crossrig_tasks.build.cmake.programs.ctest import ListedTest
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.transport.route import Route
 
 ORIGIN, INSTALL = ".built-in.json", "install"
 _MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
@@ -26,30 +27,35 @@ def export(tree: BuildTree, outputs: Path) -> None:
             os.link(path, copy)
         except OSError:
             shutil.copy(path, copy)
-    (outputs / ORIGIN).write_text(json.dumps({"root": tree.root, "tree": str(tree.folder)}))
+    origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config, "ndk": "CROSSRIG_NDK" in os.environ}
+    (outputs / ORIGIN).write_text(json.dumps(origin))
 
 
-def lay_out(outputs: Path, folder: Path, *, installed: bool, travels: bool) -> str | None:
+def built_config(outputs: Path) -> str | None:
+    config: str | None = json.loads((outputs / ORIGIN).read_bytes())["config"]
+    return config
+
+
+def lay_out(outputs: Path, folder: Path, *, installed: bool, route: Route) -> str | None:
     """Make a tree to test in. Returns instead why the outputs alone would not do."""
     origin, root = json.loads((outputs / ORIGIN).read_bytes()), os.environ["CROSSRIG_ROOT"]
+    if origin["ndk"] and route.transport == "emulator":
+        return "What the NDK has built needs Android itself"
     shutil.rmtree(folder, ignore_errors=True)
     ours = [outputs / name for name in ([ORIGIN, INSTALL] if installed else [ORIGIN])]
     files = [(path, copy) for path, copy in _mirror(outputs, folder) if not any(map(path.is_relative_to, ours))]
     twins = ((path, Path(origin["tree"], path.relative_to(outputs))) for path, _ in files)
-    if travels:  # No path of this machine means anything over there, so building again would not help.
+    if route.remote:  # No path of this machine means anything over there, so building again would not help.
         gone = None
     elif origin["root"] != root:
         gone = origin["root"] + "/"
     else:  # The tree is still this build's if it holds these very files.
         gone = None if all(twin.exists() and twin.samefile(path) for path, twin in twins) else origin["tree"]
-    inputs = set(input_paths())
     for path, copy in files:
         if path.name.endswith(_RELOCATED):
             parts = path.read_bytes().split(os.fsencode(origin["tree"]))
             moved = (part.replace(os.fsencode(origin["root"]), os.fsencode(root)) for part in parts)
             copy.write_bytes(os.fsencode(folder).join(moved))
-            if path.name == "CTestTestfile.cmake" and (reason := _beyond_outputs(copy, folder, inputs)):
-                return reason
         elif gone and path.suffix not in (".a", ".pc") and _holds(path, gone):
             return f"{path.relative_to(outputs)} holds the path of the place where it was built"
         elif os.access(path, os.X_OK) or path.suffix == ".a":
@@ -59,13 +65,20 @@ def lay_out(outputs: Path, folder: Path, *, installed: bool, travels: bool) -> s
     return None
 
 
-def _beyond_outputs(tests: Path, folder: Path, inputs: Collection[str]) -> str | None:
-    root, text = os.environ["CROSSRIG_ROOT"] + "/", os.fsdecode(tests.read_bytes())
-    if re.search(r'"--build"|"(make|ninja)"|/(g?make|ninja)"', text):
-        return "A test builds in the tree"
-    for program in re.findall(r'^\s*add_test\(\S+ "([^"]+)"', text, re.MULTILINE):
-        if program.startswith(root) and not program.startswith(f"{folder}/") and program[len(root) :] not in inputs:
-            return f"{program[len(root) :]} is built outside the tree"
+def beyond_outputs(tests: Iterable[ListedTest]) -> str | None:
+    """Why these tests cannot run in a tree that `lay_out` has made."""
+    root, inputs = os.environ["CROSSRIG_ROOT"] + "/", set(input_paths())
+    for name, command, disabled in tests:
+        if disabled:
+            continue
+        if not command:
+            return f'The program of the test "{name}" is not among the outputs'
+        if "--build" in command or {"make", "gmake", "ninja"}.intersection(map(os.path.basename, command)):
+            return "A test builds in the tree"
+        program = command[0]
+        # The tree and the launcher are in crossrig's own folder.
+        if (path := program.removeprefix(root)) != program and not path.startswith(".crossrig/") and path not in inputs:
+            return f"{path} is built outside the tree"
     return None
 
 

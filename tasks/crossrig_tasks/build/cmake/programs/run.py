@@ -3,35 +3,86 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import shutil
-import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs import device_launcher
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
-from crossrig_tasks.build.cmake.programs.outputs import INSTALL, export, lay_out
+from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests
+from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
+from crossrig_tasks.build.cmake.programs.outputs import INSTALL, beyond_outputs, built_config, export, lay_out
+from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
 from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
+from crossrig_tasks.program_api.subprocesses import call
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.route import given_route
 
+_FILTERS = {("include", "name"): "-R", ("include", "label"): "-L", ("exclude", "name"): "-E"}
 
-def test(folder: Path, options: Sequence[str]) -> None:
-    command = ["ctest", "--test-dir", str(folder), *options]
-    index, shards = accept_shard()
-    if shards > 1:
-        listed = json.loads(subprocess.check_output([*command, "--show-only=json-v1"]))["tests"]
-        if 0 < len(listed) <= index:
-            print(f"There are only {len(listed)} tests, so this shard has none.")
-            Path(os.environ["XML_OUTPUT_FILE"]).write_text("<testsuite/>")
-            return
-        command += ["-I", f"{index + 1},,{shards}"]
-    command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure", "--no-tests=error"]
-    call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=without_test_protocol())
+
+class _Project:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
+        source = Path(os.environ["CROSSRIG_ROOT"], arguments.source)
+        self._build_preset, self._test_preset = (
+            find_preset(source, arguments.preset, kind) if arguments.preset else Preset() for kind in ("build", "test")
+        )
+        self._tree = BuildTree(arguments.config or self._build_preset.configuration or self._test_preset.configuration)
+        self._configure = ["-S", str(source), *([f"--preset={arguments.preset}"] if arguments.preset else [])]
+        self._configure += [word.replace("{root}", self._tree.root) for word in arguments.configure]
+        if arguments.toolchain:
+            # CMake remembers the path, and the program's folder is another in each run.
+            kept = self._tree.folder.with_name(arguments.toolchain)
+            if not kept.exists():
+                shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
+            self._configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
+        if arguments.launcher:
+            self._configure += [f"-D{variable}={device_launcher.NAME}" for variable in arguments.launcher]
+            device_launcher.launch_with(arguments.emulator)
+
+    def build(self, passed: Sequence[str]) -> None:
+        arguments, tree = self._arguments, self._tree
+        tree.build(self._configure, [*arguments.build, *passed], self._build_preset.environment)
+        export(tree, arguments.outputs)
+        if arguments.outputs.parts[0] == "crossrig-out":
+            (arguments.outputs / ".gitignore").write_text("*\n")
+        if arguments.install:
+            if (prefix := arguments.outputs.absolute() / INSTALL).exists():
+                sys.exit(f'The build tree has its own "{INSTALL}", which is where "install: true" would install.')
+            call(["cmake", "--install", str(tree.folder), *tree.config_arguments, "--prefix", str(prefix)])
+        if tree.git_queries and not arguments.git_is_keyed:
+            print(stamp_warning(tree.git_queries))
+
+    def test(self, passed: Sequence[str]) -> None:
+        arguments, tree = self._arguments, self._tree
+        folder, options = tree.folder.with_name("tests"), [*self._test_options(), *passed]
+        reason = lay_out(arguments.outputs, folder, installed=arguments.install, route=given_route())
+        if reason := reason or beyond_outputs(list_tests(folder, options, self._test_preset.environment)):
+            print(f"{reason}, so the tests are built again here.")
+            tree.build(self._configure, arguments.build, self._build_preset.environment)
+            folder = tree.folder
+        if arguments.launcher:
+            with connect_to_device() as connection:
+                paths = _travelling(tree.root, folder, arguments.outputs)
+                device_launcher.launch_on(connection, arguments.name, paths, arguments.forward)
+                if connection.route.transport != "local":
+                    device_launcher.launch_all(folder, list_tests(folder, options, self._test_preset.environment))
+        run_tests(folder, options, self._test_preset.environment)
+
+    def _test_options(self) -> Iterator[str]:
+        """One -LE holds all exclusions, since several would have to match at once."""
+        arguments, filters = self._arguments, self._test_preset.filter
+        for (side, key), flag in _FILTERS.items():
+            if pattern := filters.get(side, {}).get(key):
+                yield from (flag, pattern)
+        if excluded := "|".join(filter(None, [arguments.exclude_labels, filters.get("exclude", {}).get("label")])):
+            yield from ("-LE", excluded)
+        if config := built_config(arguments.outputs):
+            yield from ("-C", config)
+        yield from arguments.test
 
 
 def _travelling(root: str, tests: Path, outputs: Path) -> list[str]:
@@ -50,7 +101,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["build", "test"])
     parser.add_argument("--outputs", required=True, type=Path)
+    parser.add_argument("--source", required=True)
+    parser.add_argument("--preset")
     parser.add_argument("--config")
+    parser.add_argument("--exclude-labels")
+    parser.add_argument("--git-is-keyed", action="store_true", help="a commit already makes the task run again")
     parser.add_argument("--install", action="store_true")
     parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
     parser.add_argument("--name", help="of the folder on a device")
@@ -58,39 +113,8 @@ def main() -> None:
         parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
     end = sys.argv.index("--")
     arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
-    tree, config = BuildTree(), ["--config", arguments.config] if arguments.config else []
-    configure = [word.replace("{root}", tree.root) for word in arguments.configure]
-    if arguments.toolchain:
-        # CMake remembers the path, and the program's folder is another in each run.
-        kept = tree.folder.with_name(arguments.toolchain)
-        if not kept.exists():
-            shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
-        configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
-    if arguments.launcher:
-        configure += [f"-D{variable}={device_launcher.NAME}" for variable in arguments.launcher]
-        device_launcher.launch_with(arguments.emulator)
-    if arguments.action == "build":
-        tree.build(configure, [*config, *arguments.build, *passed])
-        export(tree, arguments.outputs)
-        if arguments.outputs.parts[0] == "crossrig-out":
-            (arguments.outputs / ".gitignore").write_text("*\n")
-        if arguments.install:
-            if (prefix := arguments.outputs.absolute() / INSTALL).exists():
-                sys.exit(f'The build tree has its own "{INSTALL}", which is where "install: true" would install.')
-            call(["cmake", "--install", str(tree.folder), *config, "--prefix", str(prefix)])
-        return
-    folder = tree.folder.with_name("tests")
-    if reason := lay_out(arguments.outputs, folder, installed=arguments.install, travels=given_route().remote):
-        print(f"{reason}, so the tests are built again here.")
-        tree.build(configure, [*config, *arguments.build])
-        folder = tree.folder
-    if arguments.launcher:
-        with connect_to_device() as connection:
-            if connection.route.transport != "local":
-                device_launcher.launch_all(folder)
-            paths = _travelling(tree.root, folder, arguments.outputs)
-            device_launcher.launch_on(connection, arguments.name, paths, arguments.forward)
-    test(folder, [*arguments.test, *passed])
+    project = _Project(arguments)
+    (project.build if arguments.action == "build" else project.test)(passed)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,51 @@
+"""The files and folders that a build's commands name."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from pathlib import Path
+
+_QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|((?:\\.|[^\s"\\])+)')
+_OPTION = re.compile(r"^(@|-[A-Za-z]+(?=[/.]))")
+_WRITTEN = ("-o", "-MF", "-MT")
+_LARGEST_SCRIPT = 1 << 20
+
+
+def named_paths(command: str, folder: str) -> set[str]:
+    """Whatever might be a path in a command that starts in `folder`, or in its response files, made absolute."""
+    found, previous = set[str](), ""
+    for quoted, bare in _QUOTED.findall(command):
+        word = re.sub(r"\\(.)", r"\1", quoted or bare) if "\\" in (quoted or bare) else quoted or bare
+        if previous == "cd":
+            folder = os.path.join(folder, word)
+        if previous not in _WRITTEN:
+            found.update(_paths_in(word, folder))
+        previous = word
+    return found
+
+
+@functools.cache
+def _paths_in(word: str, folder: str) -> frozenset[str]:
+    found = set()
+    # A quoted word is one path with spaces in it, or a command for `sh -c`.
+    for part in {*re.split("[=,;]", word), *re.split(r"[=,;:\s'\"()<>]", word)}:
+        if "/" in part or "." in part:
+            found.add(path := os.path.normpath(os.path.join(folder, _OPTION.sub("", part))))
+            if part.startswith("@"):
+                found |= named_paths(script_text(path).replace(part, ""), folder)
+    return frozenset(found)
+
+
+def forget_response_files() -> None:
+    """Call this when they may have been written again."""
+    _paths_in.cache_clear()
+
+
+def script_text(path: str) -> str:
+    """Nothing for a folder, a program or a missing file."""
+    if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_SCRIPT:
+        return ""
+    content = Path(path).read_bytes()
+    return "" if b"\0" in content else os.fsdecode(content)
