@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -64,6 +65,15 @@ def test_arguments_and_variables_reach_its_shell_as_text(rig, phone, task):
     rig(*command, "--", *words[4:])
     assert phone.read("seen").splitlines() == [*words, words[3]]
     assert not (phone.folder / "ran").exists()
+
+
+def test_a_program_with_no_rpath_finds_the_shared_libraries_that_went_with_it(rig, task):
+    rig.write(
+        {"p/lib/value.c": "int value(void) { return 0; }", "p/main.c": "int value(void), main() { return value(); }"}
+    )
+    for words in ("-shared lib/value.c -o lib/libvalue.so", "main.c -Llib -lvalue -o main"):
+        subprocess.run(["cc", *words.split()], cwd=rig.root / "p", check=True)
+    rig(*task("./main"))
 
 
 def test_a_tests_own_report_comes_back(rig, task):
@@ -193,7 +203,8 @@ def test_the_ndk_is_used_and_keyed_when_there_is_one(rig, declare, example, need
     for revision in ("27.1", "27.2"):
         rig.write({f"{ndk}/source.properties": f"Pkg.Revision = {revision}\n"})
         result = rig(*command, variables={"ANDROID_HOME": str(rig.outside / "sdk")})
-        assert result.statuses == {command[1]: "ran", f"{command[2]}@android": "skipped"}
+        assert result.statuses == {command[1]: "ran", f"{command[2]}@android": "ran"}
         assert "NDK for arm64-v8a" in result.stdout
+        assert "needs Android itself, so the tests are built again here" in result.stdout
     assert "NDK for" not in rig(*command, "--no-skip").stdout
     assert "is not an Android NDK" in rig(*command, status=1, variables={"ANDROID_NDK_HOME": str(rig.outside)}).stdout
