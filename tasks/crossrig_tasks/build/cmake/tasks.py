@@ -91,7 +91,7 @@ def _configured(
         arguments.append(f"--config={options.build_type}")
     arguments += [f"--source={source}", *([f"--preset={options.preset}"] if options.preset else [])]
     arguments += [f"--configure=-D{name}={value}" for name, value in (define | options.define).items()]
-    if not task.cache or any(tool.startswith("git ") for tool in task.tools):
+    if not task.cache or any(re.match(r"git (?!--version)", tool) for tool in task.tools):
         arguments.append("--git-is-keyed")
     arguments += [f"--build={word}" for word in (["--target", *options.build] if options.build else [])]
 

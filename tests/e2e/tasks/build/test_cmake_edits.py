@@ -22,10 +22,13 @@ def tools(rig, need):
 def test_edits_that_ninja_sees_and_edits_that_it_does_not(rig):
     """Each edit of a compiled file is made alone, since any other edit would have the whole tree made again."""
     model = Model(rig, "Ninja", seed=1)
-    others = model.chance.sample([edit for edit in EDITS if edit not in (*COMPILED, "executed")], k=len(EDITS) - 8)
-    steps = [(edit,) for edit in (*COMPILED, "executed")] + [others[at : at + 2] for at in range(0, len(others), 2)]
+    others = [edit for edit in EDITS if edit not in (*COMPILED, "executed")]
+    model.chance.shuffle(others)
+    steps = [[edit] for edit in (*COMPILED, "executed")] + [others[at::4] for at in range(4)]
     for edits in model.chance.sample(steps, len(steps)):
-        assert ("Configuring done" in model.step(*edits)) == (edits[0] not in COMPILED), edits
+        log = model.step(*edits)
+        assert len(edits) > 1 or ("Configuring done" in log) == (edits == ["executed"]), log
+        assert edits != ["source"] or ("Generating" not in log and log.count("Building") == 2), "main and embeds"
     model.step("local", "hidden", "written", "target")
     model.compare_with_a_build_from_nothing()
 
@@ -34,6 +37,16 @@ def test_edits_that_make_does_not_see(rig):
     model = Model(rig, "Unix Makefiles", seed=1)
     for edits in (["scripted"], ["tool"], ["local", "data", "flags", "option", "linked", "copied", "written"]):
         model.step(*edits)
+
+
+def test_an_ignored_header_that_the_compiler_reads_gets_a_warning_and_make_too_only_builds_after_an_edit(rig):
+    lists = f"{HEAD}enable_language(C)\nadd_library(a a.c)\n"
+    rig.write({"p/CMakeLists.txt": lists, "p/a.c": '#include "local.h"', "p/local.h": "", ".gitignore": "local.h"})
+    rig.write({"p/tasks.yaml": "tasks: {c: {uses: cmake, env: {CMAKE_GENERATOR: Unix Makefiles}}}"})
+    assert 'declare it: data: ["//p/local.h"]' in rig("run", "//p:c").stdout
+    rig.write({"p/a.c": "int a;"})
+    printed = rig("run", "//p:c").stdout
+    assert ("Building" in printed, "Configuring" in printed, "warning" in printed) == (True, False, False)
 
 
 def test_a_download_is_kept_until_its_archive_or_its_patch_changes_or_it_is_not_used(rig):

@@ -15,8 +15,8 @@ from crossrig_tasks.build.cmake.programs.command_lines import named_paths
 
 _OBJECTS = (".o", ".obj", ".gch", ".pch")
 _MAKES_OWN = re.compile(r"cmake_(depends|echo_color|link_script|symlink_\w+|clean\w*\.cmake)\b")
-_NOT_BUILT = re.compile(r"(.*/)?CMakeFiles/([^/]+|.*\.dir/.*\.[is])")
-"""In a makefile: a custom target, which runs in every build, and what is only there to be asked for by hand."""
+_CUSTOM_TARGET = re.compile(r"(.*/)?CMakeFiles/([^/.]+/)?[^/]+")
+"""The output that stands for one. It runs in every build."""
 
 
 @dataclass
@@ -49,8 +49,7 @@ class Ninja:
         edges = json.loads(self._tool("compdb", "-x") or "[]", strict=False)
         commands = {self._path(edge["output"]): edge["command"] for edge in edges if edge["command"]}
         commands = {path: commands[path] for path in commands.keys() & reached.keys() - custom}
-        # Those in CMakeFiles stand for custom targets, which run in every build.
-        generated = {path: reached[path] for path in sorted(custom) if "CMakeFiles" not in path.split("/")[-3:-1]}
+        generated = {path: reached[path] for path in sorted(custom) if not _CUSTOM_TARGET.fullmatch(path)}
         before = commands.keys() & self._reached(generated.values()) if generated else ()
         return Steps(commands, generated, sorted(before), list(self._untracked(commands, generated)))
 
@@ -106,7 +105,7 @@ class Make:
                 command = "\n".join(line for line in recipe.splitlines() if not _MAKES_OWN.search(line))
                 if name.endswith(_OBJECTS):
                     steps.commands[path] = f"{command}\n{_text(flags)}"
-                if command and not _NOT_BUILT.fullmatch(name):
+                if command and not _CUSTOM_TARGET.fullmatch(name):
                     steps.untracked.append(path)
         return steps
 

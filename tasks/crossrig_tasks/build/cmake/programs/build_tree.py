@@ -91,7 +91,7 @@ class BuildTree:
             self._generate([*command, *self.config_arguments], state.kept)
         self._run_build_tool([*command, *self.config_arguments, *build], objects)
         names = set[str]().union(*self._tool.dependencies().values())
-        self._refuse_undeclared("The compiler", (os.path.normpath(os.path.join(self.folder, name)) for name in names))
+        self._check_declared("The compiler", {os.path.normpath(os.path.join(self.folder, name)) for name in names})
 
     @property
     def _tool(self) -> Ninja | Make:
@@ -116,7 +116,7 @@ class BuildTree:
         stale = objects.reading(changed | altered) | objects.older_than_their_sources(self.folder) | altered | strays
         stale |= objects.with_unreported_reads(changed) if changed else set()
         stale |= objects.looking_for(come_or_gone) if come_or_gone else set()
-        if any(map(os.path.isdir, differing)):
+        if any(os.path.islink(path) and os.path.isdir(path) for path in differing):
             stale |= objects.reads.keys()
         sources = set(map(os.path.realpath, differing))
         is_edit = (
@@ -148,7 +148,7 @@ class BuildTree:
             sys.exit(status)
         downloads.remove_unused()
         state.generator, state.config, scripts = file_api.reply(self.folder)
-        self._refuse_undeclared("CMake", scripts)
+        self._check_declared("CMake", set(scripts))
         state.read_by_configure, state.git_queries = sorted(opened), git_use.git_queries(self.root, scripts)
         forget_response_files()
         state.steps = self._tool.steps(build)
@@ -214,6 +214,7 @@ class BuildTree:
         """Custom commands run first. That shows what they read, and what they write unchanged is not compiled again."""
         state = self._state
         if state.steps.generated:
+            print("The custom commands run first.")
             with opened_among(self._real_inputs()) as opened:
                 status = attempt(command, self._variables, unsaid=["--target", *state.steps.generated.values()])
             if status:
@@ -243,16 +244,17 @@ class BuildTree:
         if status:
             sys.exit(status)
 
-    def _refuse_undeclared(self, reader: str, paths: Iterable[str]) -> None:
+    def _check_declared(self, reader: str, paths: set[str]) -> None:
         """The package's own files may be generated ones, and a hidden folder's those of a toolchain."""
         own = os.path.join(os.getcwd(), "")
-        checked = (path for path in paths if not path.startswith(own) or path.endswith((".cmake", "/CMakeLists.txt")))
-        read = (os.path.relpath(path, self.root) for path in set(checked).difference(self._inputs))
-        if first := min((path for path in read if not path.startswith(".")), default=None):
-            sys.exit(
-                f"{reader} read {first}, which is not an input, so a change there would go unnoticed.\n"
-                f'Declare it, as with: data: ["//{os.path.dirname(first) or first}"]'
-            )
+        for path in sorted(paths.difference(self._inputs, self._state.steps.generated)):
+            name, is_script = os.path.relpath(path, self.root), path.endswith((".cmake", "/CMakeLists.txt"))
+            if name.startswith(("../", ".crossrig/") if is_script else ".") or "/.git/" in path:
+                continue
+            problem = f"{reader} read {name}, which is not an input, so a change there would go unnoticed."
+            if is_script or not path.startswith(own):
+                sys.exit(f'{problem}\nDeclare it, as with: data: ["//{os.path.dirname(name) or name}"]')
+            print(f'warning: {problem} Unless the build writes it, declare it: data: ["//{name}"]')
 
     def _real_inputs(self) -> set[str]:
         return set(map(os.path.realpath, self._inputs))

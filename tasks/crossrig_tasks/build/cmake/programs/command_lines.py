@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import os
 import re
-from pathlib import Path
 
 _QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|((?:\\.|[^\s"\\])+)')
 _OPTION = re.compile(r"^(@|-[A-Za-z]+(?=[/.]))")
@@ -47,5 +46,10 @@ def script_text(path: str) -> str:
     """Nothing for a folder, a program or a missing file."""
     if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_SCRIPT:
         return ""
-    content = Path(path).read_bytes()
-    return "" if b"\0" in content else os.fsdecode(content)
+    with open(path, "rb") as stream:
+        start = stream.read(512)
+        return (
+            ""
+            if b"\0" in start or start.startswith(b"!<arch>")
+            else os.fsdecode(start + stream.read()).replace("\0", " ")
+        )
