@@ -69,7 +69,10 @@ def test_arguments_and_variables_reach_its_shell_as_text(rig, phone, task):
 
 def test_a_program_with_no_rpath_finds_the_shared_libraries_that_went_with_it(rig, task):
     rig.write(
-        {"p/lib/value.c": "int value(void) { return 0; }", "p/main.c": "int value(void), main() { return value(); }"}
+        {
+            "p/lib/value.c": "int value(void) { return 0; }",
+            "p/main.c": "int value(void);\nint main(void) { return value(); }",
+        }
     )
     for words in ("-shared lib/value.c -o lib/libvalue.so", "main.c -Llib -lvalue -o main"):
         subprocess.run(["cc", *words.split()], cwd=rig.root / "p", check=True)
@@ -203,8 +206,9 @@ def test_the_ndk_is_used_and_keyed_when_there_is_one(rig, declare, example, need
     for revision in ("27.1", "27.2"):
         rig.write({f"{ndk}/source.properties": f"Pkg.Revision = {revision}\n"})
         result = rig(*command, variables={"ANDROID_HOME": str(rig.outside / "sdk")})
-        assert result.statuses == {command[1]: "ran", f"{command[2]}@android": "ran"}
+        assert result.statuses[command[1]] == "ran"
+        assert result.tasks[f"{command[2]}@android"]["tests"]["passed"] == 3
         assert "NDK for arm64-v8a" in result.stdout
-        assert "needs Android itself, so the tests are built again here" in result.stdout
+        assert "needs Android itself, so" in rig.read(result.tasks[f"{command[2]}@android"]["log"])
     assert "NDK for" not in rig(*command, "--no-skip").stdout
     assert "is not an Android NDK" in rig(*command, status=1, variables={"ANDROID_NDK_HOME": str(rig.outside)}).stdout

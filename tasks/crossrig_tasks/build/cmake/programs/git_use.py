@@ -55,10 +55,9 @@ def git_state() -> str:
 
 def stamp_warning(queries: list[str]) -> str:
     return (
-        f'warning: this build runs "{queries[0]}", whose answer is not in the cache key. '
-        "After a commit, a cached result would have the old answer.\n"
-        f"To build again whenever it changes, add to the task: tools: {json.dumps(queries)}\n"
-        "In an image, where tools are not keyed, add instead: cache: false"
+        f'warning: this build runs "{queries[0]}", whose answer is not in the cache key, '
+        "so after a commit a cached result would have the old answer. "
+        f"To build again when it changes, give the task tools: {json.dumps(queries)}, or in an image, cache: false."
     )
 
 
