@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import ruptures
 from scipy import ndimage, stats
 
 _SHORTEST = 3
@@ -15,6 +14,8 @@ _SD_OF_MEDIAN_STEP = 1.048
 """For independent normal noise: its standard deviation, over the median size of the steps between neighbours."""
 _SMALLEST_STEP = 0.005
 _MOST_FREEDOM = 10
+_BLOCK = 64
+"""How many positions numpy is given at once. One at a time would be several times slower."""
 
 
 class Segment(NamedTuple):
@@ -52,14 +53,39 @@ def difference_by_chance(values: Sequence[float], risk: float) -> float:
     return float(stats.t.isf(risk / 2, min(freedom / 2, _MOST_FREEDOM)) * deviation * np.sqrt(2))
 
 
+def optimal_partition(values: Any, penalty: float) -> list[int]:
+    """The edges that minimise the squared error about each segment's mean, plus a penalty for each segment."""
+    count = len(values)
+    sums = np.concatenate([[0], np.cumsum(values - np.mean(values))])
+    # The sum of the squared values is the same for every partition, so it is left out of the costs.
+    best, previous = np.full(count + 1, np.inf), np.zeros(count + 1, int)
+    best[0] = 0
+    for first in range(_SHORTEST, count + 1, _BLOCK):
+        ends = np.arange(first, min(first + _BLOCK, count + 1))
+        starts = np.arange(ends[-1])
+        lengths = ends[:, None] - starts
+        costs = penalty - (sums[ends, None] - sums[starts]) ** 2 / np.maximum(lengths, 1)
+        costs[lengths < _SHORTEST] = np.inf
+        while True:  # A segment may also start within this block.
+            totals = costs + best[starts]
+            previous[ends] = totals.argmin(axis=1)
+            lowest = totals[ends - first, previous[ends]]
+            if np.array_equal(lowest, best[ends], equal_nan=True):
+                break
+            best[ends] = lowest
+    edges = [count]
+    while edges[-1]:
+        edges.append(int(previous[edges[-1]]))
+    return edges[::-1]
+
+
 def _bounds(logs: Any) -> list[tuple[int, int]]:
     if len(logs) < 2 * _SHORTEST:
         return [(0, len(logs))]
     steps = np.abs(np.diff(logs))
     noise = max(np.median(steps) * _SD_OF_MEDIAN_STEP, _SMALLEST_STEP / 2)
     smooth = ndimage.median_filter(logs - logs[0], size=2 * _SHORTEST - 1, mode="mirror")
-    finder = ruptures.KernelCPD(kernel="linear", min_size=_SHORTEST).fit(smooth / noise)
-    edges = [0, *map(int, finder.predict(pen=_PENALTY * np.log(len(logs))))]
+    edges = optimal_partition(smooth / noise, _PENALTY * np.log(len(logs)))
     # A machine's slow drift is no step: one must stand out from the scatter on its two sides.
     while len(edges) > 2:
         sizes = [_prominence(logs[a:b], logs[b:c]) for a, b, c in zip(edges, edges[1:], edges[2:], strict=False)]

@@ -12,7 +12,7 @@ from crossrig_tasks.benchmark.history.settings import HistorySettings
 if TYPE_CHECKING:
     from crossrig_tasks.benchmark.history.store import HistoryStore
 
-_EXTRA = ("obstore", "ruptures", "vl_convert")
+_EXTRA = ("obstore", "scipy", "vl_convert")
 
 
 def add_history(parser: argparse.ArgumentParser) -> None:
