@@ -36,8 +36,8 @@ def install() -> None:
     do("Run again", f"{activate}; cd own; crossrig run //...")
     main_job = "mkdir empty; cd empty; crossrig init --with models; nox -s benchmark-x86"
     do("The main job, from the wheel", f"{activate}; {main_job}", 16)
-    from_git = "other/bin/pip install --quiet git+file://$PWD/source; cd empty; ../other/bin/nox -s benchmark-x86"
-    do("The main job, from a git URL", f"git clone -q /given/bundle source; python3 -m venv other; {from_git}", 16)
+    from_clone = "other/bin/pip install --quiet $PWD/source; cd empty; ../other/bin/nox -s benchmark-x86"
+    do("The main job, from a clone", f"git clone -q /given/bundle source; python3 -m venv other; {from_clone}", 16)
 
 
 def checkout() -> None:
