@@ -21,7 +21,10 @@ _CONFIGURATION = (
     "tox.ini",
     "setup.cfg",
 )
-_SHARDS = {"plugins/crossrig_shards.py": str(Path(__file__).parent / "programs/shard_plugin.py")}
+_PLUGINS = {
+    "plugins/crossrig_shards.py": str(Path(__file__).parent / "programs/shard_plugin.py"),
+    "plugins/crossrig_workers.py": str(Path(__file__).parent / "programs/worker_plugin.py"),
+}
 
 
 class PytestOptions(PythonOptions, frozen=True):
@@ -34,7 +37,7 @@ def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterat
     task = extend_task(
         with_subpackages(task, context),
         more_inputs=existing_inputs(context, above),
-        program=_SHARDS,
+        program=_PLUGINS,
         description=task.description or "run pytest",
         scratch=True,
         env={"CROSSRIG_FORGETFUL": "1"}

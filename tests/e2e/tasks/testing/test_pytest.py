@@ -88,3 +88,31 @@ def test_a_secret_in_a_tests_id_is_kept_nowhere(rig):
     declare(rig, "secret_env: [TOKEN]", suite)
     rig("run", "//p:t", variables={"TOKEN": "hunter2"}, status=1)
     assert [path for path in rig.root.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "in_one_process"), [("cpus: 2", False), ("cpus: 2, env: {PYTHONHASHSEED: random}", True)]
+)
+def test_tests_may_be_parametrised_over_a_set(rig, keys, in_one_process):
+    declare(rig, keys, "import pytest\n@pytest.mark.parametrize('x', set('abcdefghijklmnop'))\ndef test_it(x): pass")
+    result = rig("run", "//p:t", "-j", "2")
+    assert result.tasks["//p:t"]["tests"]["passed"] == 16
+    assert ("in one process" in result.stdout) == in_one_process
+
+
+def test_shards_agree_on_tests_that_are_numbered_in_a_sets_order(rig):
+    suite = """
+        import pytest
+        @pytest.mark.parametrize("x", {(letter,) for letter in "abcdefghijklmnop"})
+        def test_it(x):
+            with open("../seen", "a") as seen: seen.write(x[0])
+    """
+    declare(rig, "shards: 2", suite)
+    rig("run", "//p:t")
+    assert "".join(sorted(rig.read("seen"))) == "abcdefghijklmnop"
+
+
+def test_a_project_may_turn_xdist_off(rig):
+    declare(rig, "cpus: 2")
+    rig.write({"p/pytest.ini": "[pytest]\naddopts = -p no:xdist"})
+    assert rig("run", "//p:t", "-j", "2").tasks["//p:t"]["tests"]["passed"] == 3

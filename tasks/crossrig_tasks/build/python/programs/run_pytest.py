@@ -2,46 +2,47 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.subprocesses import accept_shard, become, without_test_protocol
+from crossrig_tasks.build.python.programs.bytecode import discard_stale_bytecode
+from crossrig_tasks.program_api.subprocesses import accept_shard, attempt, become, without_test_protocol
 
 
 def main(arguments: list[str], *, installed: bool = False) -> None:
     """If the package is `installed`, its folder stays off the path: the sources lack its compiled parts."""
     workers = 1 if "CROSSRIG_INTERACTIVE" in os.environ else int(os.environ["CROSSRIG_CPUS"])
     cache = os.environ["TMPDIR" if os.environ.pop("CROSSRIG_FORGETFUL", "") else "CROSSRIG_SCRATCH"]
-    options = ["-n", str(workers if workers > 1 else 0), "-o", f"cache_dir={cache}/pytest"]
+    xdist_option = f"--numprocesses={workers if workers > 1 else 0}"
+    options = [xdist_option, "-p", "crossrig_workers", "-o", f"cache_dir={cache}/pytest"]
     if "XML_OUTPUT_FILE" in os.environ:
         options.append(f"--junitxml={os.environ['XML_OUTPUT_FILE']}")
-    _discard_stale_bytecode()
+    discard_stale_bytecode()
     index, shards = accept_shard()
-    variables = without_test_protocol() | {"PYTEST_XDIST_AUTO_NUM_WORKERS": str(workers)}
+    differ = Path(os.environ["TMPDIR"], "workers-differ")
+    path = filter(None, [os.environ.get("PYTHONPATH"), os.path.join(os.environ["CROSSRIG_PROGRAM"], "plugins")])
+    variables = {
+        "PYTHONHASHSEED": "0",  # So that every worker and shard finds a set of strings in the same order.
+        **without_test_protocol(),
+        "PYTHONPATH": os.pathsep.join(path),
+        "PYTEST_XDIST_AUTO_NUM_WORKERS": str(workers),
+        "CROSSRIG_XDIST_OPTION": xdist_option,
+        "CROSSRIG_WORKERS_DIFFER": str(differ),
+    }
     if shards > 1:
-        path = filter(None, [variables.get("PYTHONPATH"), os.path.join(os.environ["CROSSRIG_PROGRAM"], "plugins")])
-        variables |= {
-            "PYTHONPATH": os.pathsep.join(path),
-            "CROSSRIG_SHARD_INDEX": str(index),
-            "CROSSRIG_SHARDS": str(shards),
-        }
+        variables |= {"CROSSRIG_SHARD_INDEX": str(index), "CROSSRIG_SHARDS": str(shards)}
         options += ["-p", "crossrig_shards"]
     os.environ.clear()
     os.environ.update(variables)
-    become([*(["pytest"] if installed else ["python", "-m", "pytest"]), *options, *arguments])
-
-
-def _discard_stale_bytecode() -> None:
-    """Python knows a source by its size and its time to the second, so it can miss an edit."""
-    for source in (Path(os.environ["CROSSRIG_ROOT"], path) for path in input_paths() if path.endswith(".py")):
-        for compiled in source.parent.glob(f"__pycache__/{glob.escape(source.stem)}.*.pyc"):
-            with suppress(OSError):  # Another task may be doing the same.
-                if source.stat().st_ctime_ns >= compiled.stat().st_mtime_ns:
-                    compiled.unlink()
+    command = [*(["pytest"] if installed else ["python", "-m", "pytest"]), *options, *arguments]
+    if workers > 1:
+        status = attempt(command)
+        if not (status and differ.exists()):
+            sys.exit(status)
+        print("xdist's workers collected different tests, so they run in one process instead.", flush=True)
+        command[command.index(xdist_option)] = "--numprocesses=0"
+    become(command)
 
 
 if __name__ == "__main__":
