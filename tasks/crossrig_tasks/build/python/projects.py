@@ -11,10 +11,14 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from crossrig.api import PlanContext, UsageError, ancestors, is_within, join_path
+from crossrig_tasks.build.python.outside_files import outside_paths
 
 PYPROJECT = "pyproject.toml"
+SETUP_SCRIPT = "setup.py"
 UV_LOCK = "uv.lock"
 _OTHER_LOCKS = ("pylock.toml", "requirements.lock", "requirements.txt")
+LOCKS = (UV_LOCK, *_OTHER_LOCKS)
+_PINNED = re.compile(r"[\w.-]+(\[[^\]]*\])?\s*(===?\s*[^\s*,;]+(\s|;|$)|@.*(sha256[=:]|@[0-9a-f]{40}))")
 T = TypeVar("T")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?")
 
@@ -24,6 +28,7 @@ class _Project(msgspec.Struct, rename="kebab"):
     requires_python: str = ""
     dependencies: list[str] = []
     optional_dependencies: dict[str, list[str]] = {}
+    dynamic: list[str] = []
 
 
 class _Uv(msgspec.Struct, rename="kebab"):
@@ -67,6 +72,14 @@ class PyProject(msgspec.Struct, rename="kebab"):
         )
         return [name for name in known if isinstance(defaults, str) or name in defaults]
 
+    def requirements(self, extras: Iterable[str], groups: Iterable[str]) -> list[str]:
+        project = self.project or _Project("")
+        return [
+            *project.dependencies,
+            *(text for name in extras for text in project.optional_dependencies.get(name, ())),
+            *(text for name in (*self.default_groups, *groups) for text in self.group(name)),
+        ]
+
     def group(self, name: str, seen: tuple[str, ...] = ()) -> Iterator[str]:
         yield from self.tool.uv.dev_dependencies if name == "dev" else ()
         for item in self.dependency_groups.get(name, ()) if name not in seen else ():
@@ -94,13 +107,42 @@ def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def requirement_name(text: str) -> str | None:
+    match = _REQUIREMENT.match(text)
+    return canonical(match[1]) if match else None
+
+
+def needing_a_lock(requirements: Iterable[str]) -> list[str]:
+    return [text for text in requirements if canonical(text) not in ("pytest", "pytest-xdist")]
+
+
+def unpinned_lines(requirements_file: bytes) -> Iterator[tuple[int, str]]:
+    """With their numbers."""
+    lines = [line.strip() for line in requirements_file.decode("utf-8-sig", "replace").splitlines()]
+    for number, line in enumerate(lines, 1):
+        whole = " ".join(lines[number - 1 : number + line.endswith("\\")])  # A URL's hash may be on the next line.
+        is_setting = line.startswith("--") and not line.startswith(("--requirement", "--constraint", "--editable"))
+        if line and not re.match(r"#|(-e\s+)?(\.|file:)", line) and not is_setting and not _PINNED.match(whole):
+            yield number, line
+
+
 class Projects:
     def __init__(self, context: PlanContext) -> None:
         self._context = context
-        self._read: dict[str, Any] = {}
+        self._read: dict[tuple[str, type], Any] = {}
 
     def at(self, folder: str) -> PyProject | None:
         return self._toml(join_path(folder, PYPROJECT), PyProject)
+
+    def to_install(self, folder: str) -> PyProject | None:
+        """As for pip, a `setup.py` makes a project of a folder whose `pyproject.toml` describes none."""
+        own = self.at(folder)
+        if (own and (own.project or own.build_system)) or not self._context.consult(join_path(folder, SETUP_SCRIPT)):
+            return own
+        return msgspec.structs.replace(own or PyProject(), build_system={"requires": ["setuptools"]})
+
+    def outside_paths(self, folder: str) -> list[str]:
+        return outside_paths(folder, self._toml(join_path(folder, PYPROJECT), dict) or {})
 
     def locked(self, lock: str) -> dict[str, str | None]:
         """The folder of each package of a uv.lock, or None if it comes from elsewhere."""
@@ -186,15 +228,15 @@ class Projects:
         return {canonical(read.project.name): folder for folder, read in found if read and read.project}
 
     def _toml(self, path: str, kind: type[T]) -> T | None:
-        if path not in self._read:
+        if (path, kind) not in self._read:
             data = self._context.read(path)
             try:
-                self._read[path] = (
+                self._read[path, kind] = (
                     None if data is None else msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), kind)
                 )
             except ValueError as error:
                 raise UsageError(f"{path}: {error}") from None
-        found: T | None = self._read[path]
+        found: T | None = self._read[path, kind]
         return found
 
 

@@ -26,15 +26,15 @@ from crossrig_tasks.build.python.projects import (
     Projects,
     PyProject,
     Requirements,
-    canonical,
+    needing_a_lock,
     projects_of,
+    unpinned_lines,
 )
 from crossrig_tasks.network_variables import INSTALLER_SETTINGS, PROXIES
 from crossrig_tasks.program import bare_program
 from crossrig_tasks.task_edits import existing_inputs, extend_task, resolve_path
 
 _FOLDER = "build/python"
-_PINNED = re.compile(r"[\w.-]+(\[[^\]]*\])?\s*(===?\s*[^\s*,;]+(\s|;|$)|@.*(sha256[=:]|@[0-9a-f]{40}))")
 
 
 class PythonOptions(msgspec.Struct, frozen=True):
@@ -69,7 +69,7 @@ def in_venv(
     task: Task, options: PythonOptions, context: PlanContext, flags: list[str], command: Sequence[str]
 ) -> Iterator[Task]:
     projects = projects_of(context)
-    own = projects.at(task.folder)
+    own = projects.to_install(task.folder)
     if own is None:
         raise task.origin.at("uses").error(
             context.root, f"{task.display_name} has no {join_path(task.folder, PYPROJECT)}."
@@ -95,7 +95,7 @@ def in_venv(
     elif lock:
         _require_pins(lock, context)
         flags += [f"--requires={text}" for text in needs.outside]
-    elif unlocked := _needing_a_lock(needs):
+    elif unlocked := needing_a_lock(needs.outside):
         problem = (
             f'{task.display_name} needs "{unlocked[0]}", but has no lock file. Run `uv lock` beside its {PYPROJECT}.'
         )
@@ -118,15 +118,12 @@ def _lock_and_needs(
 ) -> tuple[str | None, Requirements]:
     projects = projects_of(context)
     extras = own.project.optional_dependencies if own.project else {}
-    wanted = [
-        *(own.project.dependencies if own.project else ()),
-        *(text for name in options.extras for text in extras.get(name, ())),
-    ]
-    wanted += [text for name in (*own.default_groups, *options.groups) for text in own.group(name)]
+    wanted = own.requirements(options.extras, options.groups)
     if options.lock:
         lock: str | None = resolve_path(task, context, "lock", options.lock)
     else:
-        lock = projects.find_lock(task.folder, needed=bool(_needing_a_lock(projects.needs(task.folder, wanted, None))))
+        unlocked = needing_a_lock(projects.needs(task.folder, wanted, None).outside)
+        lock = projects.find_lock(task.folder, needed=bool(unlocked))
     if lock and not context.consult(lock):
         raise task.origin.at("lock").error(context.root, f"{task.display_name} has no {lock}.")
     top = projects.at(posixpath.dirname(lock)) if lock and lock.endswith(UV_LOCK) else None
@@ -136,10 +133,6 @@ def _lock_and_needs(
                 problem = f'{join_path(task.folder, PYPROJECT)} has no "{name}" among its {key}.{suggest(name, known)}'
                 raise task.origin.at(key).error(context.root, problem)
     return lock, projects.needs(task.folder, wanted, lock)
-
-
-def _needing_a_lock(needs: Requirements) -> list[str]:
-    return [text for text in needs.outside if canonical(text) not in ("pytest", "pytest-xdist")]
 
 
 def _sync_flags(folder: str, own: PyProject, lock: str, options: PythonOptions, projects: Projects) -> Iterator[str]:
@@ -162,14 +155,11 @@ def _chosen_python(folder: str, context: PlanContext) -> str | None:
 
 
 def _require_pins(lock: str, context: PlanContext) -> None:
-    lines = [] if lock.endswith(".toml") else (context.read(lock) or b"").decode("utf-8-sig", "replace").splitlines()
-    for number, line in enumerate(map(str.strip, lines), 1):
-        is_setting = line.startswith("--") and not line.startswith(("--requirement", "--constraint", "--editable"))
-        if line and not re.match(r"#|(-e\s+)?(\.|file:)", line) and not is_setting and not _PINNED.match(line):
-            raise UsageError(
-                f'{lock}:{number}: "{line}" is not pinned to one version, so this is not a lock file. '
-                "Write one with `uv lock`, or with `uv pip compile --generate-hashes`."
-            )
+    for number, line in unpinned_lines(b"" if lock.endswith(".toml") else context.read(lock) or b""):
+        raise UsageError(
+            f'{lock}:{number}: "{line}" is not pinned to one version, so this is not a lock file. '
+            "Write one with `uv lock`, or with `uv pip compile --generate-hashes`."
+        )
 
 
 def _helper_task(folder: str, name: str, python: str, output: str) -> Task:
@@ -194,7 +184,7 @@ def _wheel_task(folder: str, python: str, projects: Projects, context: PlanConte
         bare_program(context, "crossrig_tasks.build.python.programs.build_wheel", folder, "wheel"),
         description=f"build its wheel for Python {python}".rstrip(),
         source_folders=(folder, *context.subpackages(folder)),
-        more_inputs=tuple(inputs),
+        more_inputs=(*existing_inputs(context, projects.outside_paths(folder)), *inputs),
         deps=settings.deps,
         env=settings.env,
         tools=COMPILERS,

@@ -1,6 +1,7 @@
 """Venvs from the user's own projects and locks."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -213,3 +214,59 @@ def test_a_project_described_by_setup_cfg_is_installed(rig):
         }
     )
     rig("run", "//...")
+
+
+def test_a_readme_above_the_project_is_an_input_of_its_wheel(rig):
+    """Poetry allows that. Flit and Hatch refuse it, with or without crossrig."""
+    rig.write({"registry.yaml": TEMPLATE % "", "libs/README.md": "first"})
+    check = "'first' in metadata('app').get_payload()"
+    project(rig, "app", more='readme = "../README.md"', body="from importlib.metadata import metadata", check=check)
+    poetry = rig.read("libs/app/pyproject.toml").replace('["uv_build"]', '["poetry-core"]')
+    rig.write({"libs/app/pyproject.toml": poetry.replace('"uv_build"', '"poetry.core.masonry.api"')})
+    rig("run", "//...")
+    rig.write({"libs/README.md": "second"})
+    assert "assert 'first' in 'second" in rig("run", "//...", status=1).stdout
+
+
+def test_a_build_that_lacks_a_file_names_the_key_that_supplies_it(rig):
+    rig.write(
+        {
+            "registry.yaml": TEMPLATE % "",
+            "VERSION": "1",
+            "libs/old/pyproject.toml": '[build-system]\nrequires = ["setuptools"]\n',
+            "libs/old/setup.py": "import setuptools\nsetuptools.setup(version=open('../../VERSION').read())",
+            "libs/old/test_it.py": "def test_it(): pass",
+        }
+    )
+    said = rig("run", "//...", status=1).stdout
+    assert "libs/old/pyproject.toml:\n  | [tool.crossrig.wheel]\n  | inputs = [" in said
+
+
+def test_a_setup_script_with_an_extension_and_tests_inside_its_package_is_installed(rig, need):
+    need("cc")
+    rig.write(
+        {
+            "tasks.yaml": "tasks: {t: {uses: pytest, lock: requirements.lock}}",
+            "requirements.lock": "",
+            "setup.py": """
+                from setuptools import Extension, setup
+                setup(name="old", version="1", packages=["old"], ext_modules=[Extension("old._c", ["c.c"])])
+            """,
+            "c.c": """
+                #include <Python.h>
+                static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_c"};
+                PyMODINIT_FUNC PyInit__c(void) { return PyModule_Create(&module); }
+            """,
+            "old/__init__.py": "",
+            "old/test_it.py": "def test_it(): import old._c",
+        }
+    )
+    assert rig("run", "//...").tasks["//:t"]["tests"]["passed"] == 1
+
+
+def test_any_command_sees_an_edit_that_bytecode_would_hide(rig):
+    rig.write({"pyproject.toml": "", "tasks.yaml": "tasks: {t: {uses: python, run: [python, -c, import helper]}}"})
+    for value in (1, 2):
+        rig.write({"helper.py": f"print('it is', {value})"})
+        os.utime(rig.root / "helper.py", (1e9, 1e9))
+        assert f"it is {value}" in rig("run", "//:t").stdout

@@ -24,7 +24,12 @@ def main() -> None:
         variables.setdefault("SETUPTOOLS_SCM_PRETEND_VERSION", "0")  # git's state is not keyed, so it is not there.
     command = [find_uv_bin(), "build", "--wheel", "--python", os.environ["CROSSRIG_PYTHON"], "--no-sources"]
     Path(".gitignore").write_text("*\n")  # This folder is under build/, which the workspace may not ignore.
-    call([*command, "--out-dir", output, str(copy / project)], variables=variables)
+    failure = (
+        "The wheel is built from a copy of the project's folder, without the files that git ignores. "
+        f"If the build lacks a file, add it to {os.path.join(project, 'pyproject.toml')}:\n"
+        '[tool.crossrig.wheel]\ninputs = ["//path/from/the/root"]'
+    )
+    call([*command, "--out-dir", output, str(copy / project)], variables=variables, failure=failure)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from uv import find_uv_bin
 
 from crossrig_tasks.build.python.programs import run_pytest
+from crossrig_tasks.build.python.programs.bytecode import discard_stale_bytecode
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.subprocesses import become
 
@@ -95,6 +97,11 @@ def _marked(marks: dict[Path, str]) -> bool:
     return all(path.is_file() and path.read_text() == mark for path, mark in marks.items())
 
 
+def _holds_tests(wheels: Path) -> bool:
+    with zipfile.ZipFile(next(wheels.glob("*.whl"))) as wheel:
+        return any(re.search(r"/(test_\w*|\w*_test|conftest)\.py$", name) for name in wheel.namelist())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lock")
@@ -112,7 +119,10 @@ def main() -> None:
         compiled = arguments.installed and not any(Path(ROOT, arguments.wheels[0]).glob("*-none-any.whl"))
         if compiled and arguments.choose_import_mode:
             command.insert(0, "--import-mode=append")  # Or the sources, which lack the extension, could come first.
+            if _holds_tests(Path(ROOT, arguments.wheels[0])):
+                os.environ.setdefault("PY_IGNORE_IMPORTMISMATCH", "1")  # pytest imports their installed copies.
         run_pytest.main(command, installed=arguments.installed)
+    discard_stale_bytecode()
     become(command)
 
 
