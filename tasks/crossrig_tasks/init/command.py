@@ -1,6 +1,7 @@
 """Start a workspace in this folder, or add to the one that holds it. No file is overwritten.
 
-It writes registry.yaml, a noxfile.py, and a tasks.yaml for each CMake, pytest and Bazel project that it finds.
+It writes registry.yaml, a noxfile.py, and a tasks.yaml for each CMake, pytest and Bazel project that it finds. For a
+Python project that needs a lock file and has none, it asks uv to write requirements.lock.
 
 examples:
   crossrig init
@@ -9,6 +10,7 @@ examples:
 
 import argparse
 import os
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from crossrig.api import (
     root_above,
     write_atomically,
 )
-from crossrig_tasks.init.project_detection import find_projects
+from crossrig_tasks.init.project_detection import find_projects, python_folders
 from crossrig_tasks.init.tasks_yaml import Draft, draft, text_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -54,7 +56,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
         raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
     projects = find_projects(workspace)
-    written = _adopt(root, projects)
+    written = _adopt(root, projects, python_folders(workspace))
     if faulty := _fault(root, plugins):
         _comment_out_faults(root, plugins, written)
     if not projects and not workspace.plan.tasks:
@@ -71,14 +73,16 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     return 0
 
 
-def _adopt(root: Path, projects: Mapping[str, Sequence[str]]) -> dict[str, list[Draft]]:
+def _adopt(root: Path, projects: Mapping[str, Sequence[str]], pythons: Sequence[str]) -> dict[str, list[Draft]]:
     """Returns the files that it has written."""
     written = {}
     for folder, types in projects.items():
-        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root / folder, name) for name in types]
+        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root, folder, name, pythons) for name in types]
+        for name in filter(None, (one.wrote for one in drafts)):
+            print(printable(f"Wrote  {os.path.relpath(root / name)}"))
         if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):
             written[file] = drafts
-            print(*(f"  {one.caveat}\n" for one in drafts if one.caveat), sep="", end="")
+            print(*(textwrap.indent(f"{one.caveat}\n", "  ") for one in drafts if one.caveat), sep="", end="")
         else:
             print("To add to it:\n", *(one.lines for one in drafts), sep="", end="")
     return written

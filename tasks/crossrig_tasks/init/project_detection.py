@@ -40,6 +40,11 @@ def find_projects(workspace: Workspace) -> dict[str, list[str]]:
     return dict(sorted(found.items()))
 
 
+def python_folders(workspace: Workspace) -> list[str]:
+    walked = workspace.folders.walk(workspace.plan.settings.ignore)
+    return [folder for folder, listing in walked if "pyproject.toml" in listing[0] and not _OTHERS_CODE.search(folder)]
+
+
 def _cmake(root: Path, files: Files) -> Iterator[str]:
     for folder, names in files.items():
         if "CMakeLists.txt" in names and _CMAKE_PROJECT.search((root / folder / "CMakeLists.txt").read_bytes()):

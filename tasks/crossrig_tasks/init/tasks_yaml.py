@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from crossrig_tasks.build.python.projects import PYPROJECT, PyProject
+from crossrig.api import join_path, printable
+from crossrig_tasks.build.python.projects import PYPROJECT, PyProject, canonical
+from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets, usual_preset
+from crossrig_tasks.init.python_lock import LOCK, TEST_NAMES, sources_to_lock, write_lock
 
-_TEST_EXTRAS = ("test", "tests", "testing", "dev")
 _DESCRIBED_ELSEWHERE = ("setup.py", "setup.cfg", "requirements.txt")
 
 
@@ -19,6 +21,8 @@ class Draft(NamedTuple):
     caveat: str = ""
     fault: str = ""
     """Why it is commented out."""
+    wrote: str = ""
+    """A file that was written for it."""
 
     @property
     def lines(self) -> str:
@@ -31,17 +35,45 @@ def text_of(drafts: Iterable[Draft]) -> str:
     return "tasks:\n" + "".join(one.lines for one in drafts)
 
 
-def draft(folder: Path, uses: str) -> Draft:
-    if uses != "pytest":
-        return Draft(uses)
+def draft(root: Path, folder: str, uses: str, python_folders: Iterable[str]) -> Draft:
+    """A Python project that lacks a lock is given one."""
+    if uses == "pytest":
+        others = (_pyproject(root / other).project for other in python_folders if other != folder)
+        return _pytest(root, folder, {canonical(project.name) for project in others if project})
+    return _cmake(root / folder) if uses == "cmake" else Draft(uses)
+
+
+def _cmake(folder: Path) -> Draft:
+    presets = shared_presets(folder)
+    preset = usual_preset(presets)
+    keys = f", preset: {preset}" * bool(preset) + ", test: true" * module_enables_tests(folder)
+    caveat = f'To use a preset, add "preset:" with one of: {", ".join(presets)}.' * bool(presets and not preset)
+    return Draft("cmake", keys, caveat)
+
+
+def _pytest(root: Path, folder: str, siblings: set[str]) -> Draft:
+    here = root / folder
+    own = _pyproject(here)
+    extras = [name for name in TEST_NAMES if own.project and name in own.project.optional_dependencies][:1]
+    groups = [name for name in TEST_NAMES if name in own.dependency_groups and name not in own.default_groups][:1]
+    keys = "".join(f", {key}: [{names[0]}]" for key, names in (("extras", extras), ("groups", groups)) if names)
+    described = own.project or own.build_system or own.dependency_groups
+    hidden = own.project and not own.packaged and (here / "src").is_dir()
+    caveat = f"Its {PYPROJECT} has no [build-system], so what is in src/ is not installed." * bool(hidden)
+    installable = described or (here / "setup.py").is_file()
+    if installable and not described and (here / LOCK).exists():  # Only that key has a setup.py installed.
+        return Draft("pytest", f", lock: {LOCK}")
+    if installable and (sources := sources_to_lock(root, folder, own, extras, groups, siblings)):
+        if not (failure := write_lock(here, sources)):
+            return Draft("pytest", f"{keys}, lock: {LOCK}", caveat, wrote=join_path(folder, LOCK))
+        caveat = f"{caveat}\nuv could not write its {LOCK}: {printable(textwrap.shorten(failure, 400))}".strip()
+    if not described and any((here / name).exists() for name in _DESCRIBED_ELSEWHERE):
+        caveat = f"{caveat}\nWith no project in a {PYPROJECT}, only pytest is installed.".strip()
+    return Draft("pytest", keys, caveat)
+
+
+def _pyproject(folder: Path) -> PyProject:
     try:
-        own = msgspec.toml.decode((folder / PYPROJECT).read_bytes(), type=PyProject)
+        return msgspec.toml.decode((folder / PYPROJECT).read_bytes(), type=PyProject)
     except (FileNotFoundError, ValueError):  # Planning names a fault in it.
-        own = PyProject()
-    if not (own.project or own.build_system or own.dependency_groups):
-        elsewhere = any((folder / name).exists() for name in _DESCRIBED_ELSEWHERE)
-        return Draft(uses, caveat=f"With no project in a {PYPROJECT}, only pytest is installed." * elsewhere)
-    extras = [name for name in _TEST_EXTRAS if own.project and name in own.project.optional_dependencies]
-    hidden = not own.packaged and (folder / "src").is_dir()
-    caveat = f"Its {PYPROJECT} has no [build-system], so what is in src/ is not installed." * hidden
-    return Draft(uses, f", extras: [{extras[0]}]" if extras else "", caveat)
+        return PyProject()

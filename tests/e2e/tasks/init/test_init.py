@@ -105,11 +105,12 @@ def test_nothing_is_overwritten_and_a_second_time_adds_nothing(rig):
     assert "Wrote" not in rig("init").stdout and files(rig) == after
 
 
-def test_a_project_that_cannot_run_yet_is_a_comment_that_says_why(rig):
-    project = '[project]\nname = "p"\nversion = "1"\ndependencies = ["numpy"]'
+def test_a_project_that_cannot_run_yet_is_a_comment_that_says_why(rig, wheel):
+    project = '[project]\nname = "p"\nversion = "1"\ndependencies = ["absent"]'
     rig.write(REPOSITORY | {"native/pyproject.toml": project, "native/tests/test_p.py": ""})
     said = rig("init").stdout
     assert '"pytest" is commented out' in said and "Next: mend" in said
+    assert "uv could not write its requirements.lock" in said and not (rig.root / "native/requirements.lock").exists()
     assert "Run `uv lock`" in rig.read("native/tasks.yaml") and "  # pytest: {uses" in rig.read("native/tasks.yaml")
     assert labels(rig) == ["//native:cmake", "//native:cmake-test", "//scripts é:pytest"]
 
@@ -127,3 +128,71 @@ def test_actionlint_accepts_the_workflow(rig, need):
     need("actionlint", "shellcheck")
     rig("init", "--with", "ci")
     subprocess.run(["actionlint", ".github/workflows/crossrig.yml"], cwd=rig.root, check=True)
+
+
+PROJECT = '[project]\nname = "p"\nversion = "1"\n'
+SCRIPT = "import setuptools\nsetuptools.setup(name='p', version='1', py_modules=[], %s)"
+
+
+@pytest.mark.parametrize(
+    "described",
+    [
+        {"pyproject.toml": PROJECT + 'dependencies = ["crtool"]'},
+        {"pyproject.toml": PROJECT + '[dependency-groups]\ntests = ["crtool"]'},
+        {"pyproject.toml": PROJECT, "requirements/tests.txt": "crtool"},
+        {"pyproject.toml": PROJECT, "requirements.txt": "crtool"},
+        {"setup.py": SCRIPT % "extras_require={'test': ['crtool']}"},
+    ],
+)
+def test_a_project_with_no_lock_is_given_one(rig, wheel, described):
+    wheel("crtool", 1)
+    for name in ("UV_OFFLINE", "UV_CACHE_DIR"):
+        del rig.variables[name]
+    vendored = f"crtool @ {(rig.outside / 'crtool-1-py3-none-any.whl').as_uri()}"  # So that no index is asked for it.
+    rig.write({name: text.replace("crtool", vendored) for name, text in described.items()})
+    rig.write({"test_it.py": "import crtool\ndef test_it(): pass"})
+    said = rig("init").stdout
+    assert "Wrote  requirements.lock" in said and "--hash=sha256:" in rig.read("requirements.lock")
+    assert rig("run", "//...").tasks["//:pytest"]["tests"]["passed"] == 1
+
+
+def test_a_lock_is_never_replaced_and_a_sibling_is_not_sought_in_the_index(rig, wheel):
+    pinned = wheel("crtool", 1)
+    rig.write(
+        {
+            "a/pyproject.toml": PROJECT + 'dependencies = ["crtool"]',
+            "a/test_a.py": "",
+            "b/pyproject.toml": '[project]\nname = "crtool"\nversion = "1"',
+            "c/pyproject.toml": '[project]\nname = "c"\nversion = "1"',
+            "c/requirements.lock": pinned,
+            "c/requirements-test.txt": "crtool",
+            "c/test_c.py": "",
+        }
+    )
+    rig("init")
+    assert not (rig.root / "a/requirements.lock").exists() and rig.read("c/requirements.lock") == pinned
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [(["asan", "dev"], "  cmake: {uses: cmake, preset: dev}\n"), (["asan"], "one of: asan.\n  cmake: {uses: cmake}\n")],
+)
+def test_a_usual_preset_is_chosen_if_it_suits_this_machine(rig, need, names, expected):
+    need("cmake")
+    presets = [{"name": "default", "condition": False}, *({"name": name} for name in names)]
+    rig.write({"CMakeLists.txt": CMAKE, "CMakePresets.json": json.dumps({"version": 3, "configurePresets": presets})})
+    rig("init")
+    assert rig.read("tasks.yaml").endswith(expected)
+
+
+def test_tests_that_an_included_module_enables_are_run(rig, need):
+    need("cmake", "cc")
+    rig.write(
+        {
+            "CMakeLists.txt": CMAKE.replace("enable_testing()", "include(own.cmake)"),
+            "own.cmake": "enable_testing()",
+            "src/CMakeLists.txt": "add_test(NAME t COMMAND true)",
+        }
+    )
+    rig("init")
+    assert rig("run", "//...").tasks["//:cmake-test"]["tests"]["passed"] == 1
