@@ -26,7 +26,7 @@ from crossrig.api import (
     write_atomically,
 )
 from crossrig_tasks.init.project_detection import find_projects, python_folders
-from crossrig_tasks.init.tasks_yaml import Draft, draft, text_of
+from crossrig_tasks.init.tasks_yaml import Draft, draft, project_names, text_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
@@ -56,7 +56,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
         raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
     projects = find_projects(workspace)
-    written = _adopt(root, projects, python_folders(workspace))
+    written = _adopt(root, projects, project_names(root, python_folders(workspace)))
     if faulty := _fault(root, plugins):
         _comment_out_faults(root, plugins, written)
     if not projects and not workspace.plan.tasks:
@@ -73,11 +73,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     return 0
 
 
-def _adopt(root: Path, projects: Mapping[str, Sequence[str]], pythons: Sequence[str]) -> dict[str, list[Draft]]:
+def _adopt(root: Path, projects: Mapping[str, Sequence[str]], python_names: set[str]) -> dict[str, list[Draft]]:
     """Returns the files that it has written."""
     written = {}
     for folder, types in projects.items():
-        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root, folder, name, pythons) for name in types]
+        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root, folder, name, python_names) for name in types]
         for name in filter(None, (one.wrote for one in drafts)):
             print(printable(f"Wrote  {os.path.relpath(root / name)}"))
         if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):

@@ -35,11 +35,14 @@ def text_of(drafts: Iterable[Draft]) -> str:
     return "tasks:\n" + "".join(one.lines for one in drafts)
 
 
-def draft(root: Path, folder: str, uses: str, python_folders: Iterable[str]) -> Draft:
+def project_names(root: Path, folders: Iterable[str]) -> set[str]:
+    return {canonical(project.name) for folder in folders if (project := _pyproject(root / folder).project)}
+
+
+def draft(root: Path, folder: str, uses: str, python_names: set[str]) -> Draft:
     """A Python project that lacks a lock is given one."""
     if uses == "pytest":
-        others = (_pyproject(root / other).project for other in python_folders if other != folder)
-        return _pytest(root, folder, {canonical(project.name) for project in others if project})
+        return _pytest(root, folder, python_names)
     return _cmake(root / folder) if uses == "cmake" else Draft(uses)
 
 
@@ -51,7 +54,7 @@ def _cmake(folder: Path) -> Draft:
     return Draft("cmake", keys, caveat)
 
 
-def _pytest(root: Path, folder: str, siblings: set[str]) -> Draft:
+def _pytest(root: Path, folder: str, python_names: set[str]) -> Draft:
     here = root / folder
     own = _pyproject(here)
     extras = [name for name in TEST_NAMES if own.project and name in own.project.optional_dependencies][:1]
@@ -60,6 +63,7 @@ def _pytest(root: Path, folder: str, siblings: set[str]) -> Draft:
     described = own.project or own.build_system or own.dependency_groups
     hidden = own.project and not own.packaged and (here / "src").is_dir()
     caveat = f"Its {PYPROJECT} has no [build-system], so what is in src/ is not installed." * bool(hidden)
+    siblings = python_names - {canonical(own.project.name) if own.project else ""}
     installable = described or (here / "setup.py").is_file()
     if installable and not described and (here / LOCK).exists():  # Only that key has a setup.py installed.
         return Draft("pytest", f", lock: {LOCK}")
