@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from crossrig.api import PlanContext, UsageError, ancestors, is_within, join_path
-from crossrig_tasks.build.python.outside_files import outside_paths
+from crossrig_tasks.build.python.wheel_inputs import artifact_patterns, outside_paths
 
 PYPROJECT = "pyproject.toml"
 SETUP_SCRIPT = "setup.py"
@@ -143,6 +143,9 @@ class Projects:
 
     def outside_paths(self, folder: str) -> list[str]:
         return outside_paths(folder, self._toml(join_path(folder, PYPROJECT), dict) or {})
+
+    def artifact_patterns(self, folder: str) -> list[str]:
+        return artifact_patterns(folder, self._toml(join_path(folder, PYPROJECT), dict) or {})
 
     def locked(self, lock: str) -> dict[str, str | None]:
         """The folder of each package of a uv.lock, or None if it comes from elsewhere."""

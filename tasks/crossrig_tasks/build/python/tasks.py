@@ -179,12 +179,14 @@ def _helper_task(folder: str, name: str, python: str, output: str) -> Task:
 def _wheel_task(folder: str, python: str, projects: Projects, context: PlanContext) -> Task:
     settings = (projects.at(folder) or PyProject()).tool.crossrig.wheel
     inputs = (text if text.startswith("//") else f"//{join_path(folder, text)}" for text in settings.inputs)
+    artifacts = projects.artifact_patterns(folder)
     return extend_task(
         _helper_task(folder, "python-wheel", python, "wheel"),
         bare_program(context, "crossrig_tasks.build.python.programs.build_wheel", folder, "wheel"),
         description=f"build its wheel for Python {python}".rstrip(),
         source_folders=(folder, *context.subpackages(folder)),
-        more_inputs=(*existing_inputs(context, projects.outside_paths(folder)), *inputs),
+        more_inputs=(*artifacts, *existing_inputs(context, projects.outside_paths(folder)), *inputs),
+        guessed_inputs=bool(artifacts and not settings.inputs),
         deps=settings.deps,
         env=settings.env,
         tools=COMPILERS,

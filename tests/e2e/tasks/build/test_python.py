@@ -270,3 +270,23 @@ def test_any_command_sees_an_edit_that_bytecode_would_hide(rig):
         rig.write({"helper.py": f"print('it is', {value})"})
         os.utime(rig.root / "helper.py", (1e9, 1e9))
         assert f"it is {value}" in rig("run", "//:t").stdout
+
+
+def test_ignored_files_that_hatch_packs_are_inputs_of_the_wheel(rig):
+    rig.write(
+        {
+            "tasks.yaml": "tasks: {t: {uses: pytest}}",
+            "pyproject.toml": """
+                build-system = {requires = ["hatchling"], build-backend = "hatchling.build"}
+                project = {name = "app", version = "1"}
+                tool.hatch.build.artifacts = ["*.mo", "/absent"]
+            """,
+            ".gitignore": "*.mo",
+            "src/app/__init__.py": "",
+            "src/app/fr.mo": "",
+            "test_it.py": "import app, os\ndef test_it(): assert 'fr.mo' in os.listdir(app.__path__[0])",
+        }
+    )
+    assert "matches no file" not in rig("run", "//...").stdout
+    rig.write({".venv/other.mo": ""})
+    assert set(rig("run", "//...").statuses.values()) == {"cached"}
