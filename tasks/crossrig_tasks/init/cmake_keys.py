@@ -23,6 +23,13 @@ def usual_preset(presets: list[str]) -> str | None:
     return next((name for usual in _USUAL_PRESETS for name in presets if name.lower() == usual), None)
 
 
+def tests_are_opt_in(folder: Path) -> bool:
+    """Whether they depend on BUILD_TESTING, without the module CTest that turns it on."""
+    text = (folder / "CMakeLists.txt").read_bytes()
+    asks = re.search(rb"(?im)^\s*if\s*\([^)]*\bBUILD_TESTING\b", text)
+    return bool(asks and _ENABLES_TESTS.search(text) and not re.search(rb"(?i)include\s*\(\s*CTest\b", text))
+
+
 def module_enables_tests(folder: Path) -> bool:
     """Whether it adds tests and leaves `enable_testing()` to a module that it includes, as KDE's projects do."""
     files = (path for depth in range(3) for path in folder.glob("*/" * depth + "CMakeLists.txt") if path.is_file())

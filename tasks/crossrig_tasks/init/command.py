@@ -26,7 +26,7 @@ from crossrig.api import (
     write_atomically,
 )
 from crossrig_tasks.init.project_detection import find_projects, python_folders
-from crossrig_tasks.init.tasks_yaml import Draft, draft, project_names, text_of
+from crossrig_tasks.init.tasks_yaml import Draft, drafts_for, project_names, text_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
@@ -77,7 +77,7 @@ def _adopt(root: Path, projects: Mapping[str, Sequence[str]], python_names: set[
     """Returns the files that it has written."""
     written = {}
     for folder, types in projects.items():
-        file, drafts = join_path(folder, PACKAGE_FILE), [draft(root, folder, name, python_names) for name in types]
+        file, drafts = join_path(folder, PACKAGE_FILE), list(drafts_for(root, folder, types, python_names))
         for name in filter(None, (one.wrote for one in drafts)):
             print(printable(f"Wrote  {os.path.relpath(root / name)}"))
         if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):

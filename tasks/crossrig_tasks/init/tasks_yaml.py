@@ -1,7 +1,7 @@
 """The lines of a starting `tasks.yaml`."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import msgspec
 
 from crossrig.api import join_path, printable
 from crossrig_tasks.build.python.projects import PYPROJECT, PyProject, canonical
-from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets, usual_preset
+from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets, tests_are_opt_in, usual_preset
 from crossrig_tasks.init.python_lock import LOCK, TEST_NAMES, sources_to_lock, write_lock
 
 _DESCRIBED_ELSEWHERE = ("setup.py", "setup.cfg", "requirements.txt")
@@ -39,17 +39,22 @@ def project_names(root: Path, folders: Iterable[str]) -> set[str]:
     return {canonical(project.name) for folder in folders if (project := _pyproject(root / folder).project)}
 
 
-def draft(root: Path, folder: str, uses: str, python_names: set[str]) -> Draft:
+def drafts_for(root: Path, folder: str, types: Sequence[str], python_names: set[str]) -> Iterator[Draft]:
     """A Python project that lacks a lock is given one."""
-    if uses == "pytest":
-        return _pytest(root, folder, python_names)
-    return _cmake(root / folder) if uses == "cmake" else Draft(uses)
+    for uses in types:
+        if uses == "pytest":
+            yield _pytest(root, folder, python_names)
+        elif uses == "cmake":
+            yield _cmake(root / folder)
+        else:
+            yield Draft(uses, fault="CMake builds this folder. To use Bazel too, add:" * ("cmake" in types))
 
 
 def _cmake(folder: Path) -> Draft:
     presets = shared_presets(folder)
     preset = usual_preset(presets)
     keys = f", preset: {preset}" * bool(preset) + ", test: true" * module_enables_tests(folder)
+    keys += ", define: {BUILD_TESTING: ON}" * tests_are_opt_in(folder)
     caveat = f'To use a preset, add "preset:" with one of: {", ".join(presets)}.' * bool(presets and not preset)
     return Draft("cmake", keys, caveat)
 

@@ -185,14 +185,17 @@ def test_a_usual_preset_is_chosen_if_it_suits_this_machine(rig, need, names, exp
     assert rig.read("tasks.yaml").endswith(expected)
 
 
-def test_tests_that_an_included_module_enables_are_run(rig, need):
+@pytest.mark.parametrize("enabling", ["include(own.cmake)", "if(BUILD_TESTING)\nenable_testing()\nendif()"])
+def test_tests_that_a_module_or_an_option_enables_are_run_and_not_by_bazel_too(rig, need, enabling):
     need("cmake", "cc")
     rig.write(
         {
-            "CMakeLists.txt": CMAKE.replace("enable_testing()", "include(own.cmake)"),
+            "CMakeLists.txt": CMAKE.replace("enable_testing()", enabling),
+            "WORKSPACE": "",
             "own.cmake": "enable_testing()",
             "src/CMakeLists.txt": "add_test(NAME t COMMAND true)",
         }
     )
     rig("init")
+    assert labels(rig) == ["//:cmake", "//:cmake-test"] and "  # bazel: {uses: bazel}\n" in rig.read("tasks.yaml")
     assert rig("run", "//...").tasks["//:cmake-test"]["tests"]["passed"] == 1
