@@ -1,7 +1,7 @@
-"""crossrig on projects that it was not written for, beside their own tools. It takes about ten minutes.
+"""How long a run takes after an edit in GoogleTest, and for thirty Python packages. It takes about ten minutes.
 
 apt-get install googletest cmake ninja-build g++
-./bootstrap python benchmarks/daily_work.py [googletest] [markupsafe] [thirty]
+./bootstrap python benchmarks/daily_work.py [googletest] [thirty]
 """
 
 import json
@@ -11,7 +11,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 import xml.etree.ElementTree as ET
@@ -27,12 +26,6 @@ tasks:
   build:
     uses: cmake
     define: {gtest_build_tests: ON, BUILD_GMOCK: OFF}
-"""
-MARKUPSAFE = """\
-tasks:
-  test:
-    uses: pytest
-    groups: [tests]
 """
 THIRTY = """\
 version: 1
@@ -97,17 +90,6 @@ def googletest(folder: Path) -> None:
     print(f"  after a one-line edit, {EDITS} pairs: {our:.2f} s against {their:.2f} s; median difference {extra:.2f} s")
 
 
-def markupsafe(folder: Path) -> None:
-    run(folder, sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=markupsafe", "markupsafe==3.0.3")
-    for name in ("ours", "theirs"):
-        with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
-            archive.extractall(folder / name, filter="data")
-    (ours,), (theirs,) = ((folder / name).iterdir() for name in ("ours", "theirs"))
-    adopt(ours, MARKUPSAFE)
-    run(theirs, "uv", "run", "--locked", "--group=tests", "pytest", f"--junitxml={folder}/pytest.xml")
-    print(f"  by hand: tests {counts(folder / 'pytest.xml')}")
-
-
 def thirty(folder: Path) -> None:
     versions, os.environ["PATH"] = two_pythons()
     root, chance = folder / "workspace", random.Random(0)
@@ -132,7 +114,7 @@ def thirty(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for demonstration in (googletest, markupsafe, thirty):
+    for demonstration in (googletest, thirty):
         if demonstration.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as temporary:
                 os.environ["CROSSRIG_CACHE_DIR"] = f"{temporary}/cache"
