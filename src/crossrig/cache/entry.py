@@ -27,6 +27,7 @@ class CacheEntry(msgspec.Struct, frozen=True):
     """The path of the checkout that made it."""
     metrics: Metrics | None = None
     modes: Modes = {}
+    warnings: tuple[str, ...] = ()
 
     def private_blobs(self) -> set[str]:
         """Those of the outputs that not everyone may read."""

@@ -16,7 +16,7 @@ from crossrig.engine.outcomes import make_outcome
 from crossrig.engine.records import Action, Execution, Provided
 from crossrig.engine.requests import prepare_request
 from crossrig.engine.secret_exposure import find_exposure
-from crossrig.engine.task_log import TaskLog
+from crossrig.engine.task_log import TaskLog, warnings_in
 from crossrig.engine.test_attempts import TestAttempts
 from crossrig.engine.trash import clear_outputs, record_outputs
 from crossrig.engine.variables import secret_values
@@ -64,8 +64,9 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
     )
     if problem:
         return Execution(outcome, {}, attempt.changed)
+    warnings = warnings_in(root / attempt.log) if attempt.log and task.program else ()
     exposure = find_exposure(context.workspace.index.prefix, outputs, hidden, readable)
-    return Execution(outcome, outputs, attempt.changed, exposure)
+    return Execution(outcome, outputs, attempt.changed, exposure, warnings)
 
 
 def run_once(

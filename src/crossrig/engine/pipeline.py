@@ -1,6 +1,6 @@
 """Taking each task of a run through the stages, in the order that the scheduler gives."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 
@@ -173,6 +173,7 @@ class Pipeline:
                     provided = provided_by(action, execution.outputs, entry, self.provided, context.workspace.inputs)
                     provided = replace(provided, exposure=execution.exposure)
                 self.finish(TaskResult(execution.outcome, action.setup, action, provided))
+                self._warn(task, execution.warnings)
                 return
         self._restore(found)
 
@@ -180,6 +181,11 @@ class Pipeline:
         action, entry = hit.action, hit.entry
         provided = provided_by(action, entry.outputs, entry, self.provided, self.context.workspace.inputs)
         self.finish(TaskResult(cached_outcome(self.context, hit), action.setup, action, provided))
+        self._warn(action.task, entry.warnings)
+
+    def _warn(self, task: Task, warnings: Iterable[str]) -> None:
+        for text in warnings:
+            self.context.events.warn(f"{task.label}: {text}")
 
     def _remember(self, result: TaskResult, action: Action) -> None:
         label = action.task.label

@@ -73,6 +73,7 @@ class Execution(msgspec.Struct, frozen=True):
     changed: str | None
     """A file that it may have read, and that changed between keying and its end."""
     exposure: Exposure | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class Provided(msgspec.Struct, frozen=True):

@@ -33,6 +33,7 @@ def store(context: RunContext, action: Action, execution: Execution) -> CacheEnt
         sandboxed=context.options.sandbox,
         root=root,
         metrics=outcome.metrics,
+        warnings=execution.warnings,
         modes=narrow_modes(prefix, task.folder, outputs, context.umask),
     )
     try:

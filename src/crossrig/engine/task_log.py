@@ -1,5 +1,6 @@
 """A task's log: written to a file as it arrives, with secrets masked, and never held in memory."""
 
+import itertools
 import os
 from pathlib import Path
 from typing import BinaryIO
@@ -8,6 +9,8 @@ from crossrig.files.secrets import Secrets
 from crossrig.model.events import EventBus, Printed
 
 _BYTES_A_LINE = 1000
+_WARNING = b"crossrig warning: "
+_MOST_WARNINGS = 5
 
 
 def log_path(name: str) -> str:
@@ -82,3 +85,10 @@ def visible_line(line: bytes) -> str:
 
 def _lines(data: bytes) -> list[str]:
     return [visible_line(line) for line in data.removesuffix(b"\n").split(b"\n")]
+
+
+def warnings_in(path: Path) -> tuple[str, ...]:
+    """What a task has asked to be shown whenever its result is used, whether or not its log is."""
+    with open(path, "rb") as log:
+        lines = (visible_line(line[len(_WARNING) :]).strip() for line in log if line.startswith(_WARNING))
+        return tuple(itertools.islice(lines, _MOST_WARNINGS))

@@ -11,7 +11,13 @@ from pathlib import Path
 
 from crossrig_tasks.program_api.transport.connection import Connection
 
-_ANSWERS = ("XML_OUTPUT_FILE", "TEST_SHARD_STATUS_FILE", "TEST_PREMATURE_EXIT_FILE", "CROSSRIG_BENCHMARK_JSON")
+_ANSWERS = (
+    "XML_OUTPUT_FILE",
+    "TEST_SHARD_STATUS_FILE",
+    "TEST_PREMATURE_EXIT_FILE",
+    "CROSSRIG_BENCHMARK_JSON",
+    "BENCHMARK_OUT",
+)
 _TOLD = ("TZ", "TEST_TARGET", "TEST_WORKSPACE", "TEST_TIMEOUT", "*TEST_SHARD_*", "*TEST_TOTAL_SHARDS", *_ANSWERS)
 _SHARED_LIBRARY = re.compile(r".+\.so(\.\d+)*")
 

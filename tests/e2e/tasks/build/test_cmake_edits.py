@@ -80,6 +80,8 @@ def test_a_stamp_from_git_gets_a_warning_whose_remedy_works(rig):
     rig.commit()
     remedy = 'tools: ["git describe --always"]'
     assert remedy in rig("run", "//p:c").stdout
+    again = rig("run", "//p:c", "--logs", "failed")
+    assert again.statuses == {"//p:c": "cached"} and remedy in again.stdout
     for keys in ("cache: false", remedy):
         rig.write({"p/tasks.yaml": f"tasks: {{c: {{uses: cmake, {keys}}}}}"})
         for _ in range(2):

@@ -44,7 +44,7 @@ def merge_reports(events: list[dict[str, Any]], destination: str) -> None:
                 try:
                     merged.append(ET.parse(_path(file)).getroot())
                 except ET.ParseError as error:
-                    print(f"warning: the tests in {_path(file)} are not counted: {error}.")
+                    print(f"crossrig warning: the tests in {_path(file)} are not counted: {error}.")
     ET.ElementTree(merged).write(destination, "utf-8")
 
 
@@ -57,7 +57,9 @@ def copy_outputs(events: list[dict[str, Any]], outputs: Path) -> None:
         source = file.get("symlinkTargetPath") or _path(file)
         if copy in copied:
             if copied[copy] != source and not (os.path.isfile(source) and filecmp.cmp(source, copy, shallow=False)):
-                print(f"warning: {file['name']} was built in several configurations, and {source} is left out.")
+                print(
+                    f"crossrig warning: {file['name']} was built in several configurations, and {source} is left out."
+                )
             continue
         copied[copy] = source
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -254,7 +254,7 @@ class BuildTree:
             problem = f"{reader} read {name}, which is not an input, so a change there would go unnoticed."
             if is_script or not path.startswith(own):
                 sys.exit(f'{problem}\nDeclare it, as with: data: ["//{os.path.dirname(name) or name}"]')
-            print(f'warning: {problem} Unless the build writes it, declare it: data: ["//{name}"]')
+            print(f'crossrig warning: {problem} Unless the build writes it, declare it: data: ["//{name}"]')
 
     def _real_inputs(self) -> set[str]:
         return set(map(os.path.realpath, self._inputs))

@@ -55,7 +55,7 @@ def git_state() -> str:
 
 def stamp_warning(queries: list[str]) -> str:
     return (
-        f'warning: this build runs "{queries[0]}", whose answer is not in the cache key, '
+        f'crossrig warning: this build runs "{queries[0]}", whose answer is not in the cache key, '
         "so after a commit a cached result would have the old answer. "
         f"To build again when it changes, give the task tools: {json.dumps(queries)}, or in an image, cache: false."
     )
