@@ -35,10 +35,13 @@ class ClusterConnection:
         self._listed = 0.0
         self._listing = threading.Lock()
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What matters is raised, and said once.
+        # A client that failed to connect must be closed too, or Python waits for it when it exits.
+        self.client: Any = Client.__new__(Client)
         try:
             with dask.config.set({"distributed.comm.timeouts.connect": PATIENCE_SECONDS}):
-                self.client: Any = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+                Client.__init__(self.client, address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
+            self.close()
             cause = error.__cause__ or error
             raise UsageError(f"--executor dask: no scheduler answers at {address}: {cause}") from None
         try:

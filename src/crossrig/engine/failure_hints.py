@@ -11,10 +11,11 @@ from crossrig.model.execution import Setup
 _SEARCH_PATHS = re.compile(
     r"PKG_CONFIG_(PATH|LIBDIR|SYSROOT_DIR)|CMAKE_\w+_(PATH|FILE)|(DY)?LD_LIBRARY_PATH|LIBRARY_PATH|CPATH"
     r"|C(PLUS)?_INCLUDE_PATH|(C|CXX|CPP|LD)FLAGS|(PYTHON|CLASS|GO)PATH|GOROOT|NODE_PATH|PERL5LIB|VULKAN_SDK"
-    r"|(JAVA|CUDA|CARGO|RUSTUP|ANDROID\w*)_HOME|(CUDA|ROCM)_PATH|SDKROOT"
+    r"|(JAVA|CARGO|RUSTUP)_HOME|SDKROOT"
 )
 """Tools read these by themselves, so their errors do not name them."""
-_PACKAGE_ROOT = re.compile(r"(\w{3,})_(?:ROOT|DIR)")
+_PACKAGE_ROOT = re.compile(r"([^\W_]{3,})\w*_(?:ROOT|DIR|HOME|PATH|SDK)")
+"""Such as Boost_ROOT. It counts if the error names its package."""
 _NOT_FOUND = re.compile(r"(?i)not (be )?found|(not|n't) (find|open|locate)|no such file|no module named|unable to find")
 _NO_NETWORK = re.compile(
     r"(?i)(not|n't) resolve|name resolution|name or service not known|network is unreachable|failed to lookup address"
