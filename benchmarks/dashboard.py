@@ -52,7 +52,7 @@ def main():
         print(f"Size: {(folder / 'index.html').stat().st_size / 1e6:.1f} MB")
         with histories.browser_page(viewport={"width": 1240, "height": 760}) as page:
             timed("Open", lambda: (page.goto((folder / "index.html").as_uri()), settle(page)))
-            found = page.evaluate("series.reduce((sum, one) => sum + one.stretches.length - 1, 0)")
+            found = page.evaluate("series.reduce((sum, one) => sum + one.segments.length - 1, 0)")
             print(f"Change points: {found} found, {sum(map(len, STEPS.values()))} planted")
             if sys.argv[1:]:
                 page.screenshot(path=sys.argv[1])
