@@ -30,7 +30,7 @@ from crossrig.model.task import Task
 
 def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -> Execution:
     """The outputs of `readable` are in place, and the caller holds the task's lock."""
-    task, root, hidden = action.task, context.workspace.root, Secrets(_secret_values(context, action.task, readable))
+    task, root, hidden = action.task, context.workspace.root, _secrets(context, action.task, readable)
     files = OutputFiles(context.workspace.index, task.folder, task.outputs)
     context.executors.prepared(task, action.environment)  # If this fails, the old outputs stay.
     tests = TestAttempts(root, task, context.events, hidden) if task.kind == "test" and task.run else None
@@ -83,7 +83,7 @@ def run_once(
     if not task.run:
         return Attempt(Exit(0), 0.0, None, _changed(context, action, readable, {}))
     executor = context.executors.prepared(task, action.environment)
-    request, hidden = prepare_request(context, action, readable), Secrets(_secret_values(context, task, readable))
+    request, hidden = prepare_request(context, action, readable), _secrets(context, task, readable)
     request = replace(request, **changes)
     before = {path: index.state(path) for dep in readable for path in dep.outputs}
     context.events.emit(Started(task.label, detail or task.description))
@@ -134,9 +134,9 @@ def _writing_outputs(context: RunContext, task: Task, files: OutputFiles) -> Ite
         record_outputs(context, task, written)
 
 
-def _secret_values(context: RunContext, task: Task, readable: Sequence[Provided]) -> list[str]:
+def _secrets(context: RunContext, task: Task, readable: Sequence[Provided]) -> Secrets:
     inherited = (value for dep in readable if dep.exposure for value in dep.exposure.secrets.given)
-    return [*secret_values(task, context.environ), *inherited]
+    return Secrets([*secret_values(task, context.environ), *inherited])
 
 
 def _changed(

@@ -60,7 +60,7 @@ class ExecutorPool:
 
     def environment(self, task: Task) -> Environment:
         name, image = self._executor_name(task), task.image
-        environment = self._resolved.values.get((name, image)) or self._resolved.get(
+        environment = self._resolved.get(
             (name, image), lambda: self._set_up(image, partial(self._executor(name).resolve, image), self._working)
         )
         if isinstance(environment, SetupFailed):

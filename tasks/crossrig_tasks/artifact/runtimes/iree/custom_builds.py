@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -54,24 +54,35 @@ def tools_of(context: PlanContext, module: Module) -> IreeTools:
     return tools
 
 
+def download_task(context: PlanContext, product: Product, description: str, *arguments: str, **fields: Any) -> Task:
+    """The task that takes IREE's tools from the wheel that `arguments` choose."""
+    module = "crossrig_tasks.artifact.runtimes.iree.programs.download_wheel"
+    return product.task(
+        bare_program(context, module, *arguments, f"--into={product.name}"),
+        description,
+        image=None,
+        manual=True,
+        network=True,
+        unkeyed_env=INSTALLER_SETTINGS,
+        secret_env=PROXIES,
+        **fields,
+    )
+
+
 def _describe(context: PlanContext, name: str, build: IreeBuild) -> IreeTools:
     if build.folder:
         # What was built on this machine needs this machine's libraries.
         return IreeTools(name, os.path.normpath(os.path.expanduser(build.folder.removeprefix("//"))), on_host=True)
     product = Product(f"//models:toolchain-{name}", f"{FOLDER}/toolchain-{name}")
-    fields = {"image": None, "manual": True, "origin": Origin().at("toolchains", name)}
+    origin = Origin().at("toolchains", name)
     if build.task:
         arguments = (f"--task={build.task}", f"--into={product.path}")
         command = bare_program(context, "crossrig_tasks.artifact.runtimes.iree.programs.find_built_tools", *arguments)
-        task = product.task(command, f"find IREE's tools in {build.task}", export=(build.task,), **fields)
-    else:
-        arguments = (f"--release={build.release}", f"--into={product.name}")
         task = product.task(
-            bare_program(context, "crossrig_tasks.artifact.runtimes.iree.programs.download_wheel", *arguments),
-            f"download IREE {build.release}",
-            network=True,
-            unkeyed_env=INSTALLER_SETTINGS,
-            secret_env=PROXIES,
-            **fields,
+            command, f"find IREE's tools in {build.task}", export=(build.task,), image=None, manual=True, origin=origin
+        )
+    else:
+        task = download_task(
+            context, product, f"download IREE {build.release}", f"--release={build.release}", origin=origin
         )
     return IreeTools(name, product.path, [task], build.on_host, build.release)

@@ -4,11 +4,10 @@ import re
 
 from crossrig.api import Origin, PlanContext
 from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product
-from crossrig_tasks.artifact.runtimes.iree.custom_builds import FOLDER
+from crossrig_tasks.artifact.runtimes.iree.custom_builds import FOLDER, download_task
 from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 from crossrig_tasks.devices.phone_target import GLIBC, GLIBC_CXX, GLIBC_LOADER
-from crossrig_tasks.network_variables import INSTALLER_SETTINGS, PROXIES
-from crossrig_tasks.program import Program, bare_program
+from crossrig_tasks.program import Program
 from crossrig_tasks.recipes_folder import RECIPES
 
 _PIN = re.compile(r"^iree-base-runtime==\S+(?:.*\\\n)*.*", re.MULTILINE)
@@ -28,16 +27,7 @@ def _describe(context: PlanContext, module: Module, machine: str, release: str |
     suffix = f"-{release}" if release else ""
     wheel = Product(f"//models:iree-tools-{machine}{suffix}", f"{FOLDER}/iree-{machine}{suffix}")
     wanted = f"--release={release}" if release else f"--requirement={_requirement(context)}"
-    arguments = (wanted, f"--machine={machine}", f"--into={wheel.name}")
-    fetching = wheel.task(
-        bare_program(context, "crossrig_tasks.artifact.runtimes.iree.programs.download_wheel", *arguments),
-        f"download IREE's tools for {machine}",
-        image=None,
-        manual=True,
-        network=True,
-        unkeyed_env=INSTALLER_SETTINGS,
-        secret_env=PROXIES,
-    )
+    fetching = download_task(context, wheel, f"download IREE's tools for {machine}", wanted, f"--machine={machine}")
     if not module.backend.loader:
         return Compiled(wheel, [fetching])
     target = module.target.name
