@@ -28,7 +28,8 @@ def replacing(path: Path | str) -> Iterator[str]:
         os.replace(temporary, path)
     except BaseException as error:
         if isinstance(error, OSError) and error.errno and error.filename in (None, temporary):
-            error.filename, error.filename2 = os.fspath(path), None
+            error.filename = os.fspath(path)
+            del error.filename2  # Set to None, it would still be printed.
         with suppress(OSError):
             os.unlink(temporary)
         raise
