@@ -10,6 +10,8 @@ from crossrig.model.events import Counts
 
 MAX_BYTES = 50_000_000
 NOT_XML = re.compile("\x1b\\[[0-9;]*m|[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_ROOTS = ("testsuites", "testsuite")
+_DECLARATION = re.compile(r"<\?xml [^<>]*\?>(?=\s*<(?:testsuite|!--))")
 
 
 def read_cases(path: Path, mask: Callable[[str], str] = str) -> list[ET.Element]:
@@ -19,13 +21,15 @@ def read_cases(path: Path, mask: Callable[[str], str] = str) -> list[ET.Element]
     try:
         root = ET.parse(path).getroot()
     except (ET.ParseError, LookupError) as error:
-        raise ValueError(str(error)) from None
-    if root.tag not in ("testsuites", "testsuite"):
+        if (mended := _parse_leniently(path.read_bytes())) is None:
+            raise ValueError(str(error)) from None
+        root = mended
+    if root.tag not in _ROOTS:
         raise ValueError(f"it starts with <{root.tag}>")
     cases = []
     for suite in (*root.iter("testsuites"), *root.iter("testsuite")):  # Node puts cases in either.
         for case in suite.findall("testcase"):
-            case.attrib.setdefault("classname", suite.get("name", ""))
+            case.set("classname", case.get("classname") or suite.get("name", ""))
             _normalize(case)
             cases.append(case)
     for element in (inner for case in cases for inner in case.iter()):
@@ -62,6 +66,16 @@ def make_suite(name: str, cases: Sequence[ET.Element]) -> ET.Element:
     )
     suite.extend(cases)
     return suite
+
+
+def _parse_leniently(data: bytes) -> ET.Element | None:
+    """Node and go-junit-report copy in bytes that XML forbids. Maven writes a file per class, which `cat` joins."""
+    text = _DECLARATION.sub("", NOT_XML.sub("", data.decode(errors="replace")))
+    try:
+        root = ET.fromstring(f"<testsuites>{text}</testsuites>")
+    except ET.ParseError:
+        return None
+    return root if len(root) and all(child.tag in _ROOTS for child in root) else None
 
 
 def _normalize(case: ET.Element) -> None:
