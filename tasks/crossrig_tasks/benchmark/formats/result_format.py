@@ -1,15 +1,12 @@
 """A result format: how to read what one benchmark harness writes, and how to tell its files from others."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 import msgspec
 
 from crossrig.api import PluginSet
 from crossrig_tasks.benchmark.formats.rows import checked
 from crossrig_tasks.benchmark.formats.sample import BadSample, Sample
-
-_MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError)
 
 
 class ResultFormat(msgspec.Struct, frozen=True):
@@ -25,9 +22,11 @@ class ResultFormat(msgspec.Struct, frozen=True):
         """`read`, with its result checked. Raises BadSample."""
         try:
             return checked(self.read(data))
+        except BadSample:
+            raise
         except ValueError as error:
             raise BadSample(f'did not print the format "{self.name}" ({error})') from None
-        except _MISTAKES as error:
+        except Exception as error:
             raise BadSample(f'broke the reader of the format "{self.name}" ({error!r})') from None
 
 
@@ -39,10 +38,15 @@ def result_formats(plugins: PluginSet) -> Formats:
     return plugins.collect("crossrig_result_formats", "result format")
 
 
-def recognize(data: bytes, formats: Formats) -> ResultFormat | None:
-    """The last is asked first: plugins' formats before crossrig's, and those that others imitate at the end."""
+def recognize(data: bytes, formats: Formats, on_error: Callable[[str], object] = str) -> ResultFormat | None:
+    """The last is asked first: plugins' formats before crossrig's, and those that others imitate at the end.
+
+    A format that raises an exception has not recognized the file, and `on_error` is told so.
+    """
     for one in reversed([*formats.values()]):
-        with suppress(ValueError, *_MISTAKES):  # A plugin may take every file for text, say.
+        try:
             if one.recognizes and one.recognizes(data):
                 return one
+        except Exception as error:  # A plugin may take every file for XML, say. The others must still be read.
+            on_error(f'"{one.name}" raised {type(error).__name__}: {error}')
     return None

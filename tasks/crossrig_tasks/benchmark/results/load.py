@@ -19,6 +19,7 @@ from crossrig_tasks.benchmark.results.records import SCHEMA, Benchmark, Results,
 
 MAX_BYTES = 200_000_000
 _COMMIT = "[0-9a-f]{40}|[0-9a-f]{64}"
+_NOT_JSON = "is not JSON, or is cut short"
 
 
 class _CommitInfo(msgspec.Struct):
@@ -47,7 +48,7 @@ def read_results(path: Path, formats: Formats, warn: Callable[[str], None] = pri
     except msgspec.ValidationError as error:
         raise UsageError(printable(f"{path} is damaged: {error}.")) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not JSON, or is cut short: {error}. No other format recognizes it.") from None
+        raise UsageError(printable(f"{path} {_NOT_JSON}: {error}.")) from None
     return msgspec.structs.replace(results, benchmarks=[_with_median(one) for one in results.benchmarks])
 
 
@@ -57,12 +58,16 @@ def _with_median(benchmark: Benchmark) -> Benchmark:
 
 
 def _convert(data: bytes, name: str, formats: Formats, warn: Callable[[str], None]) -> Results:
+    known = ", ".join(one.name for one in formats.values() if one.recognizes)
+    refusal = f"is not a results file of crossrig or IREE's benchmark suite, nor in any of the formats {known}"
     try:
         content = json.loads(data)
-    except ValueError:
-        if not recognize(data, formats):
+    except ValueError as error:
+        # With other text around it, a file of ours or of IREE's would pass for Google Benchmark's.
+        if any(map(_is_results_file, objects_with(data, "benchmarks"))):
             raise
-        content = {}
+        content, refusal = {}, f"{_NOT_JSON}: {error}. No other format recognizes it"
+    errors: list[str] = []
     content = content if isinstance(content, dict) else {}
     if "schema" in content and "benchmarks" in content:
         if isinstance(content["schema"], int) and content["schema"] != SCHEMA:
@@ -72,16 +77,13 @@ def _convert(data: bytes, name: str, formats: Formats, warn: Callable[[str], Non
         found = msgspec.convert(msgspec.to_builtins(iree_suite.convert_statistics(content)), Results)  # For its ranges.
     elif "commit" in content and content.get("benchmarks"):
         found = iree_suite.convert_results(content, warn)
-    elif recognized := recognize(data, formats):
+    elif recognized := recognize(data, formats, errors.append):
         sample, report = recognized.parse(data), next(objects_with(data, "commit_info"), {})
         for text in warnings_of(sample):
             warn(text)
         found = _from_sample(sample, msgspec.convert(report.get("commit_info", {}), _CommitInfo))
     else:
-        known = ", ".join(one.name for one in formats.values() if one.recognizes)
-        raise BadSample(
-            f"is not a results file of crossrig or IREE's benchmark suite, nor in any of the formats {known}"
-        )
+        raise BadSample(". The format ".join([refusal, *errors]))
     # IREE's suite said these only in a file's name.
     shard = re.search(r"-(\d\d)-of-(\d\d)\.json$", name)
     return msgspec.structs.replace(
@@ -89,6 +91,10 @@ def _convert(data: bytes, name: str, formats: Formats, warn: Callable[[str], Non
         experimental=name.startswith("experimental-"),
         shard=Shard(int(shard[1]), int(shard[2])) if shard else None,
     )
+
+
+def _is_results_file(content: dict[str, object]) -> bool:
+    return "schema" in content or "commit" in content
 
 
 def _from_sample(sample: Sample, noted: _CommitInfo) -> Results:

@@ -36,7 +36,7 @@ def results_table(results: Results, where: str) -> Table:
         text for text in (results.device_description, results.environment) if text not in ("", "unknown")
     )
     return Table(
-        f"{results.device}{_mark(results)}: {setting}".removesuffix(": "),
+        ": ".join(filter(None, [_device(results), setting])) or where,
         ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
         [_row(benchmark) for benchmark in results.benchmarks],
         [*notes, f"Results: {where}"],
@@ -49,7 +49,7 @@ def predictions_table(results: Results) -> Table | None:
         contest, _, choice = predicted.name.rpartition("/")
         rivals = [other for other in results.benchmarks if other.name.rpartition("/")[0] == contest and other.median_ns]
         rows.append([contest.partition("/")[2] or contest, _winner(rivals), f"{choice}: {predicted.predicted}"])
-    title = f"{results.device}{_mark(results)}: measured beside predicted"
+    title = f"{_device(results)}: measured beside predicted".removeprefix(": ")
     return Table(title, ["case", "measured", "predicted"], rows, figures=False) if rows else None
 
 
@@ -68,8 +68,10 @@ def _winner(rivals: list[Benchmark]) -> str:
     return f"{name}, {median(ratios):.2f}x in all {len(ratios)} runs"
 
 
-def _mark(results: Results) -> str:
-    return " (software)" if results.software else " (emulated)" if results.emulated else ""
+def _device(results: Results) -> str:
+    """Nothing for a harness's own file, which names none."""
+    mark = " (software)" if results.software else " (emulated)" if results.emulated else ""
+    return f"{results.device}{mark}" if results.device != "unknown" or mark else ""
 
 
 def format_time(nanoseconds: float) -> str:

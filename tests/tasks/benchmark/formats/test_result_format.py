@@ -1,3 +1,5 @@
+from xml.etree.ElementTree import fromstring
+
 import pytest
 
 from crossrig.api import UsageError
@@ -22,7 +24,9 @@ def test_what_a_plugins_reader_makes_of_bad_output_is_refused(data, expected):
         LINES.parse(data)
 
 
-@pytest.mark.parametrize("read", [lambda data: {"a": 1}, lambda data: Sample({"a": Series(1.0)}), lambda data: data[9]])
+@pytest.mark.parametrize(
+    "read", [lambda data: {"a": 1}, lambda data: Sample({"a": Series(1.0)}), lambda data: data[9], fromstring]
+)
 def test_a_mistake_in_a_reader_names_its_format(read):
     with pytest.raises(BadSample, match='the reader of the format "mine"'):
         ResultFormat("mine", read).parse(b"")
@@ -45,3 +49,13 @@ def test_a_plugins_format_is_asked_before_google_benchmarks(tmp_path):
     (path := tmp_path / "ours.json").write_text('{"benchmarks": "ours"}')
     ours = ResultFormat("ours", lambda data: Sample({"a": Series([3])}), lambda data: b"ours" in data)
     assert read_results(path, {"google-benchmark": GOOGLE_BENCHMARK, "ours": ours}).benchmarks[0].median_ns == 3
+
+
+def test_a_format_that_raises_is_asked_once_and_is_named_only_if_no_other_takes_the_file(tmp_path):
+    asked = []
+    xml = ResultFormat("xml", read_lines, lambda data: asked.append(data) or fromstring(data).tag == "times")
+    (path := tmp_path / "times.txt").write_text("times\nsort 12\n")
+    assert read_results(path, {"lines": LINES, "xml": xml}, pytest.fail).benchmarks[0].median_ns == 12
+    assert len(asked) == 1
+    with pytest.raises(UsageError, match=r'recognizes it\. The format "xml" raised ParseError: syntax error'):
+        read_results(path, {"xml": xml})

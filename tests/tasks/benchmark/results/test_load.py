@@ -7,6 +7,7 @@ from crossrig.plugins.loading import load_plugins
 from crossrig_tasks.benchmark.formats.result_format import result_formats
 from crossrig_tasks.benchmark.results.load import read_results
 from crossrig_tasks.benchmark.results.merging import merge
+from crossrig_tasks.benchmark.results.table import tables
 
 FORMATS = result_formats(load_plugins())
 COMMIT = "a" * 40
@@ -83,6 +84,11 @@ def test_a_plain_google_benchmark_file_is_read_with_its_errors(save, encoding):
     ]
 
 
+def test_a_harnesss_own_file_is_headed_with_its_name_and_ours_with_its_device(save):
+    files = [save({"benchmarks": [{"name": "a", "real_time": 1}]}, "theirs.json"), save(ours("a"))]
+    assert [tables(read(path), path.name)[0].title for path in files] == ["theirs.json", "box"]
+
+
 def test_the_median_comes_from_the_runs(save):
     entry = {"id": "a", "name": "a", "status": "ran", "runs_ns": [[1, 2, 9], [4], [5]], "median_ns": 99}
     assert read(save(ours(benchmarks=[entry]))).benchmarks[0].median_ns == 4
@@ -98,6 +104,7 @@ def test_renaming_one_of_our_files_changes_nothing(save):
     [
         (b"", "is not JSON"),
         (json.dumps(ours("a")).encode()[:-9], "cut short"),
+        (b"warning: late\n" + json.dumps(ours("a")).encode(), "is not JSON.*line 1 column 1"),
         ([], "is not a results file"),
         (ours(), "holds no results"),
         (ours("a", schema=2), "Upgrade crossrig"),
