@@ -34,6 +34,7 @@ class ClusterConnection:
         self._workers: Workers = {}
         self._listed = 0.0
         self._listing = threading.Lock()
+        self._lease: Any = None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What matters is raised, and said once.
         # A client that failed to connect must be closed too, or Python waits for it when it exits.
         self.client: Any = Client.__new__(Client)
@@ -49,6 +50,15 @@ class ClusterConnection:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def lease(self) -> str | None:
+        return str(self._lease.key) if self._lease else None
+
+    def take_lease(self) -> None:
+        """Workers keep the files of later requests only for this run. Dask drops a future however its client ends."""
+        if not self._lease:
+            self._lease = self.client.submit(int, key=f"crossrig-lease-{self.session}")
 
     def workers(self) -> Workers:
         """Those that are there now. One that has just come is given its resources first."""

@@ -42,6 +42,7 @@ class RemoteCall:
         self._site = site
         self._inboxes = inboxes
         self._output = output
+        self._lease = connection.lease
         self._began = False
         self._printed = 0
 
@@ -53,7 +54,7 @@ class RemoteCall:
         inline, supplied = small_files(sources), None
         for _ in range(_MOST_ATTEMPTS):
             key = f"crossrig-{os.urandom(12).hex()}"
-            given = (request, root, files, inline, secrets, exclusive)
+            given = (request, root, files, inline, secrets, exclusive, self._lease)
             message = ExecuteRequest(
                 self._connection.session, key, pool.requirements, pool.capabilities.identity, *given
             )
@@ -144,7 +145,7 @@ class RemoteCall:
             last = False
             while not last:
                 last = len(chunk := stream.read(CHUNK)) < CHUNK
-                if not self._connection.ask_one(address, worker.upload_chunk, digest, upload, chunk, last):
+                if not self._connection.ask_one(address, worker.upload_chunk, self._lease, digest, upload, chunk, last):
                     raise CrossrigError(f"{source.relative_to(self._site.root)} changed while it was sent to a worker")
 
     def _unpack(self, answer: ExecuteResponse) -> Exit:
@@ -160,7 +161,8 @@ class RemoteCall:
             yield answer.blobs[digest][offset:]
             return
         while True:
-            yield (chunk := self._connection.ask_one(answer.worker, worker.download_chunk, digest, offset))
+            chunk = self._connection.ask_one(answer.worker, worker.download_chunk, self._lease, digest, offset)
+            yield chunk
             offset += len(chunk)
             if len(chunk) < CHUNK:
                 return

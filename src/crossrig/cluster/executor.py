@@ -67,6 +67,8 @@ class DaskExecutor:
 
     def execute(self, request: Request, output: Output) -> Exit:
         pool, secrets, exclusive = self._assignments[request.label]
+        if secrets:  # Whatever runs from now on may read what this writes, and pack or encode it.
+            self._connection.take_lease()
         only = next(iter(pool.members)) if request.alone else None
         call = RemoteCall(self._connection, self._pools, pool, self._site, self._inboxes, output)
         return call.execute(request, secrets, exclusive, only)

@@ -83,6 +83,8 @@ class ExecuteRequest:
     blobs: dict[str, bytes]
     secrets: list[str]
     exclusive: tuple[str, ...]
+    lease: str | None
+    """If its files may hold a secret: the key of a future that the run holds. They are kept until that is gone."""
 
 
 @dataclass(frozen=True)

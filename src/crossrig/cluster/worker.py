@@ -4,13 +4,14 @@ import asyncio
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from distributed import get_worker
+from distributed.compatibility import PeriodicCallback
 
 from crossrig.cache.blobs import SMALL, BlobStore, files_beneath
 from crossrig.cache.pruning import size_limit
@@ -38,6 +39,8 @@ from crossrig.model.events import Event, EventBus, Notice, Printed
 from crossrig.model.execution import Exit, Setup
 
 _TICK_SECONDS = 0.1
+_LEASED = "crossrig-leased-blobs"
+_LEASE_CHECK_MILLISECONDS = 1000
 _REMEMBERED = 1000
 _found: OrderedDict[tuple[str, str], Setup | Unsupported] = OrderedDict()
 """By session and requirements. A worker looks again in each run, since a device or a tool may have come or gone."""
@@ -48,6 +51,10 @@ async def declare_resources(device: str | None = None, *, exclusive: bool = Fals
     threads, name = dask_worker.state.nthreads, device or CPUS
     if name not in dask_worker.state.total_resources:
         await dask_worker.set_resources(**{name: 1 if exclusive else threads})
+    if _LEASED not in dask_worker.periodic_callbacks:
+        check = PeriodicCallback(partial(_remove_expired, dask_worker), _LEASE_CHECK_MILLISECONDS)
+        dask_worker.periodic_callbacks[_LEASED] = check  # Dask stops these when the worker closes.
+        check.start()
     if not device:
         await asyncio.to_thread(_trim, _blobs(dask_worker), size_limit())
 
@@ -68,18 +75,20 @@ async def check_capabilities(
     return capabilities_of(found) if isinstance(found, Setup) else found
 
 
-async def upload_chunk(digest: str, upload: str, chunk: bytes, last: bool, dask_worker: Any) -> bool:
-    return await asyncio.to_thread(_append, _blobs(dask_worker), digest, upload, chunk, last)
+async def upload_chunk(lease: str | None, digest: str, upload: str, chunk: bytes, last: bool, dask_worker: Any) -> bool:
+    return await asyncio.to_thread(_append, _blobs(dask_worker, lease), digest, upload, chunk, last)
 
 
-async def download_chunk(digest: str, offset: int, dask_worker: Any) -> bytes:
-    return await asyncio.to_thread(_read, _blobs(dask_worker), digest, offset)
+async def download_chunk(lease: str | None, digest: str, offset: int, dask_worker: Any) -> bytes:
+    return await asyncio.to_thread(_read, _blobs(dask_worker, lease), digest, offset)
 
 
 def execute(message: ExecuteRequest) -> ExecuteResponse | MissingBlobs | None:
     """The Dask task. None if it was cancelled."""
     worker = get_worker()
-    blobs = _blobs(worker)
+    blobs = _blobs(worker, message.lease)
+    if message.lease:
+        _borrow(_blobs(worker), blobs, filter(None, map(digest_in, message.files.values())))
     for digest, content in message.blobs.items():
         if not _use(blobs, digest):
             blobs.add(digest, [content])
@@ -170,10 +179,30 @@ def _folder(worker: Any) -> Path:
     return Path(worker.local_directory)
 
 
-def _blobs(worker: Any) -> BlobStore:
-    folder = _folder(worker) / "crossrig-blobs"
+def _blobs(worker: Any, lease: str | None = None) -> BlobStore:
+    folder = _folder(worker) / (_LEASED if lease else "crossrig-blobs")
     folder.mkdir(mode=0o700, exist_ok=True)
+    if lease:
+        (folder := folder / lease).mkdir(exist_ok=True)
     return BlobStore(folder)
+
+
+def _borrow(kept: BlobStore, leased: BlobStore, digests: Iterable[str]) -> None:
+    """What the worker has from earlier runs need not be sent again."""
+    for digest in digests:
+        if _use(kept, digest):
+            with suppress(OSError):  # It is there already, or else it will be asked for.
+                Path(leased.path(digest)).parent.mkdir(exist_ok=True)
+                os.link(kept.path(digest), leased.path(digest))
+
+
+async def _remove_expired(worker: Any) -> None:
+    """The files of each run that has ended, if they may hold a secret."""
+    if folders := {folder.name: folder for folder in (_folder(worker) / _LEASED).glob("*")}:
+        with suppress(OSError):  # The next check tries again.
+            for lease, state in (await worker.scheduler.get_task_status(keys=[*folders])).items():
+                if state is None:
+                    await asyncio.to_thread(remove_path, folders[lease])
 
 
 def _use(blobs: BlobStore, digest: str) -> bool:

@@ -1,12 +1,17 @@
 """A real scheduler, and workers in processes and folders of their own."""
 
 import json
+import shutil
 import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 import services
 from clusters import Cluster
+from crossrig.cache.blobs import files_beneath
+from crossrig.machine import umask
 
 DASK = "--executor=dask"
 WAITING = """
@@ -92,6 +97,44 @@ def test_failures_timeouts_secrets_reports_and_metrics_work_as_they_do_here(rig,
     assert (result.tasks["//:fit"]["metrics"], result.tasks["//:unit"]["tests"]["passed"]) == ({"loss": 1}, 1)
     logs = "".join(path.read_text() for path in cluster.folder.glob("*.log"))
     assert "token" in result.stdout and "hunter2" not in result.stdout + logs
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_no_worker_keeps_a_file_that_may_hold_a_secret_once_its_run_has_ended(rig, cluster, killed):
+    def holders():
+        files = (Path(path) for name in cluster.workers for path in files_beneath(cluster.folder / name))
+        with suppress(FileNotFoundError):
+            return [path for path in files if path.is_file() and b"swordfish" in path.read_bytes().lower()]
+        return ["one that is being removed"]
+
+    wait = "touch <outside>/began; until [ -e <outside>/go ]; do sleep 0.05; done"
+    tasks = {
+        "login": {"run": "(echo $TOKEN; seq 50000) > token", "outputs": ["token"], "secret_env": ["TOKEN"]},
+        "encode": {"run": "head -1 token; tr a-z A-Z < token > upper", "outputs": ["upper"], "deps": [":login"]},
+        "last": {"run": f"{wait}; tail -1 upper > end", "outputs": ["end"], "deps": [":encode"]},
+    }
+    rig.write({"tasks.yaml": json.dumps({"tasks": tasks})})
+    running = rig.start("run", ":last", DASK, variables={"TOKEN": "swordfish-swordfish"})
+    rig.until((rig.outside / "began").exists)
+    assert holders()
+    if killed:
+        running.process.kill()
+        running.wait()
+    else:
+        (rig.outside / "go").touch()
+        result = running.wait()
+        assert (result.status, rig.read("end")) == (0, "50000\n") and "swordfish" not in result.stdout
+    rig.until(lambda: not holders())
+
+
+def test_a_private_output_comes_back_private_from_a_worker_and_then_from_the_cache(rig, cluster):
+    run = "mkdir -p out/keys; echo a > out/keys/key; echo b > out/open; chmod 600 out/keys/key; chmod 700 out/keys"
+    rig.write({"tasks.yaml": json.dumps({"tasks": {"t": {"run": run, "outputs": ["out"]}}})})
+    for status in ("ran", "cached"):
+        assert rig("run", ":t", DASK).statuses == {"//:t": status}
+        modes = [(rig.root / "out" / name).stat().st_mode & 0o777 for name in ("keys", "keys/key", "open")]
+        assert modes == [0o700, 0o600, 0o666 & ~umask()]
+        shutil.rmtree(rig.root / "out")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
