@@ -6,7 +6,7 @@ from crossrig.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
     from crossrig import machine
-    from crossrig.arguments.run_options import add_run_options, run_options_of
+    from crossrig.arguments.run_options import add_mode, add_run_options, run_options_of
     from crossrig.arguments.selectors import add_selectors, current_folder, selection_of
     from crossrig.arguments.signals import cancel_on_signals
     from crossrig.arguments.values import argument_type, check_writable
@@ -195,6 +195,7 @@ __all__ = [  # noqa: RUF022
     "add_selectors",
     "selection_of",
     "current_folder",
+    "add_mode",
     "add_run_options",
     "run_options_of",
     "argument_type",

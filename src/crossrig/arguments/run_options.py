@@ -5,8 +5,9 @@ from typing import Any
 
 from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
 from crossrig.arguments.values import argument_type
-from crossrig.config.fields import parse_count
+from crossrig.config.fields import matching, parse_count
 from crossrig.engine.options import RunOptions
+from crossrig.model.labels import NAME_PATTERN
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,12 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--require-pinned", action="store_true", help="refuse a local image or a venv")
     add("--sandbox", action="store_true", help="hide from each task the files that it does not declare")
     add_remote_cache(parser)
+
+
+def add_mode(parser: argparse.ArgumentParser) -> None:
+    """Add `--mode`, whose value is for `open_workspace`."""
+    name = argument_type(matching(NAME_PATTERN, "the name of a mode"))
+    parser.add_argument("--mode", type=name, help="how native code is built, such as debug, release, asan or tsan")
 
 
 def run_options_of(arguments: argparse.Namespace, **more: Any) -> RunOptions:

@@ -10,6 +10,7 @@ import json
 import sys
 
 from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
+from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import current_folder
 from crossrig.engine.dry_run import Expectation
 from crossrig.engine.options import RunOptions
@@ -33,6 +34,7 @@ _MOST_REASONS = 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label", metavar="LABEL")
+    add_mode(parser)
     parser.add_argument("--executor", default="auto", help="as for run (default: auto)")
     parser.add_argument("--sandbox", action="store_true", help="as for run")
     add_remote_cache(parser)
@@ -41,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    workspace = open_workspace(plugins)
+    workspace = open_workspace(plugins, arguments.mode)
     selection = select(workspace, [arguments.label], folder=current_folder(workspace.root)).with_arguments(
         arguments.passed
     )

@@ -9,6 +9,7 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping
 
+from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import add_selectors, selection_of
 from crossrig.graph.workspace import open_workspace
 from crossrig.model.task import Task
@@ -18,11 +19,12 @@ from crossrig.report.terminal.style import escape_controls
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selectors(parser)
+    add_mode(parser)
     parser.add_argument("--format", choices=_FORMATS, default="text", help="(default: text)")
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    tasks = selection_of(arguments, open_workspace(plugins)).tasks
+    tasks = selection_of(arguments, open_workspace(plugins, arguments.mode)).tasks
     print(escape_controls("\n".join(_FORMATS[arguments.format](tasks))))
     return 0
 

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 
 import msgspec
 
+from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import add_selectors, selection_of
 from crossrig.graph.workspace import open_workspace
 from crossrig.model.task import Task
@@ -22,12 +23,13 @@ from crossrig.report.terminal.style import align_columns, escape_controls
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selectors(parser)
+    add_mode(parser)
     parser.add_argument("--json", action="store_true", help="print a JSON array")
     parser.add_argument("--commands", action="store_true", help="with the commands that do each one's work by hand")
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    selection = selection_of(arguments, open_workspace(plugins))
+    selection = selection_of(arguments, open_workspace(plugins, arguments.mode))
     tasks = [selection.tasks[label] for label in sorted(selection.chosen)]
     if arguments.json:
         rows = [_row(task) for task in tasks]

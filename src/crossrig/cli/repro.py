@@ -57,7 +57,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     checkouts.mkdir(parents=True, exist_ok=True)
     checkout, keep = Path(tempfile.mkdtemp(prefix=f"{summary.commit[:12]}-", dir=checkouts)), False
     try:
-        workspace = workspace_at(root, plugins, summary.commit, checkout)
+        workspace = workspace_at(root, plugins, summary.commit, checkout, mode=summary.mode)
         selection = select_recorded(workspace, summary, arguments.label, current_folder(root))
         options = RunOptions(
             executor=arguments.executor or recorded_executor(workspace, selection, summary),

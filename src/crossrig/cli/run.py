@@ -4,6 +4,7 @@ examples:
   crossrig run //libs/math:build
   crossrig run //... --kind test --affected origin/main --keep-going
   crossrig run :unit --watch -- -k parse
+  crossrig run :build --mode debug --test parser --debug
 """
 
 import argparse
@@ -13,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from crossrig.arguments.run_options import add_run_options, run_options_of
+from crossrig.arguments.run_options import add_mode, add_run_options, run_options_of
 from crossrig.arguments.selectors import add_selectors, current_folder, selection_of
 from crossrig.arguments.signals import cancel_on_signals
 from crossrig.arguments.values import check_writable
@@ -21,10 +22,12 @@ from crossrig.config.root import find_root
 from crossrig.engine.options import RunOptions
 from crossrig.files.background_check import BackgroundCheck
 from crossrig.graph.selection import Selection
+from crossrig.graph.task_options import with_options
 from crossrig.graph.workspace import Workspace
 from crossrig.model.cancel import Cancel
 from crossrig.model.errors import UsageError
 from crossrig.model.events import Outcome, Status
+from crossrig.model.task_options import TaskOptions
 from crossrig.plugins.loading import Plugins
 from crossrig.report.files import JUNIT, ReportFiles
 from crossrig.report.terminal.listener import Logs, Terminal
@@ -32,11 +35,13 @@ from crossrig.report.terminal.messages import Rerun
 from crossrig.running.run import exit_status, run_for_results
 
 _REPORTS = ("summary", "junit", "trace")
+_CONFLICTS = [("under", "debug"), *(("fix", other) for other in ("sandbox", "test", "under", "debug"))]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selectors(parser, required=True)
     add_run_options(parser)
+    add_mode(parser)
     add = parser.add_argument
     add("-k", "--keep-going", action="store_true", help="after a failure, run all that does not depend on it")
     add("--force", action="store_true", help="run the selected tasks even if they are cached")
@@ -49,10 +54,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-n", "--dry-run", action="store_true", help="only say what would run, and why")
     add("-w", "--watch", action="store_true", help="stay, and rerun what each change affects")
     add("-i", "--interactive", action="store_true", help="give the one selected task the terminal, as for --pdb")
+    add("--test", metavar="NAME", help="run only the test of this name")
+    add("--under", metavar="COMMAND", help="run the tests' programs under this, as in --under 'valgrind -q'")
+    add("--debug", action="store_true", help="open the one selected test's program in gdb")
+    add("--fix", action="store_true", help="let the selected format and lint checks change files")
     parser.set_defaults(passed=[])
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
+    _refuse_conflicts(arguments)
+    arguments.interactive |= arguments.debug
     root = find_root(Path.cwd())
     workspace, selection = _load(
         arguments, plugins, root, current_folder(root), getattr(arguments, "background_check", None)
@@ -74,18 +85,32 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             watcher = Watcher(workspace.root, load, cancel, partial(print, flush=True))
             watcher.run(partial(_run, arguments, cancel), selection.chosen)
         outcomes = _run(arguments, cancel, workspace, selection)
+    if arguments.test and all(outcome.status == Status.SKIPPED for outcome in outcomes if outcome.selected):
+        print(f'No test "{arguments.test}" has run.', file=sys.stderr)
+        return 1
     if arguments.no_skip and any(outcome.status == Status.SKIPPED for outcome in outcomes):
         print("Tasks were skipped, which --no-skip makes a failure.", file=sys.stderr)
     return exit_status(outcomes, cancel, no_skip=arguments.no_skip)
 
 
+def _refuse_conflicts(arguments: argparse.Namespace) -> None:
+    for first, second in _CONFLICTS:
+        if getattr(arguments, first) and getattr(arguments, second):
+            raise UsageError(f"--{first} cannot be given with --{second}.")
+    if arguments.fix and arguments.executor == "dask":
+        raise UsageError("--fix changes this checkout's files, so it cannot run on a cluster.")
+
+
 def _load(
     arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str, check: BackgroundCheck | None = None
 ) -> tuple[Workspace, Selection]:
-    workspace = Workspace(root, plugins, check)
-    selection = selection_of(arguments, workspace, folder).with_arguments(arguments.passed)
+    workspace = Workspace(root, plugins, check, mode=arguments.mode)
+    options = TaskOptions(arguments.test, arguments.under, arguments.debug, arguments.fix)
+    selection = with_options(workspace, selection_of(arguments, workspace, folder), options)
+    selection = selection.with_arguments(arguments.passed)
     if arguments.interactive and len(selection.chosen) > 1:
-        raise UsageError(f"--interactive is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")
+        flag = "--debug" if arguments.debug else "--interactive"
+        raise UsageError(f"{flag} is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")
     return workspace, selection
 
 
@@ -97,10 +122,18 @@ def _options(arguments: argparse.Namespace) -> RunOptions:
 def _run(arguments: argparse.Namespace, cancel: Cancel, workspace: Workspace, selection: Selection) -> list[Outcome]:
     repeated = [] if arguments.executor == "auto" else ["--executor", arguments.executor]
     repeated += ["--sandbox"] if arguments.sandbox else []
+    repeated += [
+        word
+        for name in ("mode", "test", "under")
+        if (value := getattr(arguments, name))
+        for word in (f"--{name}", value)
+    ]
     paths = {name: path for name in _REPORTS if (path := getattr(arguments, name))}
     for name, path in paths.items():
         check_writable(f"--{name}", path)
-    files = ReportFiles(workspace, selection, paths, had_arguments=bool(arguments.passed))
+    files = ReportFiles(
+        workspace, selection, paths, had_arguments=bool(arguments.passed or arguments.test or arguments.under)
+    )
     rerun = Rerun(repeated, arguments.passed)
     with closing(
         Terminal(sys.stdout, workspace, arguments.logs, rerun=rerun, interactive=arguments.interactive)

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 
+from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import current_folder
 from crossrig.arguments.signals import cancel_on_signals
 from crossrig.engine.options import RunOptions
@@ -31,13 +32,14 @@ _PROMPT = ("sh", "-c", "if command -v bash >/dev/null; then exec bash --norc; el
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label", metavar="LABEL")
+    add_mode(parser)
     parser.add_argument("--executor", default="auto", help="as for run (default: auto)")
     parser.add_argument("--require-pinned", action="store_true", help="refuse a local image or a venv")
     parser.set_defaults(passed=[])
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
-    workspace = open_workspace(plugins)
+    workspace = open_workspace(plugins, arguments.mode)
     selection = select(workspace, [arguments.label], folder=current_folder(workspace.root))
     options = RunOptions(executor=arguments.executor, require_pinned=arguments.require_pinned)
     return open_shell(workspace, selection, options, arguments.passed)

@@ -1,8 +1,9 @@
 """The stage after a miss: running an action's command, again if it is a test that may be retried."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -14,11 +15,13 @@ from crossrig.engine import training_protocol
 from crossrig.engine.context import RunContext
 from crossrig.engine.outcomes import make_outcome
 from crossrig.engine.records import Action, Execution, Provided
-from crossrig.engine.requests import prepare_request
+from crossrig.engine.requests import SCRATCH, prepare_request
+from crossrig.engine.scratch import RECORD
 from crossrig.engine.secret_exposure import find_exposure
+from crossrig.engine.skip_protocol import take_skip_reason
 from crossrig.engine.task_log import TaskLog, warnings_in
 from crossrig.engine.test_attempts import TestAttempts
-from crossrig.engine.trash import clear_outputs, record_outputs
+from crossrig.engine.trash import clear_outputs, record_outputs, trash_unknown_outputs
 from crossrig.engine.variables import secret_values
 from crossrig.files.secrets import Secrets
 from crossrig.graph.input_digests import digest_of
@@ -35,16 +38,22 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
     context.executors.prepared(task, action.environment)  # If this fails, the old outputs stay.
     tests = TestAttempts(root, task, context.events, hidden) if task.kind == "test" and task.run else None
     training_protocol.prepare(root, task, action.key, context.events)
+    take_skip_reason(root, task)  # One that an interrupted run has left.
     most, seconds = 1 if context.is_interactive(task) else task.retries + 1, 0.0
     for number in range(1, most + 1):
-        with _writing_outputs(context, task, files) as outputs, tests.attempt() if tests else nullcontext():
+        with _writing_outputs(context, action, files) as outputs, tests.attempt() if tests else nullcontext():
             detail = f"attempt {number} of {most}" if number > 1 else ""
             attempt = run_once(context, action, readable, detail, again=number > 1)
         seconds += attempt.seconds
         violation = tests.judge(exited_well=attempt.exit.problem is None) if tests else None
         problem = ": ".join(filter(None, [attempt.exit.problem, violation])) or None
+        skipped = take_skip_reason(root, task)
         if not (problem := problem or _problem_with(files, outputs)):
             break
+        if skipped and not (tests and tests.counts and tests.counts.failed):
+            return Execution(
+                make_outcome(context, action.setup, action.key, Status.SKIPPED, hidden.mask(skipped)), {}, None
+            )
     flaky = not problem and number > 1
     if problem and number > 1:
         problem += f", in the last of {number} attempts"
@@ -65,6 +74,8 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
     if problem:
         return Execution(outcome, {}, attempt.changed)
     warnings = warnings_in(root / attempt.log) if attempt.log and task.program else ()
+    if outputs:
+        warnings += tuple(context.workspace.plugins.check_outputs(task, root, outputs))
     exposure = find_exposure(context.workspace.index.prefix, outputs, hidden, readable)
     return Execution(outcome, outputs, attempt.changed, exposure, warnings)
 
@@ -93,6 +104,9 @@ def run_once(
             log.write(f"--- {detail} ---\n".encode())
         exit_ = executor.interact(request) if context.is_interactive(task) else executor.execute(request, log.write)
     seconds = exit_.seconds or time.monotonic() - began
+    if scratch := request.folders.get(SCRATCH):
+        with suppress(OSError):
+            os.utime(root / (scratch.path + RECORD))
     context.cancel.check()
     samples = (request.stdout, *request.paths.values()) if hidden and request.stdout else ()
     for path in (root / name for name in samples):
@@ -123,9 +137,11 @@ def sole_writer(context: RunContext, action: Action) -> Iterator[None]:
 
 
 @contextmanager
-def _writing_outputs(context: RunContext, task: Task, files: OutputFiles) -> Iterator[Contents]:
+def _writing_outputs(context: RunContext, action: Action, files: OutputFiles) -> Iterator[Contents]:
     """Afterwards, the mapping holds what the block wrote. That is recorded even if it failed or was interrupted."""
-    clear_outputs(context, task, files.scan())
+    task = action.task
+    in_place = task.updates_outputs and not (context.options.sandbox or action.setup.worker)
+    (trash_unknown_outputs if in_place else clear_outputs)(context, task, files.scan())
     written: Contents = {}
     try:
         yield written

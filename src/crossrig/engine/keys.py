@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from crossrig.cache.entry import SCHEMA, CacheEntry
 from crossrig.cache.outputs import links_elsewhere
 from crossrig.engine.records import Action, Parts, Provided
+from crossrig.engine.scratch import own_scratch
 from crossrig.engine.variables import keyed_variables
 from crossrig.files.digests import hash_text
 from crossrig.files.globs import is_within
@@ -38,6 +39,8 @@ def key_parts(
         "platform": environment.platform,
         "inputs": inputs_digest,
     }
+    if task.prelude:
+        parts["prelude"] = hash_text(task.prelude)
     if setup.device:
         parts["device"] = setup.device.fingerprint
     if setup.resources.gpus or setup.resources.device_files:
@@ -69,12 +72,6 @@ def parts_with_details(action: Action, provided: Mapping[str, Provided]) -> Part
     return action.parts | details
 
 
-def scratch_key(action: Action) -> str:
-    """The hash of its tools, keyed variables and device. A scratch folder lasts while this does."""
-    kinds = ("tool ", "variable ", "program ", "device")
-    return hash_parts({name: part for name, part in action.parts.items() if name.startswith(kinds)})
-
-
 def provided_by(
     action: Action, outputs: Contents, entry: CacheEntry | None, provided: Mapping[str, Provided], finder: InputFinder
 ) -> Provided:
@@ -94,4 +91,6 @@ def provided_by(
     for label in sorted(action.task.export):
         parts[label] = provided[label].digest
     digest = hash_parts(parts | {"": action.key} if transparent else parts)
-    return Provided(action.task, digest, outputs, entry, transparent, action.inputs, linked)
+    return Provided(
+        action.task, digest, outputs, entry, transparent, action.inputs, linked, scratch=own_scratch(action)
+    )

@@ -123,7 +123,8 @@ class Pipeline:
             return Job(work, cpus=0) if action.setup.worker else Job(work, task.cpus, frozenset(task.exclusive))
         if found.entry.key == action.key:
             context.cache.upload(task, found.entry, fresh=False)
-        if context.is_selected(task) and not restore_if_quick(context, found):
+        wanted = context.is_selected(task) or (task.always_restored and not context.cache.is_remote(found.entry))
+        if wanted and not restore_if_quick(context, found):
             cpus = 0 if context.cache.is_remote(found.entry) else 1
             return Job(partial(self._work, action, partial(self._restore, found)), cpus)
         self._finish_cached(found)

@@ -76,6 +76,16 @@ class Execution(msgspec.Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
+class Scratch(msgspec.Struct, frozen=True):
+    """A task's folder that outlives it."""
+
+    path: str
+    """Relative to the root."""
+    environment: Environment
+    setup: Parts
+    """It is emptied when these change: build tools do not notice a new compiler, or a variable that is gone."""
+
+
 class Provided(msgspec.Struct, frozen=True):
     """All that a task's dependents need of it. It holds no `Action`, so they do not depend on how it was resolved."""
 
@@ -91,6 +101,7 @@ class Provided(msgspec.Struct, frozen=True):
     linked: FileStates
     """The files that its output links lead to."""
     exposure: Exposure | None = None
+    scratch: Scratch | None = None
 
 
 class TaskResult(msgspec.Struct, frozen=True):

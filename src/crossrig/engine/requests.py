@@ -6,15 +6,14 @@ from pathlib import Path
 
 from crossrig.engine import training_protocol
 from crossrig.engine.context import RunContext
-from crossrig.engine.keys import scratch_key
-from crossrig.engine.records import Action, Provided
+from crossrig.engine.records import Action, Provided, Scratch
+from crossrig.engine.scratch import empty_if_outdated, scratch_for
+from crossrig.engine.skip_protocol import skip_paths
 from crossrig.engine.test_protocol import protocol_paths, protocol_variables
 from crossrig.engine.variables import all_variables
-from crossrig.files.digests import hash_text
-from crossrig.files.removal import remove_path
-from crossrig.files.state_file import read_state_file, write_state_file
 from crossrig.model.content import Contents, contents_of
 from crossrig.model.execution import Folder, Request, Site
+from crossrig.model.task import Task
 
 SCRATCH = "CROSSRIG_SCRATCH"
 CHECKPOINT = "CROSSRIG_CHECKPOINT"
@@ -26,18 +25,21 @@ def prepare_request(context: RunContext, action: Action, readable: Sequence[Prov
     variables = {**setup.variables, **(protocol_variables(task) if is_test else {})}
     if context.is_interactive(task):
         variables |= {"CROSSRIG_INTERACTIVE": "1", "TERM": context.environ.get("TERM", "dumb")}
+    if context.options.force and context.is_selected(task) and task.program:
+        variables["CROSSRIG_FORCE"] = "1"
+    scratch = scratch_for(action, readable, sandbox=context.options.sandbox)
     request = Request(
         label=task.label,
-        argv=task.argv,
+        argv=after_prelude(task, task.argv),
         folder=task.folder,
         variables=variables | all_variables(task, context.environ),
-        paths=protocol_paths(task) if is_test else training_protocol.protocol_paths(task),
+        paths=(protocol_paths if is_test else training_protocol.protocol_paths)(task) | skip_paths(task),
         test=is_test,
         sandbox=context.options.sandbox,
         inputs=_readable_files(context, action, readable),
         outputs=task.outputs,
         program={name: Path(path).read_bytes() for name, path in task.program.items()},
-        folders=_folders(context, action),
+        folders=_folders(action, scratch),
         environment=action.environment,
         network=task.network,
         cpus=task.cpus if setup.worker else min(task.cpus, context.cpus),
@@ -45,10 +47,15 @@ def prepare_request(context: RunContext, action: Action, readable: Sequence[Prov
         timeout=task.timeout,
         placement=task.placement,
     )
-    if task.scratch:
-        _empty_if_outdated(context.site.locate(request.folders[SCRATCH]), scratch_key(action))
+    if scratch:
+        with context.output_locks.hold(scratch.path, context.cancel):  # A test's shards may share it.
+            empty_if_outdated(context.workspace.root, scratch)
     make_folders(context.site, request)
     return request
+
+
+def after_prelude(task: Task, argv: Sequence[str]) -> tuple[str, ...]:
+    return ("sh", "-c", f'{task.prelude}\nexec "$@"', "sh", *argv) if task.prelude else tuple(argv)
 
 
 def make_folders(site: Site, request: Request) -> None:
@@ -74,21 +81,11 @@ def _readable_files(context: RunContext, action: Action, readable: Sequence[Prov
     return files
 
 
-def _folders(context: RunContext, action: Action) -> dict[str, Folder]:
-    task, environment = action.task, action.environment
+def _folders(action: Action, scratch: Scratch | None) -> dict[str, Folder]:
+    task = action.task
     folders = {variable: Folder("cache", f"shared/{name}") for variable, name in task.caches.items()}
-    if task.scratch:
-        private = hash_text(f"{task.label} {environment.kind} {environment.identity} {context.options.sandbox}")[:16]
-        folders[SCRATCH] = Folder("root", f".crossrig/scratch/{private}")
+    if scratch:
+        folders[SCRATCH] = Folder("root", scratch.path)
     if task.checkpoint:
         folders[CHECKPOINT] = Folder("root", training_protocol.checkpoint_folder(task.label, action.key))
     return folders
-
-
-def _empty_if_outdated(scratch: Path, key: str) -> None:
-    """Build tools do not notice a new compiler, or a variable that is gone."""
-    record = scratch.with_suffix(".setup")
-    if read_state_file(record) != key:
-        remove_path(record)
-        remove_path(scratch)
-        write_state_file(record, key)

@@ -25,8 +25,14 @@ _MOST_NAMED = 3
 
 def clear_outputs(context: RunContext, task: Task, found: Contents, replacement: Contents | None = None) -> None:
     """`found` is a scan of them under the task's lock. A file is not lost if `replacement` puts the same one back."""
-    if not found:
-        return
+    if found:
+        trash_unknown_outputs(context, task, found, replacement)
+        OutputFiles(context.workspace.index, task.folder, task.outputs).remove()
+
+
+def trash_unknown_outputs(
+    context: RunContext, task: Task, found: Contents, replacement: Contents | None = None
+) -> None:
     if unknown := _unknown(context, task, dict(found.items() - (replacement or {}).items())):
         folder = _move_to_trash(context.workspace.root, unknown)
         more = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
@@ -34,7 +40,6 @@ def clear_outputs(context: RunContext, task: Task, found: Contents, replacement:
             f"Moved {', '.join(unknown[:_MOST_NAMED])}{more} to {folder}: among the outputs of {task.label}, "
             'but not as that task wrote them. If they are yours, narrow its "outputs".'
         )
-    OutputFiles(context.workspace.index, task.folder, task.outputs).remove()
 
 
 def record_outputs(context: RunContext, task: Task, outputs: Contents) -> None:

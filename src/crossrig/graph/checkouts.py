@@ -17,13 +17,15 @@ from crossrig.plugins.loading import Plugins
 from crossrig.vcs.git import GitError, git
 
 
-def workspace_at(root: Path, plugins: Plugins, commit: str, folder: Path, *, all_submodules: bool = True) -> Workspace:
+def workspace_at(
+    root: Path, plugins: Plugins, commit: str, folder: Path, *, all_submodules: bool = True, mode: str | None = None
+) -> Workspace:
     """The workspace at `root` as it was at a commit, checked out in `folder`. The user's repository is only read."""
     root = check_out(root, commit, folder, all_submodules=all_submodules)
     if not (root / REGISTRY).is_file():
         raise UsageError(f"The commit {commit[:12]} has no {REGISTRY} where this workspace has its own.")
     try:
-        return Workspace(root, plugins)
+        return Workspace(root, plugins, mode=mode)
     except UsageError as error:
         raise UsageError(f"The tasks of the commit {commit[:12]} cannot be read:\n{error}") from None
 

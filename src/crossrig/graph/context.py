@@ -15,9 +15,16 @@ from crossrig.plugins.loading import Plugins
 
 class RecordingContext(PlanContext):
     def __init__(
-        self, root: Path, plugins: Plugins, index: FileIndex, registry: Registry, packages: Sequence[str]
+        self,
+        root: Path,
+        plugins: Plugins,
+        index: FileIndex,
+        registry: Registry,
+        packages: Sequence[str],
+        mode: str | None,
     ) -> None:
         self.root = root
+        self.mode = mode
         self.sections = registry.sections
         self.targets = plugins.enabled_targets(registry.settings.targets)
         self.disabled_targets = plugins.targets.keys() - self.targets.keys()

@@ -30,7 +30,13 @@ MAX_TASKS = 250_000
 
 
 def make_plan(
-    root: Path, plugins: Plugins, recipes: Recipes, index: FileIndex, folders: Folders, amended: Mapping[str, Any]
+    root: Path,
+    plugins: Plugins,
+    recipes: Recipes,
+    index: FileIndex,
+    folders: Folders,
+    amended: Mapping[str, Any],
+    mode: str | None,
 ) -> Plan:
     before_reading = index.state(REGISTRY)
     registry = settings, templates, sections = read_registry(root, plugins.sections)
@@ -38,11 +44,12 @@ def make_plan(
     patterns = {name: template.packages for name, template in templates.items()}
     layout = _layout(root, folders, settings, patterns)
     _check_targets(root, settings, plugins)
-    context = RecordingContext(root, plugins, index, registry, layout.packages)
+    context = RecordingContext(root, plugins, index, registry, layout.packages, mode)
     context.consulted[REGISTRY] = before_reading[1] if before_reading else None
 
     plugins.validate(context)
     tasks = resolve_dependencies(root, [*plugins.tasks(context), *_declared_tasks(layout, templates, plugins, context)])
+    plugins.amend_tasks(context, tasks)
     add_to_presets(root, settings.presets, tasks, context.disabled_targets)
 
     measured = frozenset(name for name, type_ in plugins.task_types.items() if type_.coordinator)

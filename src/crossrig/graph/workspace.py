@@ -43,6 +43,8 @@ class Workspace:
     """`plan.tasks` has every task, by label."""
     targets: dict[str, Target]
     """Those that it enables."""
+    mode: str | None
+    """What `--mode` was given."""
 
     def __init__(
         self,
@@ -51,11 +53,14 @@ class Workspace:
         check: BackgroundCheck | None = None,
         *,
         amended: Mapping[str, Any] | None = None,
+        mode: str | None = None,
     ) -> None:
         """`amended` replaces some of the plugins' sections of `registry.yaml`."""
         self.root = root.resolve()
         self.state = self.root / STATE
         self.plugins = plugins
+        self.mode = mode
+        self._plan_file = self.state / (f"plan-{mode}" if mode else "plan")
         self.git = WorkTree(self.root)
         with suppress(OSError):  # A read-only checkout can still be listed.
             make_ignored_folder(self.state)
@@ -82,7 +87,7 @@ class Workspace:
         return [str(self.root), sys.prefix, machine.platform(), __file__, *self.plugins.identities]
 
     def _cached_plan(self) -> Plan | None:
-        installation, encoded = read_state_file(self.state / "plan") or (None, b"")
+        installation, encoded = read_state_file(self._plan_file) or (None, b"")
         if installation != self._installation():
             return None
         try:
@@ -100,15 +105,15 @@ class Workspace:
     def _make_plan(self, amended: Mapping[str, Any]) -> Plan:
         from crossrig.graph.planner import make_plan
 
-        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self.folders, amended)
+        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self.folders, amended, self.mode)
         with suppress(UnicodeEncodeError):  # A package's name need not be UTF-8.
             self._encoded_plan = msgspec.msgpack.encode(plan)
             if not amended:
-                write_state_file(self.state / "plan", (self._installation(), self._encoded_plan))
+                write_state_file(self._plan_file, (self._installation(), self._encoded_plan))
         self.index.save()
         return plan
 
 
-def open_workspace(plugins: Plugins) -> Workspace:
+def open_workspace(plugins: Plugins, mode: str | None = None) -> Workspace:
     """The workspace that holds the current folder."""
-    return Workspace(find_root(Path.cwd()), plugins)
+    return Workspace(find_root(Path.cwd()), plugins, mode=mode)

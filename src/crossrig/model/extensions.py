@@ -36,6 +36,8 @@ class Section(msgspec.Struct, frozen=True):
     type: Any
     """What its value is read as: text, a number, a bool, a Literal, a tuple, a dict or a msgspec Struct."""
     default: Any = None
+    replaceable: bool = False
+    """For a built-in section: whether a plugin's of the same name takes its place."""
 
 
 class ExecutorType(msgspec.Struct, frozen=True, kw_only=True):

@@ -20,6 +20,11 @@ class Origin(msgspec.Struct, frozen=True, array_like=True):
     def names_one_package(self) -> bool:
         return self.file != "registry.yaml" and self.template is None
 
+    @property
+    def declares_task(self) -> bool:
+        """Whether a user wrote the task, in a `tasks.yaml` or a template."""
+        return self.file != "registry.yaml" or self.keys[:1] == ("templates",)
+
     def at(self, *keys: str | int) -> "Origin":
         """A place beneath this one."""
         return Origin(self.file, self.keys + keys, self.template.at(*keys) if self.template else None)

@@ -87,6 +87,8 @@ class PlanContext(Protocol):
     packages: Sequence[str]
     """Their folders, relative to the root."""
     presets: Collection[str]
+    mode: str | None
+    """What `--mode` was given."""
     notes: dict[str, Any]
     """For a plugin to keep what it has worked out, under its own name, until this plan is made."""
 

@@ -26,6 +26,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: Kind = "build"
     description: str = ""
     run: str | tuple[str, ...] = ()
+    prelude: str = ""
+    """Shell commands that come before `run` and set its variables, as a cross compiler's. They are keyed."""
+    mode: str | None = None
+    """The mode that its flags come from. Each has its own scratch folder."""
     image: str | None = None
     inputs: tuple[str, ...] | None = ()
     """None stands for the folder's files that git does not ignore."""
@@ -37,6 +41,12 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Other folders, relative to the root, whose default inputs count too."""
     outputs: tuple[str, ...] = ()
     overwrite_tracked: bool = False
+    updates_outputs: bool = False
+    """Its last outputs are left in place when it runs. It must remove those that it no longer makes."""
+    always_restored: bool = False
+    """Its outputs come back from the local cache even if no task needs them, as an editor reads them."""
+    install_prefix: str | None = None
+    """The folder among its outputs that it installs into, relative to the root. Its dependents search it."""
     deps: tuple[str, ...] = ()
     export: tuple[str, ...] = ()
     env: dict[str, str] = {}
@@ -62,6 +72,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     presets: tuple[str, ...] = ()
     """The presets that select it."""
     scratch: bool = False
+    scratch_of: str | None = None
+    """The label of a dependency whose scratch folder it uses in place of its own, if they have one environment."""
+    accepts: tuple[Literal["test", "under", "fix"], ...] = ()
+    """The options of `crossrig run` that its program carries out. `under` stands for `--debug` too."""
     checkpoint: bool = False
     caches: dict[str, str] = {}
     placement: Literal["any", "host"] = "any"

@@ -3,14 +3,14 @@
 Every command imports every plugin, so a plugin leaves heavy imports to the functions that need them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
 import pluggy
 
-from crossrig.model.events import Event
+from crossrig.model.events import Event, Outcome
 from crossrig.model.extensions import CacheBackend, Command, ExecutorType, Section, TaskType
 from crossrig.model.planning import PlanContext, Target
 from crossrig.model.task import Task
@@ -54,6 +54,32 @@ def crossrig_validate(context: PlanContext) -> None:
 @hookspec
 def crossrig_tasks(context: PlanContext) -> Iterable[Task]:
     """Describe tasks of the plugin's own. Called while planning, and so not while a cached plan still holds."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_amend_tasks(context: PlanContext, tasks: Mapping[str, Task]) -> Iterable[Task]:
+    """Return tasks to take the place of those with the same labels. Called last while planning.
+
+    `tasks` has them all, dependencies first, with whole labels in `deps`. Add no dependency.
+    """
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
+def crossrig_accept_options(task: Task) -> Task | None:
+    """Return the task with a command that `accepts` more. Called for a test that `--test` or `--under` is given."""
+
+
+@hookspec
+def crossrig_check_outputs(task: Task, target: Target | None, root: Path, outputs: Collection[str]) -> Iterable[str]:
+    """Return warnings about what a task has just written. They are shown again whenever its result is used."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_after_run(root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterable[str]:
+    """Called when a run's tasks have ended, with every task of the workspace. Return notes for the user."""
     raise NotImplementedError
 
 

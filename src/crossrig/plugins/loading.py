@@ -1,13 +1,13 @@
 """Finding plugins, and collecting what they offer."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pluggy
 
 from crossrig.model.errors import UsageError, suggest
-from crossrig.model.events import Listener
+from crossrig.model.events import Listener, Outcome
 from crossrig.model.extensions import CacheBackend, Command, ExecutorType, Section, TaskType
 from crossrig.model.planning import PlanContext, Target
 from crossrig.model.task import Task
@@ -16,8 +16,6 @@ from crossrig.plugins.entry_points import EntryPoint, find_entry_points
 from crossrig.plugins.workspace_plugins import workspace_plugins
 
 _CORE = EntryPoint("crossrig.builtin", built_in=True)
-_IRREPLACEABLE = ("crossrig_targets", "crossrig_registry_sections")
-"""Built-in tasks rest on the built-in targets and sections, so a second of the same name is an error."""
 
 
 class Plugins:
@@ -90,6 +88,24 @@ class Plugins:
     def tasks(self, context: PlanContext) -> Iterator[Task]:
         return self._call("crossrig_tasks", context=context)
 
+    def amend_tasks(self, context: PlanContext, tasks: dict[str, Task]) -> None:
+        """Each plugin sees what those before it have made of the tasks."""
+        arguments = {"context": context, "tasks": tasks}
+        for one in self._manager.hook.crossrig_amend_tasks.get_hookimpls():
+            amended: Any = one.function(*(arguments[name] for name in one.argnames))
+            tasks |= {task.label: task for task in amended}
+
+    def accepting_options(self, task: Task) -> Task:
+        wrapped: Task | None = self._manager.hook.crossrig_accept_options(task=task)
+        return wrapped or task
+
+    def check_outputs(self, task: Task, root: Path, outputs: Collection[str]) -> Iterator[str]:
+        target = self.targets.get(task.target)
+        return self._call("crossrig_check_outputs", task=task, target=target, root=root, outputs=outputs)
+
+    def after_run(self, root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:
+        return self._call("crossrig_after_run", root=root, tasks=tasks, outcomes=outcomes)
+
     def recipe_folders(self) -> list[Path]:
         return list(self._call("crossrig_environments"))
 
@@ -112,9 +128,11 @@ class Plugins:
         """crossrig's own items, if another plugin has this hook and may replace them."""
         found = getattr(self._manager.hook, hook).get_hookimpls()
         ours = [one for one in found if one.plugin_name in self._built_in]
-        if hook in _IRREPLACEABLE or len(ours) == len(found):
+        if len(ours) == len(found):
             return []
-        return [item for one in ours for item in (one.function(self) if one.argnames else one.function())]
+        items = (item for one in ours for item in (one.function(self) if one.argnames else one.function()))
+        # Built-in tasks rest on the built-in targets and most sections, so a second of the same name is an error.
+        return [item for item in items if getattr(item, "replaceable", not isinstance(item, Target))]
 
     def _call(self, hook: str, **arguments: object) -> Iterator[Any]:
         """Each item that the plugins return."""

@@ -32,7 +32,8 @@ class ReportFiles:
         if "summary" in paths:
             from crossrig.report.summary import SummaryWriter
 
-            self.listeners.append(SummaryWriter(paths["summary"], workspace.commit(), had_arguments=had_arguments))
+            commit, mode = workspace.commit(), workspace.mode
+            self.listeners.append(SummaryWriter(paths["summary"], commit, mode=mode, had_arguments=had_arguments))
 
     def finish(self, results: Sequence[TaskResult]) -> None:
         self._write_junit(result.outcome for result in results)

@@ -31,6 +31,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     dirty: bool = False
     runner: str | None = None
     machine: str | None = None
+    mode: str | None = None
     had_arguments: bool = False
     seconds: float = 0.0
     interrupted: bool = False
@@ -43,7 +44,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class SummaryWriter:
-    def __init__(self, path: Path, commit: Commit, *, had_arguments: bool = False) -> None:
+    def __init__(self, path: Path, commit: Commit, *, mode: str | None = None, had_arguments: bool = False) -> None:
+        self._mode = mode
         self._had_arguments = had_arguments
         self._path = path
         self._commit = commit
@@ -55,6 +57,7 @@ class SummaryWriter:
                 dirty=self._commit.dirty,
                 runner=version("crossrig"),
                 machine=machine.description(),
+                mode=self._mode,
                 had_arguments=self._had_arguments,
                 seconds=event.seconds,
                 interrupted=event.interrupted,

@@ -11,7 +11,7 @@ from crossrig import machine
 from crossrig.engine.execute import run_once
 from crossrig.engine.pipeline import Pipeline
 from crossrig.engine.records import Action, TaskResult
-from crossrig.engine.requests import prepare_request
+from crossrig.engine.requests import after_prelude, prepare_request
 from crossrig.engine.resolve import find_device
 from crossrig.engine.variables import forwarded_names
 from crossrig.graph.workspace import Workspace
@@ -103,7 +103,9 @@ class Batch:
         with self._pipeline.reading(action.task) as dependencies:
             request = prepare_request(self._context, action, dependencies)
         executor = self._context.executors.prepared(action.task, action.environment)
-        return executor.interact(replace(request, argv=tuple(argv), variables={**variables, **request.variables}))
+        return executor.interact(
+            replace(request, argv=after_prelude(action.task, argv), variables={**variables, **request.variables})
+        )
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         """Report how a step has ended. `Step.conclude` makes the outcome."""

@@ -171,6 +171,9 @@ def _end(pipeline: Pipeline, began: float) -> None:
     context.last_runs.save()
     outcomes = [pipeline.results[label].outcome for label in context.selection.tasks]
     drop_provenance(context.workspace.state, {outcome.label for outcome in outcomes if outcome.status == Status.RAN})
+    workspace = context.workspace
+    for note in workspace.plugins.after_run(workspace.root, workspace.plan.tasks, outcomes):
+        context.events.note(note)
     seconds = time.monotonic() - began
     environments = list(dict.fromkeys([*context.executors.environments, *pipeline.environments]))
     context.events.emit(RunFinished(outcomes, environments, seconds, context.cancel.requested))

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from crossrig_tasks.build.cmake.programs import device_launcher
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests
 from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
+from crossrig_tasks.build.cmake.programs.install import install
 from crossrig_tasks.build.cmake.programs.outputs import INSTALL, beyond_outputs, built_config, export, lay_out
 from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
-from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.subprocesses import call
-from crossrig_tasks.program_api.transport.connect import connect_to_device
+from crossrig_tasks.build.cmake.programs.target_setup import add_target_arguments, send_tests, target_arguments
 from crossrig_tasks.program_api.transport.route import given_route
 
 _FILTERS = {("include", "name"): "-R", ("include", "label"): "-L", ("exclude", "name"): "-E"}
@@ -33,15 +30,7 @@ class _Project:
         self._tree = BuildTree(arguments.config or self._build_preset.configuration or self._test_preset.configuration)
         self._configure = ["-S", str(source), *([f"--preset={arguments.preset}"] if arguments.preset else [])]
         self._configure += [word.replace("{root}", self._tree.root) for word in arguments.configure]
-        if arguments.toolchain:
-            # CMake remembers the path, and the program's folder is another in each run.
-            kept = self._tree.folder.with_name(arguments.toolchain)
-            if not kept.exists():
-                shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
-            self._configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
-        if arguments.launcher:
-            self._configure += [f"-D{variable}={device_launcher.NAME}" for variable in arguments.launcher]
-            device_launcher.launch_with(arguments.emulator)
+        self._configure += target_arguments(arguments, self._tree.folder)
 
     def build(self, passed: Sequence[str]) -> None:
         arguments, tree = self._arguments, self._tree
@@ -50,9 +39,7 @@ class _Project:
         if arguments.outputs.parts[0] == "crossrig-out":
             (arguments.outputs / ".gitignore").write_text("*\n")
         if arguments.install:
-            if (prefix := arguments.outputs.absolute() / INSTALL).exists():
-                sys.exit(f'The build tree has its own "{INSTALL}", which is where "install: true" would install.')
-            call(["cmake", "--install", str(tree.folder), *tree.config_arguments, "--prefix", str(prefix)])
+            install(tree.folder, tree.config_arguments, arguments.outputs.absolute() / INSTALL)
         if tree.git_queries and not arguments.git_is_keyed:
             print(stamp_warning(tree.git_queries))
 
@@ -64,12 +51,7 @@ class _Project:
             print(f"{reason}, so the tests are built again here.")
             tree.build(self._configure, arguments.build, self._build_preset.environment)
             folder = tree.folder
-        if arguments.launcher:
-            with connect_to_device() as connection:
-                paths = _travelling(tree.root, folder, arguments.outputs)
-                device_launcher.launch_on(connection, arguments.name, paths, arguments.forward)
-                if connection.route.transport != "local":
-                    device_launcher.launch_all(folder, list_tests(folder, options, self._test_preset.environment))
+        send_tests(arguments, folder, options, self._test_preset.environment)
         run_tests(folder, options, self._test_preset.environment)
 
     def _test_options(self) -> Iterator[str]:
@@ -85,18 +67,6 @@ class _Project:
         yield from arguments.test
 
 
-def _travelling(root: str, tests: Path, outputs: Path) -> list[str]:
-    """The tree to test in already holds the outputs."""
-    built = os.path.relpath(outputs, root) + "/"
-    tree = (
-        path for path in tests.rglob("*") if not {"CMakeFiles", "Testing"}.intersection(path.relative_to(tests).parts)
-    )
-    return [
-        *(path for path in input_paths() if not path.startswith(built)),
-        *(os.path.relpath(path, root) for path in tree),
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["build", "test"])
@@ -107,9 +77,8 @@ def main() -> None:
     parser.add_argument("--exclude-labels")
     parser.add_argument("--git-is-keyed", action="store_true", help="a commit already makes the task run again")
     parser.add_argument("--install", action="store_true")
-    parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
-    parser.add_argument("--name", help="of the folder on a device")
-    for name in ("configure", "build", "test", "launcher", "emulator", "forward"):
+    add_target_arguments(parser)
+    for name in ("configure", "build", "test"):
         parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
     end = sys.argv.index("--")
     arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]

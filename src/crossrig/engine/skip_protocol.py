@@ -1,0 +1,20 @@
+"""A task that fails after writing a reason to $CROSSRIG_SKIP is skipped, as when a compiler proves to be missing."""
+
+from pathlib import Path
+
+from crossrig.files.digests import hash_text
+from crossrig.model.task import Task
+
+
+def skip_paths(task: Task) -> dict[str, str]:
+    return {"CROSSRIG_SKIP": f".crossrig/skips/{hash_text(task.label)[:32]}"} if task.program or task.prelude else {}
+
+
+def take_skip_reason(root: Path, task: Task) -> str | None:
+    """The file is removed."""
+    for path in (root / name for name in skip_paths(task).values()):
+        if path.is_file():
+            reason = path.read_text(errors="replace")
+            path.unlink()
+            return " ".join(reason.split())
+    return None

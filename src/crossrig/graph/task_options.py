@@ -1,0 +1,64 @@
+"""Passing `--test`, `--under`, `--debug` and `--fix` on to the chosen tasks that they apply to."""
+
+from msgspec.structs import replace
+
+from crossrig.graph.selection import Selection
+from crossrig.graph.traversal import closure
+from crossrig.graph.workspace import Workspace
+from crossrig.model.errors import UsageError
+from crossrig.model.labels import parse_label
+from crossrig.model.task import Task
+from crossrig.model.task_options import TaskOptions
+
+
+def with_options(workspace: Workspace, selection: Selection, options: TaskOptions) -> Selection:
+    if not options.variables:
+        return selection
+    planned = workspace.plan.tasks
+    chosen = _fixers(selection) if options.fix else _tests(workspace, selection)
+    tasks = closure(planned, chosen)
+    for label in chosen:
+        task = planned[label] if planned[label].accepts else workspace.plugins.accepting_options(planned[label])
+        if (options.under or options.debug) and "under" not in task.accepts:
+            flag = "--debug" if options.debug else "--under"
+            raise UsageError(f'{label} uses "{task.uses}", which does not take {flag}.')
+        tasks[label] = _given(task, options)
+    return Selection(frozenset(chosen), tasks)
+
+
+def _given(task: Task, options: TaskOptions) -> Task:
+    """One test's pass is keyed by its name. What `--under` runs is not keyed, so that is never cached."""
+    task = replace(task, env=task.env | options.variables, shard=None)
+    if options.fix:
+        return replace(task, cache=False)
+    if options.debug:
+        return replace(task, cache=False, timeout=None)
+    return replace(task, cache=False) if options.under else task
+
+
+def _fixers(selection: Selection) -> set[str]:
+    if found := {label for label in selection.chosen if "fix" in selection.tasks[label].accepts}:
+        return found
+    raise UsageError("None of the selected tasks can fix what it finds, so --fix would do nothing.")
+
+
+def _tests(workspace: Workspace, selection: Selection) -> set[str]:
+    """A build stands for the tests that were declared with it, and a test's first shard for them all."""
+    chosen, tasks = selection.chosen, selection.tasks
+    tested = {dep for label in chosen if tasks[label].kind == "test" for dep in tasks[label].deps}
+    builds = {label: tasks[label].origin for label in chosen - tested}
+    found = {
+        label
+        for label, task in workspace.plan.tasks.items()
+        if task.kind == "test"
+        and task.run
+        and "fix" not in task.accepts
+        and (label in chosen or (not task.on_manual_device and task.origin in map(builds.get, task.deps)))
+    }
+    if not found:
+        raise UsageError("--test, --under and --debug are for tests, and none of the selected tasks is one.")
+    firsts: dict[object, str] = {}
+    for label in sorted(found):
+        parts = parse_label(label)
+        firsts.setdefault((parts._replace(variant=None), frozenset(parts.values)), label)
+    return set(firsts.values())
