@@ -2,7 +2,7 @@
 
 import marshal
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,9 +57,11 @@ class LastRuns:
 
         for place in (self._database, ":memory:"):
             try:
-                database = sqlite3.connect(place)
-                database.execute("PRAGMA synchronous = OFF")
-                database.execute("CREATE TABLE IF NOT EXISTS parts (label TEXT PRIMARY KEY, parts BLOB)")
+                with ExitStack() as unless_usable:
+                    database = unless_usable.enter_context(closing(sqlite3.connect(place)))
+                    database.execute("PRAGMA synchronous = OFF")
+                    database.execute("CREATE TABLE IF NOT EXISTS parts (label TEXT PRIMARY KEY, parts BLOB)")
+                    unless_usable.pop_all()
                 break
             except sqlite3.OperationalError:
                 pass  # A read-only checkout.
