@@ -26,6 +26,9 @@ nav:
       - guides/tasks.md
       - guides/running.md
       - guides/cmake-and-bazel.md
+      - guides/cross-compiling.md
+      - guides/modes.md
+      - guides/debugging.md
       - guides/python.md
       - guides/tests.md
       - guides/devices.md

@@ -88,7 +88,9 @@ def lacking():
 @pytest.fixture(scope="session")
 def need(lacking):
     def check(*programs):
-        if missing := [name for name in programs if not shutil.which(name)]:
+        if missing := [
+            name for name in programs if not (shutil.which(name) or (name[0] == "/" and os.path.exists(name)))
+        ]:
             lacking(f"needs {', '.join(missing)}")
 
     return check

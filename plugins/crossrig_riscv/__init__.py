@@ -19,6 +19,7 @@ from crossrig_tasks.api import (
 
 _TARGETS = {"rv64": ("lp64d", "v"), "rv32": ("ilp32d", "zve32f")}
 """Each width's ABI, and its vector extension. Vectors may be as short as the 128 bits that any V core has."""
+_GLIBC = "/usr/riscv64-linux-gnu/lib/libc.so.6"
 _EMULATOR_IDS = {"rv64": "38ca19e5-a82d-4ac8-ae6f-bcb8c3fea2a6", "rv32": "5e4277a5-993e-4a0d-96c3-e9ccc75c5c54"}
 """As in IREE's benchmark suite."""
 
@@ -57,12 +58,17 @@ class RiscV(DeviceTarget, frozen=True):
         ]
 
     def build_options(self, arch: str) -> TargetOptions:
-        return TargetOptions(toolchain_file=str(Path(__file__).parent / f"{arch}.cmake"), exclude_labels=NOT_ON_A_CPU)
+        return TargetOptions(
+            triple=f"{self.archs[arch]}-linux-musl",
+            environment_script=str(Path(__file__).parent / "zig.sh"),
+            toolchain_file=str(Path(__file__).parent / f"{arch}.cmake"),
+            exclude_labels=NOT_ON_A_CPU,
+        )
 
-    def for_native_build(self, task: Task) -> Task:
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
         from crossrig_riscv.toolchain import ZIG_CACHE
 
-        return extend_task(task, caches=ZIG_CACHE)
+        return extend_task(task, caches=ZIG_CACHE, tools=(f"{_GLIBC}?",))
 
 
 TARGET = RiscV(

@@ -6,9 +6,10 @@ from crossrig.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
     from crossrig import machine
-    from crossrig.arguments.run_options import add_mode, add_run_options, run_options_of
+    from crossrig.arguments.run_options import add_mode, add_run_options, add_wrappers, run_options_of
     from crossrig.arguments.selectors import add_selectors, current_folder, selection_of
     from crossrig.arguments.signals import cancel_on_signals
+    from crossrig.arguments.terminal_task import run_with_terminal, select_one
     from crossrig.arguments.values import argument_type, check_writable
     from crossrig.config.fields import Count, Duration, Name, Size, Text, matching
     from crossrig.config.registry import read_sections
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from crossrig.model.planning import Devices, PlanContext, Target
     from crossrig.model.remote_store import RemoteStore, Unavailable
     from crossrig.model.task import ALL_CPUS, KINDS, Kind, Task
+    from crossrig.model.task_options import TaskOptions
     from crossrig.model.units import format_count, format_duration, format_size, parse_duration, parse_size
     from crossrig.plugins.commands import run_command
     from crossrig.plugins.hooks import PluginSet, hookimpl, hookspec
@@ -188,6 +190,8 @@ __all__ = [  # noqa: RUF022
     "run_tasks",
     "prepare_tasks",
     "run_command",
+    "run_with_terminal",
+    "TaskOptions",
     "exit_status",
     "Cancel",
     "cancel_on_signals",
@@ -195,7 +199,9 @@ __all__ = [  # noqa: RUF022
     "add_selectors",
     "selection_of",
     "current_folder",
+    "select_one",
     "add_mode",
+    "add_wrappers",
     "add_run_options",
     "run_options_of",
     "argument_type",

@@ -5,12 +5,12 @@ Every command imports this, so each hook imports what it returns.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from crossrig.api import Command, PlanContext, PluginSet, Section, Task, TaskType, hookimpl
+from crossrig.api import Command, Outcome, PlanContext, PluginSet, Section, Target, Task, TaskType, hookimpl
 from crossrig_tasks import hooks
 from crossrig_tasks.recipes_folder import RECIPES
 
@@ -36,13 +36,15 @@ def crossrig_registry_sections() -> list[Section]:
     from crossrig_tasks.benchmark.history.settings import HISTORY_SECTION
     from crossrig_tasks.benchmark.measure.settings import MEASURING_SECTION
     from crossrig_tasks.benchmark.verdicts.threshold_settings import THRESHOLDS_SECTION
+    from crossrig_tasks.build.setup.modes import MODE_SECTIONS
     from crossrig_tasks.build.target_defaults import TARGET_OPTIONS_SECTION
     from crossrig_tasks.devices.spec import DEVICES_SECTION
     from crossrig_tasks.training.live_ranges.settings import LIVE_RANGES_SECTION
     from crossrig_tasks.training.sgd.settings import SGD_SECTION
 
     benchmarks = (MEASURING_SECTION, THRESHOLDS_SECTION, HISTORY_SECTION)
-    return [*MODEL_SECTIONS, *benchmarks, DEVICES_SECTION, TARGET_OPTIONS_SECTION, SGD_SECTION, LIVE_RANGES_SECTION]
+    builds = (TARGET_OPTIONS_SECTION, *MODE_SECTIONS)
+    return [*MODEL_SECTIONS, *benchmarks, DEVICES_SECTION, *builds, SGD_SECTION, LIVE_RANGES_SECTION]
 
 
 @hookimpl
@@ -87,10 +89,12 @@ def crossrig_toolchains() -> list[ToolchainType]:
 @hookimpl
 def crossrig_validate(context: PlanContext) -> None:
     from crossrig_tasks.artifact.suites.checks import check_suites
+    from crossrig_tasks.build.setup.modes import check_modes
     from crossrig_tasks.build.target_defaults import check_target_options
     from crossrig_tasks.devices.checks import check_devices
 
     check_target_options(context)
+    check_modes(context)
     check_devices(context)
     check_suites(context)
 
@@ -106,6 +110,35 @@ def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
 
 
 @hookimpl
+def crossrig_amend_tasks(context: PlanContext, tasks: Mapping[str, Task]) -> Iterator[Task]:
+    from crossrig_tasks.build.setup.amend import set_up_tasks
+
+    return set_up_tasks(context, tasks)
+
+
+@hookimpl
+def crossrig_accept_options(task: Task) -> Task | None:
+    from crossrig_tasks.devices.assignment import run_on_device
+
+    return None if task.uses else run_on_device(task, None)
+
+
+@hookimpl
+def crossrig_check_outputs(task: Task, target: Target | None, root: Path, outputs: Collection[str]) -> Iterator[str]:
+    if task.origin.declares_task and (found := getattr(target and target.devices, "device_target", None)):
+        from crossrig_tasks.build.setup.architecture_check import wrong_architectures
+
+        yield from wrong_architectures(task, found, root, outputs)
+
+
+@hookimpl
+def crossrig_after_run(tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:
+    from crossrig_tasks.build.setup.ignored_variables import ignored_variables
+
+    yield from ignored_variables(tasks[outcome.label] for outcome in outcomes if outcome.label in tasks)
+
+
+@hookimpl
 def crossrig_environments() -> list[Path]:
     return [RECIPES]
 
@@ -114,6 +147,7 @@ def crossrig_environments() -> list[Path]:
 def crossrig_commands() -> list[Command]:
     return [
         Command("init", "start a workspace", "crossrig_tasks.init.command"),
+        Command("exec", "build a task, and run one of its programs", "crossrig_tasks.build.exec.command"),
         Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.archive.command"),
         Command("results", "show results files, or merge their shards", "crossrig_tasks.benchmark.results.command"),
         Command(

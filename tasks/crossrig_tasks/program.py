@@ -62,20 +62,22 @@ def program(context: PlanContext, module: str, *arguments: str) -> Program:
     return _program(context, "python", module, arguments)
 
 
-def bare_program(context: PlanContext, module: str, *arguments: str) -> Program:
+def bare_program(context: PlanContext | None, module: str, *arguments: str) -> Program:
     """As `program`, for a module that needs only the standard library, and so a task that needs no environment.
 
-    On the host it runs under the runner's Python, and in an image under `python3`.
+    On the host it runs under the runner's Python, and in an image under `python3`. `context` is None for a task
+    that is made after planning.
     """
     return _program(context, '"${CROSSRIG_RUNNER_PYTHON:-python3}"', module, arguments)
 
 
-def _program(context: PlanContext, python: str, module: str, arguments: tuple[str, ...]) -> Program:
-    known = context.notes.setdefault(__name__, {})
+def _program(context: PlanContext | None, python: str, module: str, arguments: tuple[str, ...]) -> Program:
+    known = context.notes.setdefault(__name__, {}) if context else {}
     if module not in known:
         files = known[module] = {"__main__.py": str(Path(__file__).parent / "program_api/entry_point.py")}
         for name, path in _gather(module).items():
-            context.consult(path)
+            if context:
+                context.consult(path)
             parts = name.split(".")
             files["/".join(parts) + ("/__init__.py" if name == _API else ".py")] = path
             for depth in range(1, len(parts)):

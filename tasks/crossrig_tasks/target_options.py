@@ -8,7 +8,7 @@ from crossrig.api import Text, require_types
 
 
 class TargetOptions(msgspec.Struct, frozen=True):
-    """What `uses: cmake` and `uses: bazel` need for a target. `target_options` in `registry.yaml` has the same keys."""
+    """How native code is built and tested for a target. `target_options` in `registry.yaml` has the same keys."""
 
     toolchain_file: Text | None = None
     """Relative to the root; in a plugin, the absolute path of a file that it ships."""
@@ -16,6 +16,14 @@ class TargetOptions(msgspec.Struct, frozen=True):
     bazel_flags: tuple[Text, ...] | None = None
     include_labels: tuple[Text, ...] | None = None
     exclude_labels: tuple[Text, ...] | None = None
+    triple: Text | None = None
+    """As in `aarch64-linux-gnu`. With it, tasks cross-compile, by default with the GCC that is named after it."""
+    cc: Text | None = None
+    cxx: Text | None = None
+    ar: Text | None = None
+    sysroot: Text | None = None
+    environment_script: Text | None = None
+    """A `sh` script that is sourced before each task's command. Its path is as that of `toolchain_file`."""
 
     def __post_init__(self) -> None:
         require_types(self)

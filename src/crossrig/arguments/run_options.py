@@ -1,6 +1,8 @@
 """The options that say where and how tasks run."""
 
 import argparse
+import shlex
+from contextlib import suppress
 from typing import Any
 
 from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
@@ -24,6 +26,21 @@ def add_mode(parser: argparse.ArgumentParser) -> None:
     """Add `--mode`, whose value is for `open_workspace`."""
     name = argument_type(matching(NAME_PATTERN, "the name of a mode"))
     parser.add_argument("--mode", type=name, help="how native code is built, such as debug, release, asan or tsan")
+
+
+def add_wrappers(parser: argparse.ArgumentParser, noun: str) -> None:
+    """Add `--under` and `--debug`, whose values are for `TaskOptions`. `noun` is what they run."""
+    add = parser.add_mutually_exclusive_group().add_argument
+    example = "as in --under 'valgrind -q'"
+    add("--under", type=argument_type(_parse_command), metavar="COMMAND", help=f"run {noun} under this, {example}")
+    add("--debug", action="store_true", help=f"open {noun} in gdb")
+
+
+def _parse_command(text: str) -> str:
+    with suppress(ValueError):
+        if shlex.split(text):
+            return text
+    raise ValueError("a command, with its quotes closed")
 
 
 def run_options_of(arguments: argparse.Namespace, **more: Any) -> RunOptions:

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from crossrig.arguments.run_options import add_mode, add_run_options, run_options_of
+from crossrig.arguments.run_options import add_mode, add_run_options, add_wrappers, run_options_of
 from crossrig.arguments.selectors import add_selectors, current_folder, selection_of
 from crossrig.arguments.signals import cancel_on_signals
 from crossrig.arguments.values import check_writable
@@ -35,7 +35,6 @@ from crossrig.report.terminal.messages import Rerun
 from crossrig.running.run import exit_status, run_for_results
 
 _REPORTS = ("summary", "junit", "trace")
-_CONFLICTS = [("under", "debug"), *(("fix", other) for other in ("sandbox", "test", "under", "debug"))]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-w", "--watch", action="store_true", help="stay, and rerun what each change affects")
     add("-i", "--interactive", action="store_true", help="give the one selected task the terminal, as for --pdb")
     add("--test", metavar="NAME", help="run only the test of this name")
-    add("--under", metavar="COMMAND", help="run the tests' programs under this, as in --under 'valgrind -q'")
-    add("--debug", action="store_true", help="open the one selected test's program in gdb")
+    add_wrappers(parser, "a test's programs")
     add("--fix", action="store_true", help="let the selected format and lint checks change files")
     parser.set_defaults(passed=[])
 
@@ -94,9 +92,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
 
 def _refuse_conflicts(arguments: argparse.Namespace) -> None:
-    for first, second in _CONFLICTS:
-        if getattr(arguments, first) and getattr(arguments, second):
-            raise UsageError(f"--{first} cannot be given with --{second}.")
+    for other in ("sandbox", "test", "under", "debug"):
+        if arguments.fix and getattr(arguments, other):
+            raise UsageError(f"--fix cannot be given with --{other}.")
     if arguments.fix and arguments.executor == "dask":
         raise UsageError("--fix changes this checkout's files, so it cannot run on a cluster.")
 

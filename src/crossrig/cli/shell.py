@@ -12,20 +12,15 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import closing
 
 from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import current_folder
-from crossrig.arguments.signals import cancel_on_signals
+from crossrig.arguments.terminal_task import only_task, run_with_terminal
 from crossrig.engine.options import RunOptions
 from crossrig.graph.selection import Selection, select
 from crossrig.graph.workspace import Workspace, open_workspace
-from crossrig.model.errors import UsageError
-from crossrig.model.events import Event, Listener
 from crossrig.plugins.loading import Plugins
-from crossrig.report.terminal.listener import Terminal
-from crossrig.report.terminal.messages import Rerun
-from crossrig.running.run import prepare_tasks
+from crossrig.running.step import Step
 
 _PROMPT = ("sh", "-c", "if command -v bash >/dev/null; then exec bash --norc; else exec sh; fi")
 
@@ -46,30 +41,13 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
 
 def open_shell(workspace: Workspace, selection: Selection, options: RunOptions, command: Sequence[str]) -> int:
-    if len(selection.chosen) > 1:
-        raise UsageError(f"That is several tasks. Name one: {', '.join(sorted(selection.chosen)[:8])}")
-    terminal = Terminal(sys.stderr, workspace, "failed", rerun=Rerun())
-    listeners: list[Listener] = [terminal]
+    only_task(selection)
+    prompt = {"PS1": "(crossrig) $PWD $ ", "TERM": os.environ.get("TERM", "dumb")}
+    return run_with_terminal(workspace, selection, options, command or _PROMPT, {} if command else prompt, _announce)
 
-    def show(event: Event) -> None:
-        for listener in listeners:
-            listener(event)
 
-    with (
-        closing(terminal),
-        cancel_on_signals() as cancel,
-        prepare_tasks(workspace, selection, options, [show], cancel) as batch,
-    ):
-        (step,) = batch.steps
-        if step.outcome or not step.environment:
-            return 1
-        listeners.clear()  # The task never finishes, and is not to be reported as cancelled.
-        terminal.close()
-        run = step.task.run
-        print(f"{step.task.label} runs in: {step.environment.description}", file=sys.stderr)
-        print(f"Its command:\n  {run.strip() if isinstance(run, str) else shlex.join(run)}", file=sys.stderr)
-        prompt = {"PS1": "(crossrig) $PWD $ ", "TERM": os.environ.get("TERM", "dumb")}
-        exit_ = batch.interact(step, command or _PROMPT, {} if command else prompt)
-    if exit_.code is None:
-        print(f"It {exit_.problem}.", file=sys.stderr)
-    return 1 if exit_.code is None else exit_.code
+def _announce(step: Step) -> None:
+    assert step.environment
+    run = step.task.run
+    print(f"{step.task.label} runs in: {step.environment.description}", file=sys.stderr)
+    print(f"Its command:\n  {run.strip() if isinstance(run, str) else shlex.join(run)}", file=sys.stderr)

@@ -110,11 +110,10 @@ class WorkerPools:
                 groups.setdefault(found.identity, {})[address] = found
         if not groups:
             return _unsupported(requirements.task, list(answers.values()))
-        # A task that can do without its device would still rather have it.
-        ranked = sorted(groups.items(), key=lambda group: (not _first(group[1]).device, -len(group[1]), group[0]))
+        ranked = sorted(groups.items(), key=lambda group: (_rank(_first(group[1])), -len(group[1]), group[0]))
         members = ranked[0][1]
         others = [
-            found for _, group in ranked[1:] for found in group.values() if found.device or not requirements.task.device
+            found for _, group in ranked[1:] for found in group.values() if _rank(found) == _rank(_first(members))
         ]
         if others:
             what = f'the environment "{requirements.task.image}"' if requirements.task.image else "a device or a tool"
@@ -153,6 +152,11 @@ def _bare(task: Task, **fields: object) -> Task:
 def _resource(task: Task) -> str:
     """Not the device's bare name, which is for whoever starts a worker to declare."""
     return f"crossrig-{task.device.name if task.device else task.target}"
+
+
+def _rank(found: Capabilities) -> tuple[bool, bool]:
+    """A task that can do without its device, or with an emulator, would still rather have the real one."""
+    return not found.device, bool(found.device and found.device.emulated)
 
 
 def _first(members: Mapping[str, Capabilities]) -> Capabilities:

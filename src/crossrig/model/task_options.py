@@ -7,6 +7,8 @@ OPTION_VARIABLES = (TEST, UNDER, DEBUG, FIX)
 
 
 class TaskOptions(msgspec.Struct, frozen=True):
+    """What `--test`, `--under`, `--debug` and `--fix` were given."""
+
     test: str | None = None
     under: str | None = None
     debug: bool = False
@@ -14,5 +16,6 @@ class TaskOptions(msgspec.Struct, frozen=True):
 
     @property
     def variables(self) -> dict[str, str]:
+        """They reach the task as these."""
         values = {TEST: self.test, UNDER: self.under, DEBUG: self.debug and "1", FIX: self.fix and "1"}
         return {name: value for name, value in values.items() if value}

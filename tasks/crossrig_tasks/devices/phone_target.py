@@ -10,7 +10,7 @@ import msgspec
 
 from crossrig.api import Absent, Device, DeviceEntry, PlanContext, Task
 from crossrig_tasks.devices.ndk import find_ndk
-from crossrig_tasks.devices.spec import NATIVE_CODE, DeviceRequest, spec_of
+from crossrig_tasks.devices.spec import NATIVE_CODE, spec_of, with_needs
 from crossrig_tasks.devices.target import DeviceTarget
 from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
 
@@ -57,12 +57,21 @@ class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
     def assign(self, task: Task, context: PlanContext) -> Iterator[Task]:
         for assigned in super().assign(task, context):
             if task.uses == "cmake" and task.kind == "test" and (entry := assigned.device) and spec_of(entry).emulator:
-                settings = msgspec.json.encode(DeviceRequest(spec_of(entry), (_REBUILT,))).decode()
-                assigned = msgspec.structs.replace(assigned, device=msgspec.structs.replace(entry, settings=settings))
+                assigned = with_needs(assigned, _REBUILT)
             yield assigned
 
     def build_options(self, arch: str) -> TargetOptions:
-        return TargetOptions(toolchain_file=str(Path(__file__).parent / "android.cmake"), exclude_labels=NOT_ON_A_CPU)
+        return TargetOptions(
+            triple="aarch64-linux-gnu",
+            environment_script=str(Path(__file__).parent / "android.sh"),
+            toolchain_file=str(Path(__file__).parent / "android.cmake"),
+            exclude_labels=NOT_ON_A_CPU,
+        )
+
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        if task.on_device:
+            return task
+        return msgspec.structs.replace(task, on_device=True, device=msgspec.structs.replace(self.NDK, optional=True))
 
     def for_native_build(self, task: Task) -> Task:
         from crossrig_tasks.task_edits import extend_task
@@ -70,8 +79,8 @@ class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
         return extend_task(task, on_device=True, device=_ANY_COMPILER)
 
     def find_device(self, entry: DeviceEntry, root: Path) -> Device | Absent:
-        if entry not in (self.NDK, _ANY_COMPILER):
+        if entry.settings not in (self.NDK.settings, _ANY_COMPILER.settings):
             return super().find_device(entry, root)
-        if isinstance(found := find_ndk(), Device) or entry == self.NDK:
+        if isinstance(found := find_ndk(), Device) or entry.settings == self.NDK.settings:
             return found
         return Device("gcc", "no NDK: static programs", "static", tools=(_CROSS_COMPILER,))

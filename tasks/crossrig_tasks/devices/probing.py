@@ -155,7 +155,7 @@ def _device(found: Probe, *, software: bool) -> Device:
     local = route.transport == "local"
     identity = [local_device().fingerprint, *found.description[1:]] if local else found.description
     # An Android emulator answers to adb as a phone does, and must not be filed as one.
-    disguised = found.emulated and not found.spec.emulator
+    disguised = found.emulated and route.transport != "emulator"
     return Device(
         f"emulator-{route.name}" if disguised else route.name,
         "; ".join(found.description),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import msgspec
 
-from crossrig.api import Count, DeviceEntry, Duration, Name, Section, Text, matching, require_types
+from crossrig.api import Count, DeviceEntry, Duration, Name, Section, Task, Text, matching, require_types
 from crossrig_tasks.id_field import Id
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ IREE_TOOLS = "iree tools"
 """The need of a module that the user's own build of IREE's tools runs."""
 NATIVE_CODE = "native code"
 """The need of a task that runs what the user's own build has made."""
+EMULATED_CPU = "a CPU, which may be emulated"
+"""The need of a task that can run under qemu on a machine of another architecture."""
 EMULATOR_PREFIXES = ("qemu-", "emulator-")
 
 _Address = Annotated[str, matching(r"[^\s-]\S*", 'one word that does not start with "-"')]
@@ -124,6 +126,13 @@ Declared = DeclaredDevice  # The first release's name.
 
 def spec_of(entry: DeviceEntry) -> DeviceSpec:
     return msgspec.json.decode(entry.settings, type=DeviceRequest).spec
+
+
+def with_needs(task: Task, *needs: str) -> Task:
+    """The task, asking these of its device in place of what it did."""
+    assert task.device
+    settings = msgspec.json.encode(DeviceRequest(spec_of(task.device), needs)).decode()
+    return msgspec.structs.replace(task, device=msgspec.structs.replace(task.device, settings=settings))
 
 
 @functools.cache

@@ -66,11 +66,15 @@ class DeviceTarget(Target, frozen=True, kw_only=True):
         return self.backends(device)
 
     def build_options(self, arch: str) -> TargetOptions:
-        """How CMake and Bazel build and test for one of its architectures. By default, as `options` says."""
+        """How native code is built and tested for one of its architectures. By default, as `options` says."""
         return target_options_in(self.options)
 
     def for_native_build(self, task: Task) -> Task:
         """Add what its own toolchain file needs to a CMake task."""
+        return task
+
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        """Add what its compilers need, such as an image or a cache, to any declared task that is given them."""
         return task
 
     def find_device(self, entry: DeviceEntry, root: Path) -> Device | Absent:

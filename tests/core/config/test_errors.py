@@ -79,7 +79,7 @@ def test_a_fault_is_named_with_its_file_and_line(rig, text, line, fragments):
     [
         ("", "registry.yaml:1: this file is empty"),
         ("version: 2\n", 'registry.yaml:1: version must be 1, but found "2"'),
-        ("version: 1\nmodles: {}\n", 'registry.yaml:2: unknown key "modles" in this file.\nDid you mean "models"?'),
+        ("version: 1\nmodells: {}\n", 'registry.yaml:2: unknown key "modells" in this file.\nDid you mean "models"?'),
         ("version: 1\ntargets: [arm46]\n", 'registry.yaml:2: no installed plugin provides the target "arm46"'),
     ],
 )

@@ -11,6 +11,7 @@ from crossrig.api import Count, PlanContext, Task, TaskType, Text, parse_label
 from crossrig_tasks.benchmark.measure.measurement import USES, Measurement, as_measurement, measurement_of
 from crossrig_tasks.benchmark.measure.venv import VenvOptions, in_new_process, in_own_venv, venv_of
 from crossrig_tasks.build.python.tasks import PythonOptions
+from crossrig_tasks.build.setup.modes import other_mode
 from crossrig_tasks.devices.assignment import run_on_device
 from crossrig_tasks.devices.spec import spec_of
 from crossrig_tasks.devices.target import device_target
@@ -50,6 +51,9 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         problem = f"{task.label} is a measurement, so it has no outputs. Build what it needs in a dependency."
         raise task.origin.at("outputs").error(context.root, problem)
     label = parse_label(task.label)
+    if mode := other_mode(context):  # Its times must not join the usual build's history.
+        label = label.with_value(mode)
+        task = msgspec.structs.replace(task, label=str(label))
     check = label._replace(name=f"{label.name}-verify")
     venv = venv_of(task, options, options.format, context)
     if options.verify:

@@ -60,7 +60,7 @@ def describe(task: Task, options: BazelOptions, context: PlanContext) -> Iterato
     if options.test is not False:
         filters = [f"--flag=--test_tag_filters={','.join(included + excluded)}"] if included or excluded else []
         command = bare_program(context, "crossrig_tasks.build.bazel.programs.run", "test", *filters, *arguments, "--")
-        yield extend_task(test, command, description="bazel test")
+        yield extend_task(test, command, description="bazel test", accepts=("test", "under"))
 
 
 BAZEL = TaskType(name="bazel", kind="build", options=BazelOptions, describe=describe, cpus=ALL_CPUS)

@@ -58,23 +58,31 @@ class RemoteConnection(ABC):
     def run(
         self, argv: Sequence[str], folder: str, variables: Mapping[str, str] | None = None, stdout: Path | None = None
     ) -> int:
-        settings = [f"{name}={value}" for name, value in {**self.route.variables, **(variables or {})}.items()]
-        steps = [f"mkdir -p {shlex.quote(folder)}", f"cd {shlex.quote(folder)}"]
-        steps += [f"export {shlex.join(settings)}"] if settings else []
-        pinning = ["taskset", f"{sum(1 << core for core in self.route.cores):x}"] if self.route.cores else []
         # An old adb mixes the two streams, so one that must stay clean goes through a file.
         printout = f"{folder}/.stdout"
-        steps += [shlex.join([*pinning, *argv]) + (f" >{shlex.quote(printout)}" if stdout else "")]
-        status = run_script(self.route, self._shell, " && ".join(steps), _pass_on)
+        script = self._script(argv, folder, variables or {}) + (f" >{shlex.quote(printout)}" if stdout else "")
+        status = run_script(self.route, self._shell, script, _pass_on)
         if stdout and not status:
             self.fetch(printout, stdout)
         return status
+
+    def interact(self, argv: Sequence[str], folder: str, variables: Mapping[str, str]) -> int:
+        """As `run`, with this program's standard streams. If they are a terminal, so are the command's."""
+        terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        return subprocess.run(self._shell(self._script(argv, folder, variables), terminal=terminal)).returncode
+
+    def _script(self, argv: Sequence[str], folder: str, variables: Mapping[str, str]) -> str:
+        settings = [f"{name}={value}" for name, value in {**self.route.variables, **variables}.items()]
+        steps = [f"mkdir -p {shlex.quote(folder)}", f"cd {shlex.quote(folder)}"]
+        steps += [f"export {shlex.join(settings)}"] if settings else []
+        pinning = ["taskset", f"{sum(1 << core for core in self.route.cores):x}"] if self.route.cores else []
+        return " && ".join([*steps, shlex.join([*pinning, *argv])])
 
     @abstractmethod
     def fetch(self, there: str, here: Path) -> None: ...
 
     @abstractmethod
-    def _shell(self, text: str) -> Sequence[str]: ...
+    def _shell(self, text: str, *, terminal: bool = False) -> Sequence[str]: ...
 
     @abstractmethod
     def _put(self, here: Path, there: str) -> None: ...
@@ -129,8 +137,8 @@ class AdbConnection(RemoteConnection):
     def fetch(self, there: str, here: Path) -> None:
         self._transfer([*self.route.command, "pull", there, str(here.absolute())], self._size(there))
 
-    def _shell(self, text: str) -> Sequence[str]:
-        return [*self.route.command, "shell", text]
+    def _shell(self, text: str, *, terminal: bool = False) -> Sequence[str]:
+        return [*self.route.command, "shell", *(["-t"] if terminal else []), text]
 
     def _put(self, here: Path, there: str) -> None:
         self._transfer([*self.route.command, "push", str(here), there], here.stat().st_size)
@@ -144,8 +152,9 @@ class SshConnection(RemoteConnection):
             sink.seek(-size, os.SEEK_END)  # What comes earlier is a login script's.
             shutil.copyfileobj(sink, copy)
 
-    def _shell(self, text: str) -> Sequence[str]:
-        return [*self.route.command, f"exec sh -c {shlex.quote(text)}"]
+    def _shell(self, text: str, *, terminal: bool = False) -> Sequence[str]:
+        client = ["-t" if terminal and word == "-T" else word for word in self.route.command]
+        return [*client, f"exec sh -c {shlex.quote(text)}"]
 
     def _put(self, here: Path, there: str) -> None:
         with open(here, "rb") as source:

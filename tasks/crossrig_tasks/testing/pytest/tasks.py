@@ -22,6 +22,7 @@ _CONFIGURATION = (
     "setup.cfg",
 )
 _PLUGINS = {
+    "plugins/crossrig_choice.py": str(Path(__file__).parent / "programs/choice_plugin.py"),
     "plugins/crossrig_shards.py": str(Path(__file__).parent / "programs/shard_plugin.py"),
     "plugins/crossrig_workers.py": str(Path(__file__).parent / "programs/worker_plugin.py"),
 }
@@ -40,6 +41,7 @@ def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterat
         program=_PLUGINS,
         description=task.description or "run pytest",
         scratch=True,
+        accepts=("test", "under"),
         env={"CROSSRIG_FORGETFUL": "1"}
         if task.secret_env
         else {},  # pytest's cache would keep one that is in a test's id.

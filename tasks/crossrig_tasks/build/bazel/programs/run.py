@@ -18,7 +18,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from crossrig_tasks.program_api.launch.launcher import is_debugging
 from crossrig_tasks.program_api.subprocesses import attempt, missing, without_test_protocol
+from crossrig_tasks.program_api.test_choice import chosen_test
 
 _NO_TESTS = 4
 
@@ -103,6 +105,15 @@ def would_start_a_lock_file(bazel: list[str], workspace: Path, variables: dict[s
     return b"--lockfile_mode" in subprocess.run([*bazel, "help", "build"], env=variables, capture_output=True).stdout
 
 
+def _test_flags() -> list[str]:
+    if is_debugging():
+        sys.exit("Bazel gives a test no terminal. Use `bazel run --run_under=gdb` in `crossrig shell`.")
+    flags = [f"--test_filter={name}"] if (name := chosen_test()) else []
+    if under := os.environ.get("CROSSRIG_UNDER"):
+        return [*flags, f"--run_under={under}", "--test_output=all"]
+    return [*flags, "--test_output=errors"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["build", "test"])
@@ -120,7 +131,7 @@ def main() -> None:
     # Nothing is written among the sources.
     flags = ["--experimental_convenience_symlinks=ignore", f"--jobs={os.environ['CROSSRIG_CPUS']}", "--curses=no"]
     flags += ["--lockfile_mode=off"] if would_start_a_lock_file(bazel, arguments.workspace, variables) else []
-    flags += ["--test_output=errors"] if arguments.action == "test" else []
+    flags += _test_flags() if arguments.action == "test" else []
     flags += [*arguments.flag, *passed]
     # With a remote cache, events would name bytestream:// addresses, and the files might never be downloaded.
     flags += [f"--build_event_json_file={log}", "--nobuild_event_json_file_path_conversion"]

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
+import mmap
 import os
+import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from crossrig_tasks.program_api.elf import is_elf
+from crossrig_tasks.program_api.launch.launcher import NAME, is_wrapped, launching
 from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
+from crossrig_tasks.program_api.test_choice import chosen_test, no_such_test
 
 
 class ListedTest(NamedTuple):
     name: str
     command: list[str]
-    """Empty if CTest cannot find its program."""
+    """Without the launcher. Empty if CTest cannot find its program."""
     disabled: bool
 
 
@@ -28,19 +33,66 @@ def list_tests(folder: Path, options: Sequence[str], environment: dict[str, str]
     if done.returncode or (start := f"\n{text}".rfind("\n{\n")) < 0:
         return []
     return [
-        ListedTest(test["name"], test.get("command", []), {"name": "DISABLED", "value": True} in test["properties"])
-        for test in ({"properties": [], **test} for test in json.JSONDecoder().raw_decode(text, start)[0]["tests"])
+        ListedTest(
+            test["name"],
+            [word for at, word in enumerate(test["command"]) if at or os.path.basename(word) != NAME],
+            {"name": "DISABLED", "value": True} in test["properties"],
+        )
+        for test in (
+            {"properties": [], "command": [], **test} for test in json.JSONDecoder().raw_decode(text, start)[0]["tests"]
+        )
     ]
 
 
-def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str]) -> None:
-    command = ["ctest", "--test-dir", str(folder), *options]
+def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
+    """`outputs` are the build's, which `folder` also holds."""
     index, shards = accept_shard()
-    if shards > 1:
-        if 0 < (count := len(list_tests(folder, options, environment))) <= index:
-            print(f"There are only {count} tests, so this shard has none.")
+    if (name := chosen_test()) or shards > 1:
+        with launching(folder, without=outputs, wrapped=False) as lister:  # Discovery may run the programs.
+            tests = list_tests(folder, options, environment | lister.variables)
+            if name and tests:
+                chosen, filtering = _choose(name, tests, lister.command)
+                options, environment = [*options, "-R", _exactly(chosen)], environment | filtering
+        if shards > 1 and 0 < len(tests) <= index:
+            print(f"There are only {len(tests)} tests, so this shard has none.")
             Path(os.environ["XML_OUTPUT_FILE"]).write_text("<testsuite/>")
             return
-        command += ["-I", f"{index + 1},,{shards}"]
+    command = ["ctest", "--test-dir", str(folder), *options, *(["-I", f"{index + 1},,{shards}"] if shards > 1 else [])]
     command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure", "--no-tests=error"]
-    call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=without_test_protocol() | environment)
+    command += ["--verbose"] if is_wrapped() else []  # What the wrapper prints is the point.
+    with launching(folder, without=outputs) as launcher:
+        variables = without_test_protocol() | environment | launcher.variables
+        call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=variables)
+
+
+def _choose(name: str, tests: Sequence[ListedTest], launcher: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """CTest's tests for a name, and their variables. It may be a GoogleTest case that CTest does not list."""
+    if any(test.name == name for test in tests):
+        return [name], {}
+    whole = (test for test in tests if test.command and not any("gtest_filter" in word for word in test.command))
+    cases = {test.name: list(_gtest_cases(test.command[0], launcher)) for test in whole}
+    if not (having := [test for test, found in cases.items() if name in found]):
+        no_such_test(name, [*(test.name for test in tests), *(case for found in cases.values() for case in found)])
+    return having, {"GTEST_FILTER": name}
+
+
+def _gtest_cases(program: str, launcher: Sequence[str]) -> Iterator[str]:
+    """Only a program that has GoogleTest in it is asked, as another might run its tests."""
+    if not is_elf(program):
+        return
+    with open(program, "rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find(b"_ZN7testing8internal") < 0 and content.find(b"GTEST_OUTPUT") < 0:
+            return
+    listing = subprocess.run(
+        [*launcher, program, "--gtest_list_tests"], capture_output=True, env=without_test_protocol()
+    )
+    suite = ""
+    for indent, word in re.findall(r"^( *)(\S+)", os.fsdecode(listing.stdout), re.MULTILINE):
+        if not indent:
+            suite = word
+        elif suite.endswith("."):
+            yield suite + word
+
+
+def _exactly(names: Sequence[str]) -> str:
+    return "^(" + "|".join(re.sub(r"[][.*+?^$()|\\]", r"\\\g<0>", name) for name in names) + ")$"

@@ -14,7 +14,7 @@ from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
 from crossrig_tasks.build.cmake.programs.install import install
 from crossrig_tasks.build.cmake.programs.outputs import INSTALL, beyond_outputs, built_config, export, lay_out
 from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
-from crossrig_tasks.build.cmake.programs.target_setup import add_target_arguments, send_tests, target_arguments
+from crossrig_tasks.build.cmake.programs.target_setup import with_target_arguments
 from crossrig_tasks.program_api.transport.route import given_route
 
 _FILTERS = {("include", "name"): "-R", ("include", "label"): "-L", ("exclude", "name"): "-E"}
@@ -30,7 +30,8 @@ class _Project:
         self._tree = BuildTree(arguments.config or self._build_preset.configuration or self._test_preset.configuration)
         self._configure = ["-S", str(source), *([f"--preset={arguments.preset}"] if arguments.preset else [])]
         self._configure += [word.replace("{root}", self._tree.root) for word in arguments.configure]
-        self._configure += target_arguments(arguments, self._tree.folder)
+        prefix = arguments.outputs.absolute() / INSTALL if arguments.install else None
+        self._configure = with_target_arguments(self._configure, prefix)
 
     def build(self, passed: Sequence[str]) -> None:
         arguments, tree = self._arguments, self._tree
@@ -51,8 +52,7 @@ class _Project:
             print(f"{reason}, so the tests are built again here.")
             tree.build(self._configure, arguments.build, self._build_preset.environment)
             folder = tree.folder
-        send_tests(arguments, folder, options, self._test_preset.environment)
-        run_tests(folder, options, self._test_preset.environment)
+        run_tests(folder, options, self._test_preset.environment, arguments.outputs)
 
     def _test_options(self) -> Iterator[str]:
         """One -LE holds all exclusions, since several would have to match at once."""
@@ -77,7 +77,6 @@ def main() -> None:
     parser.add_argument("--exclude-labels")
     parser.add_argument("--git-is-keyed", action="store_true", help="a commit already makes the task run again")
     parser.add_argument("--install", action="store_true")
-    add_target_arguments(parser)
     for name in ("configure", "build", "test"):
         parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
     end = sys.argv.index("--")

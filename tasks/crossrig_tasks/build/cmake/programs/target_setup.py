@@ -1,58 +1,88 @@
-"""Telling CMake about a task's target."""
+"""Telling CMake about a task's target, its mode and its dependencies."""
 
 from __future__ import annotations
 
-import argparse
+import hashlib
 import os
-import shutil
-from collections.abc import Sequence
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from crossrig_tasks.build.cmake.programs import device_launcher
-from crossrig_tasks.build.cmake.programs.ctest import list_tests
-from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.transport.connect import connect_to_device
+_HOOK = "CMAKE_PROJECT_INCLUDE_BEFORE"
+# It is read before the first project(), and has itself read again after it, when the toolchain file has been.
+_SCRIPT = """{own}
+get_property(crossrig_stage GLOBAL PROPERTY crossrig_stage)
+if(NOT crossrig_stage)
+  set_property(GLOBAL PROPERTY crossrig_stage before)
+  set(crossrig_includes "${{CMAKE_PROJECT_INCLUDE}}")
+  set(CMAKE_PROJECT_INCLUDE "${{CMAKE_CURRENT_LIST_FILE}}")
+elseif(crossrig_stage STREQUAL "before")
+  set_property(GLOBAL PROPERTY crossrig_stage after)
+  set(CMAKE_PROJECT_INCLUDE "${{crossrig_includes}}")
+  if(NOT crossrig_includes)
+    unset(CMAKE_PROJECT_INCLUDE)
+  endif()
+  {settings}
+  foreach(crossrig_include IN LISTS crossrig_includes)
+    include("${{crossrig_include}}")
+  endforeach()
+endif()
+"""
 
 
-def add_target_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--toolchain", help="a toolchain file that a plugin ships")
-    parser.add_argument("--name", help="of the folder on a device")
-    for name in ("launcher", "emulator", "forward"):
-        parser.add_argument(f"--{name}", action="append", default=[], metavar="ARGUMENT")
+def with_target_arguments(configure: Sequence[str], prefix: Path | None) -> list[str]:
+    """`prefix` is where the task installs. The user's own settings come after ours, and so win."""
+    ours, toolchain = [], os.environ.get("CROSSRIG_TOOLCHAIN_FILE", "")
+    if os.path.basename(toolchain) == "default.cmake":  # A preset's takes its place.
+        ours.append(f"-C{_saved(f'set(CMAKE_TOOLCHAIN_FILE {_quoted(toolchain)} CACHE FILEPATH toolchain)')}")
+    elif toolchain:
+        ours.append(f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
+    if toolchain or os.environ.get("CROSSRIG_EMULATOR"):
+        ours.append(f"-DCMAKE_CROSSCOMPILING_EMULATOR={os.environ['CROSSRIG_LAUNCH']}")
+    if not (settings := "\n  ".join([*_mode_settings(), *_dependency_settings(prefix)])):
+        return [*ours, *configure]
+    own = (f"include({_quoted(word.partition('=')[2])})" for word in configure if word.startswith(f"-D{_HOOK}="))
+    return [*ours, *configure, f"-D{_HOOK}={_saved(_SCRIPT.format(own=''.join(own), settings=settings))}"]
 
 
-def target_arguments(arguments: argparse.Namespace, tree: Path) -> list[str]:
-    configure = []
-    if arguments.toolchain:
-        # CMake remembers the path, and the program's folder is another in each run.
-        kept = tree.with_name(arguments.toolchain)
-        if not kept.exists():
-            shutil.copy(Path(os.environ["CROSSRIG_PROGRAM"], arguments.toolchain), kept)
-        configure.append(f"-DCMAKE_TOOLCHAIN_FILE={kept}")
-    if arguments.launcher:
-        configure += [f"-D{variable}={device_launcher.NAME}" for variable in arguments.launcher]
-        device_launcher.launch_with(arguments.emulator)
-    return configure
+def _mode_settings() -> Iterator[str]:
+    """As options, since a preset or the project may replace CMAKE_C_FLAGS."""
+    if flags := shlex.join(shlex.split(os.environ.get("CROSSRIG_MODE_FLAGS", ""))).replace(">", "$<ANGLE-R>"):
+        yield f"add_compile_options({_quoted(f'$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:{flags}>')})"
+        yield f"add_link_options({_quoted(f'SHELL:{flags}')})"
 
 
-def send_tests(
-    arguments: argparse.Namespace, folder: Path, options: Sequence[str], environment: dict[str, str]
-) -> None:
-    if arguments.launcher:
-        with connect_to_device() as connection:
-            paths = _travelling(os.environ["CROSSRIG_ROOT"], folder, arguments.outputs)
-            device_launcher.launch_on(connection, arguments.name, paths, arguments.forward)
-            if connection.route.transport != "local":
-                device_launcher.launch_all(folder, list_tests(folder, options, environment))
+def _dependency_settings(prefix: Path | None) -> Iterator[str]:
+    if not (prefixes := " ".join(map(_quoted, _paths("CROSSRIG_PREFIXES")))):
+        return
+    yield f"if(CMAKE_FIND_ROOT_PATH OR CMAKE_SYSROOT)\n    list(PREPEND CMAKE_FIND_ROOT_PATH {prefixes})\n  endif()"
+    for folder in _paths("CROSSRIG_LIBRARY_PATH") if sys.platform == "linux" else ():
+        if any(Path(folder).glob("*.so*")):
+            yield f"add_link_options({_quoted(f'-Wl,-rpath-link,{folder}')})"
+            if prefix:  # A dependent's build may run a program that loads ours.
+                relative = f"$ORIGIN/{os.path.relpath(folder, prefix / 'lib')}"
+                yield f"list(APPEND CMAKE_INSTALL_RPATH {_quoted(relative)})"
 
 
-def _travelling(root: str, tests: Path, outputs: Path) -> list[str]:
-    """The tree to test in already holds the outputs."""
-    built = os.path.relpath(outputs, root) + "/"
-    tree = (
-        path for path in tests.rglob("*") if not {"CMakeFiles", "Testing"}.intersection(path.relative_to(tests).parts)
+def _paths(variable: str) -> list[str]:
+    return list(filter(None, os.environ.get(variable, "").split(os.pathsep)))
+
+
+def _quoted(text: str) -> str:
+    return f"[====[{text}]====]"
+
+
+def _saved(script: str) -> Path:
+    """CMake remembers its path and its date."""
+    content = os.fsencode(script)
+    path = Path(
+        os.environ["CROSSRIG_ROOT"], ".crossrig/toolchains", f"{hashlib.sha256(content).hexdigest()[:16]}.cmake"
     )
-    return [
-        *(path for path in input_paths() if not path.startswith(built)),
-        *(os.path.relpath(path, root) for path in tree),
-    ]
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        part = path.with_suffix(f".{os.urandom(4).hex()}")
+        part.write_bytes(content)
+        os.utime(part, (0, 946684800))
+        part.replace(path)
+    return path

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from crossrig_tasks.build.python.programs.bytecode import discard_stale_bytecode
+from crossrig_tasks.program_api.launch.launcher import is_debugging, is_wrapped, wrapped_command
 from crossrig_tasks.program_api.subprocesses import accept_shard, attempt, become, without_test_protocol
+from crossrig_tasks.program_api.test_choice import chosen_test, no_such_test
+
+_NO_TESTS = 5
 
 
 def main(arguments: list[str], *, installed: bool = False) -> None:
     """If the package is `installed`, its folder stays off the path: the sources lack its compiled parts."""
-    workers = 1 if "CROSSRIG_INTERACTIVE" in os.environ else int(os.environ["CROSSRIG_CPUS"])
+    chosen = chosen_test()
+    workers = 1 if "CROSSRIG_INTERACTIVE" in os.environ or chosen or is_wrapped() else int(os.environ["CROSSRIG_CPUS"])
     cache = os.environ["TMPDIR" if os.environ.pop("CROSSRIG_FORGETFUL", "") else "CROSSRIG_SCRATCH"]
     xdist_option = f"--numprocesses={workers if workers > 1 else 0}"
     options = [xdist_option, "-p", "crossrig_workers", "-o", f"cache_dir={cache}/pytest"]
@@ -33,9 +40,20 @@ def main(arguments: list[str], *, installed: bool = False) -> None:
     if shards > 1:
         variables |= {"CROSSRIG_SHARD_INDEX": str(index), "CROSSRIG_SHARDS": str(shards)}
         options += ["-p", "crossrig_shards"]
+    names = Path(os.environ["TMPDIR"], "test-names.json")
+    if chosen:
+        variables |= {"CROSSRIG_CHOSEN_TEST": chosen, "CROSSRIG_TEST_NAMES": str(names)}
+        options += ["-p", "crossrig_choice"]
     os.environ.clear()
     os.environ.update(variables)
-    command = [*(["pytest"] if installed else ["python", "-m", "pytest"]), *options, *arguments]
+    # A wrapper needs a program, where `pytest` is a script.
+    script = ["python", shutil.which("pytest") or "pytest"] if is_wrapped() else ["pytest"]
+    command = wrapped_command([*(script if installed else ["python", "-m", "pytest"]), *options, *arguments])
+    if chosen and not is_debugging():
+        status = attempt(command)
+        if status == _NO_TESTS and names.exists():
+            no_such_test(chosen, json.loads(names.read_bytes()))
+        sys.exit(status)
     if workers > 1:
         status = attempt(command)
         if not (status and differ.exists()):

@@ -1,0 +1,1 @@
+"""`crossrig exec`."""

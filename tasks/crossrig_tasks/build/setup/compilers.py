@@ -1,0 +1,107 @@
+"""Giving a task its target's compilers, and a way to run what it builds. `compilers.sh` does so when the task runs."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from crossrig.api import PlanContext, Task, hash_text
+from crossrig_tasks.build.target_defaults import declared_options, plugin_options
+from crossrig_tasks.devices.cpu_target import CpuTarget
+from crossrig_tasks.devices.target import DeviceTarget, device_target
+from crossrig_tasks.target_options import TargetOptions
+from crossrig_tasks.task_edits import existing_inputs, extend_task
+
+_HERE = Path(__file__).parent
+_UNAMES = {"aarch64": "aarch64 | arm64"}
+
+
+def with_compilers(task: Task, context: PlanContext) -> Task:
+    target = device_target(context, task.target)
+    own, declared = plugin_options(context, task), declared_options(context, task)
+    cross = target.cross_options() if isinstance(target, CpuTarget) else TargetOptions()
+    if not (target or [*_settings(own), *_settings(declared)] or own.toolchain_file or declared.toolchain_file):
+        return task
+    files = {"setup/compilers.sh": str(_HERE / "compilers.sh")}
+    lines = [_export("CROSSRIG_ARCH", target.archs[target.arch_of(task)])] if target else []
+    lines += _settings(own, _emulator(target, task, context) if own.triple or own.toolchain_file else ())
+    if target and cross.triple:  # A cluster's worker may be of another architecture than the runner.
+        same = _UNAMES.get(target.architecture or "", target.architecture)
+        lines.append(f"case $(uname -m) in {same}) ;; *) {'; '.join(_settings(cross))} ;; esac")
+    if own.environment_script:
+        files["setup/environment.sh"] = own.environment_script
+        lines.append('. "$CROSSRIG_PROGRAM/setup/environment.sh"')
+    lines += _settings(declared)
+    if declared.environment_script:
+        lines.append(f". {_in_workspace(declared.environment_script)}")
+    toolchain_file = (declared.toolchain_file or own.toolchain_file or "").removeprefix("//")
+    if os.path.isabs(toolchain_file):
+        files["setup/toolchain.cmake"] = toolchain_file
+        files["setup/shared_libraries.cmake"] = str(_HERE / "shared_libraries.cmake")
+    elif toolchain_file:
+        lines.append(f"export CROSSRIG_TOOLCHAIN_FILE={_in_workspace(toolchain_file)}")
+    named = [path.removeprefix("//") for path in (toolchain_file, declared.environment_script) if path]
+    lines.append(f"crossrig_name={task.target}-{_identity(context, lines, [*files.values(), *named])}")
+    lines.append('. "$CROSSRIG_PROGRAM/setup/compilers.sh"')
+    if task.uses != "cmake":
+        lines.append("crossrig_export")
+    elif any(options.cc or options.cxx for options in (own, declared)):
+        # Beside a toolchain file, the variables would only reach builds of tools for this machine.
+        lines.append('[ "${CROSSRIG_TOOLCHAIN_FILE-}" ] || crossrig_export')
+    task = extend_task(
+        task,
+        prelude="\n".join(filter(None, [task.prelude, *lines])),
+        program=files,
+        more_inputs=existing_inputs(context, (path for path in named if not os.path.isabs(path))),
+        tools=() if task.kind == "benchmark" else tuple(_tools(own, cross, declared)),
+    )
+    return target.with_toolchain(task, context) if target else task
+
+
+def _settings(options: TargetOptions, emulator: tuple[str, ...] = ()) -> Iterator[str]:
+    if options.triple:
+        yield _export("CROSSRIG_TRIPLE", options.triple)
+    if options.sysroot:
+        yield _export("CROSSRIG_SYSROOT", options.sysroot)
+    for name, command in _commands(options).items():
+        yield _export(f"CROSSRIG_{name}", command)
+    if emulator := options.emulator or emulator:
+        yield _export("CROSSRIG_EMULATOR", shlex.join(emulator))
+
+
+def _commands(options: TargetOptions) -> dict[str, str]:
+    given = {"CC": (options.cc, "gcc"), "CXX": (options.cxx, "g++"), "AR": (options.ar, "ar")}
+    found = {name: own or (options.triple and f"{options.triple}-{usual}") for name, (own, usual) in given.items()}
+    sysroot = f" {shlex.quote(f'--sysroot={options.sysroot}')}" if options.sysroot else ""
+    return {name: command + ("" if name == "AR" else sysroot) for name, command in found.items() if command}
+
+
+def _tools(*layers: TargetOptions) -> Iterator[str]:
+    """None is required: the task may not compile. If it calls a missing one, it is skipped then."""
+    yield from ("cc?", "c++?")
+    for options in layers:
+        commands = (command for name, command in _commands(options).items() if name != "AR")
+        words = (word for command in commands for word in command.split() if not word.startswith("-"))
+        yield from (f"{shlex.quote(word)}?" for word in words if word != "python")  # That is the environment's own.
+
+
+def _emulator(target: DeviceTarget | None, task: Task, context: PlanContext) -> tuple[str, ...]:
+    """A build may run its own programs, as to generate code or to discover tests."""
+    devices = target.devices_for(task, context) if target else ()
+    return next((device.spec.emulator for device in devices if device.spec.emulator), ())
+
+
+def _identity(context: PlanContext, lines: list[str], paths: list[str]) -> str:
+    known: dict[str, str] = context.notes.setdefault(__name__, {})
+    for path in paths:
+        if path not in known:
+            known[path] = hash_text(repr(context.read(path)))
+    return hash_text(repr([lines, [known[path] for path in paths]]))[:8]
+
+
+def _export(name: str, value: str) -> str:
+    return f"export {name}={shlex.quote(value)}"
+
+
+def _in_workspace(path: str) -> str:
+    return f'"$CROSSRIG_ROOT"/{shlex.quote(path.removeprefix("//"))}'

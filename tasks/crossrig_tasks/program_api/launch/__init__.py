@@ -1,0 +1,1 @@
+"""Starting built programs on their device, under another program, or in a debugger."""
