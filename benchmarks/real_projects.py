@@ -37,8 +37,8 @@ def run(folder: Path, *command: object, check: bool = True) -> str:
     return done.stdout
 
 
-def from_debian(name: str, suite: str, downloads: Path, source: Path) -> None:
-    """From this machine's mirror, with lists of its own, so that apt's settings stay as they are."""
+def apt_options(suite: str, downloads: Path) -> list[str]:
+    """For sources from this machine's mirror, with lists of its own, so that apt's settings stay as they are."""
     state = downloads / suite
     options = [f"-oDir::Etc::SourceList={state}/sources.list", "-oDir::Etc::SourceParts=-"]
     options += [f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}"]
@@ -47,7 +47,11 @@ def from_debian(name: str, suite: str, downloads: Path, source: Path) -> None:
         mirror = run(downloads, "apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()[0]
         (state / "sources.list").write_text(f"deb-src [signed-by={KEYRING}] {mirror} {suite} main\n")
         run(downloads, "apt-get", *options, "update")
-    run(downloads, "apt-get", *options, "source", "--download-only", name)
+    return options
+
+
+def from_debian(name: str, suite: str, downloads: Path, source: Path) -> None:
+    run(downloads, "apt-get", *apt_options(suite, downloads), "source", "--download-only", name)
     run(downloads, "dpkg-source", "--extract", "--no-copy", next(downloads.glob(f"{name}_*.dsc")), source)
 
 

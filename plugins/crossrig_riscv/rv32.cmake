@@ -1,11 +1,9 @@
-# Static programs on musl, with Clang from Zig's wheel: no Debian package has a C library for rv32 Linux.
-# They have no vectors, since Zig crashes building its own libraries for zve32f.
+# The compilers are the wrappers for zig.sh's commands: a project's scripts may call one without its arguments.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR riscv32)
-set(CMAKE_C_COMPILER python -m ziglang cc -target riscv32-linux-musl -mcpu=baseline_rv32)
-set(CMAKE_CXX_COMPILER python -m ziglang c++ -target riscv32-linux-musl -mcpu=baseline_rv32)
-# As models are linked, or Zig would build another copy of its libraries. A later -g undoes -s.
-set(CMAKE_C_FLAGS_INIT "-O2 -s")
-set(CMAKE_CXX_FLAGS_INIT "-O2 -s")
+if(DEFINED ENV{CROSSRIG_CC})
+  set(CMAKE_C_COMPILER "$ENV{CROSSRIG_CC}")
+  set(CMAKE_CXX_COMPILER "$ENV{CROSSRIG_CXX}")
+endif()
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)

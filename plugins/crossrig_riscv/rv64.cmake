@@ -1,15 +1,10 @@
-# Static programs on musl, with Clang from Zig's wheel: no Debian package has a C library for rv32 Linux.
+# The compilers are the wrappers for zig.sh's commands: a project's scripts may call one without its arguments.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR riscv64)
-set(crossrig_triple riscv64-linux-musl)
-if("$ENV{CROSSRIG_LIBC}" STREQUAL "glibc")
-  set(crossrig_triple riscv64-linux-gnu)
+if(DEFINED ENV{CROSSRIG_CC})
+  set(CMAKE_C_COMPILER "$ENV{CROSSRIG_CC}")
+  set(CMAKE_CXX_COMPILER "$ENV{CROSSRIG_CXX}")
 endif()
-set(CMAKE_C_COMPILER python -m ziglang cc -target ${crossrig_triple} -mcpu=baseline_rv64+v)
-set(CMAKE_CXX_COMPILER python -m ziglang c++ -target ${crossrig_triple} -mcpu=baseline_rv64+v)
-# As models are linked, or Zig would build another copy of its libraries. A later -g undoes -s.
-set(CMAKE_C_FLAGS_INIT "-O2 -s")
-set(CMAKE_CXX_FLAGS_INIT "-O2 -s")
 set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)
 
 include("${CMAKE_CURRENT_LIST_DIR}/shared_libraries.cmake")

@@ -10,7 +10,7 @@ from crossrig_tasks.api import Compiled, Iree, Measuring, Module, Product, Progr
 ZIG_CACHE = {"ZIG_GLOBAL_CACHE_DIR": "zig"}
 """Zig builds its C library when it first links for an architecture, which takes about a minute."""
 _CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32"}
-"""As in the toolchain files, so that one build of that library serves both."""
+"""As in zig.sh, so that one build of that library serves both."""
 
 
 class LinkedKernels(Iree):

@@ -1,7 +1,7 @@
 """Start a workspace in this folder, or add to the one that holds it. No file is overwritten.
 
-It writes registry.yaml, a noxfile.py, and a tasks.yaml for each CMake, pytest and Bazel project that it finds. For a
-Python project that needs a lock file and has none, it asks uv to write requirements.lock.
+It writes registry.yaml, a noxfile.py, and a tasks.yaml for each project that it finds, with the dependencies between
+them. For a Python project that needs a lock file and has none, it asks uv to write requirements.lock.
 
 examples:
   crossrig init
@@ -9,6 +9,7 @@ examples:
 """
 
 import argparse
+import graphlib
 import os
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -21,12 +22,14 @@ from crossrig.api import (
     UsageError,
     Workspace,
     join_path,
+    parse_label,
     printable,
     root_above,
     write_atomically,
 )
-from crossrig_tasks.init.project_detection import find_projects, python_folders
-from crossrig_tasks.init.tasks_yaml import Draft, drafts_for, project_names, text_of
+from crossrig_tasks.init.project_dependencies import infer_dependencies
+from crossrig_tasks.init.project_detection import NATIVE, find_projects, python_folders, source_files
+from crossrig_tasks.init.tasks_yaml import Draft, drafts_for, project_names, text_of, with_dependencies
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
@@ -55,16 +58,17 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     except UsageError as error:
         foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
         raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
-    projects = find_projects(workspace)
-    written = _adopt(root, projects, project_names(root, python_folders(workspace)))
+    projects = find_projects(workspace, source_files(workspace))
+    python_names = project_names(root, python_folders(workspace))
+    drafts = {folder: list(drafts_for(root, folder, types, python_names)) for folder, types in projects.items()}
+    written = _adopt(root, _linked(workspace, drafts))
     if faulty := _fault(root, plugins):
         _comment_out_faults(root, plugins, written)
     if not projects and not workspace.plan.tasks:
         _create(root, PACKAGE_FILE, _EXAMPLE)
     _extend(root, "noxfile.py", _SESSIONS)
-    _extend(
-        root, ".gitignore", "/build/\n" * models + "crossrig-out/\n" * any("cmake" in it for it in projects.values())
-    )
+    builds = any(uses in (*NATIVE, "cargo") for types in projects.values() for uses in types)
+    _extend(root, ".gitignore", "/build/\n" * models + "crossrig-out/\n" * builds)
     if "ci" in arguments.parts and _create(root, _WORKFLOW, _template("workflow.yml")):
         print("It installs what the repository variable CROSSRIG_REQUIREMENT names. Set that to a wheel's or git URL.")
     native = next((name for name, target in workspace.targets.items() if target.native), "x86")
@@ -73,11 +77,29 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     return 0
 
 
-def _adopt(root: Path, projects: Mapping[str, Sequence[str]], python_names: set[str]) -> dict[str, list[Draft]]:
+def _linked(workspace: Workspace, projects: Mapping[str, list[Draft]]) -> dict[str, list[Draft]]:
+    """With `deps` and `install`, and dependencies first."""
+    known = {task.folder: task for task in workspace.plan.tasks.values() if task.uses in NATIVE and task.outputs}
+    new = {folder: one.uses for folder, drafts in projects.items() for one in drafts if one.uses in NATIVE}
+    names = {folder: parse_label(task.label).name for folder, task in known.items()} | new
+    needs = infer_dependencies(workspace.root, new, known)
+    needed = {other for others in needs.values() for other in others}
+    for folder in sorted(needed - new.keys()):
+        if not known[folder].install_prefix:
+            print(printable(f'Add "install: true" to //{folder}:{names[folder]}, which another project looks for.'))
+    linked = {}
+    for folder in graphlib.TopologicalSorter({folder: needs.get(folder, ()) for folder in projects}).static_order():
+        labels = [f"//{other}:{names[other]}" for other in needs.get(folder, ())]
+        if folder in projects:
+            linked[folder] = [with_dependencies(one, labels, installs=folder in needed) for one in projects[folder]]
+    return linked
+
+
+def _adopt(root: Path, projects: Mapping[str, list[Draft]]) -> dict[str, list[Draft]]:
     """Returns the files that it has written."""
     written = {}
-    for folder, types in projects.items():
-        file, drafts = join_path(folder, PACKAGE_FILE), list(drafts_for(root, folder, types, python_names))
+    for folder, drafts in projects.items():
+        file, types = join_path(folder, PACKAGE_FILE), (one.uses for one in drafts)
         for name in filter(None, (one.wrote for one in drafts)):
             print(printable(f"Wrote  {os.path.relpath(root / name)}"))
         if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):

@@ -1,5 +1,6 @@
 """The lines of a starting `tasks.yaml`."""
 
+import json
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import msgspec
 from crossrig.api import join_path, printable
 from crossrig_tasks.build.python.projects import PYPROJECT, PyProject, canonical
 from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets, tests_are_opt_in, usual_preset
+from crossrig_tasks.init.project_detection import NATIVE
 from crossrig_tasks.init.python_lock import LOCK, TEST_NAMES, sources_to_lock, write_lock
 
 _DESCRIBED_ELSEWHERE = ("setup.py", "setup.cfg", "requirements.txt")
@@ -46,8 +48,17 @@ def drafts_for(root: Path, folder: str, types: Sequence[str], python_names: set[
             yield _pytest(root, folder, python_names)
         elif uses == "cmake":
             yield _cmake(root / folder)
-        else:
+        elif uses == "bazel":
             yield Draft(uses, fault="CMake builds this folder. To use Bazel too, add:" * ("cmake" in types))
+        else:
+            yield Draft(uses)
+
+
+def with_dependencies(draft: Draft, labels: Sequence[str], *, installs: bool) -> Draft:
+    if draft.uses not in NATIVE:
+        return draft
+    deps = f", deps: {json.dumps(labels, ensure_ascii=False)}" * bool(labels)
+    return draft._replace(keys=draft.keys + ", install: true" * installs + deps)
 
 
 def _cmake(folder: Path) -> Draft:

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     output.check_output(arguments)
-    workspace = open_workspace(plugins)
+    workspace = open_workspace(plugins, arguments.mode)
     folder, commits, commit = current_folder(workspace.root), Commits(workspace.root), None
     labels = chosen_benchmarks(arguments, workspace, folder)
     thresholds = Thresholds(workspace, arguments.threshold)

@@ -12,6 +12,7 @@ from crossrig.api import (
     Cancel,
     Cancelled,
     Selection,
+    add_mode,
     add_run_options,
     argument_type,
     format_duration,
@@ -45,6 +46,7 @@ def add_measuring_options(parser: argparse.ArgumentParser) -> None:
         help="start no pair after measuring for this long",
     )
     add_run_options(parser)
+    add_mode(parser)
     parser.set_defaults(passed=[])
 
 

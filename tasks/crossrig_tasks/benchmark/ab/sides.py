@@ -31,7 +31,7 @@ class Sides(NamedTuple):
 
 
 def side_at(name: str, own: Workspace, commit: str, folder: Path) -> Side:
-    return Side(name, workspace_at(own.root, own.plugins, commit, folder), own.root)
+    return Side(name, workspace_at(own.root, own.plugins, commit, folder, mode=own.mode), own.root)
 
 
 def timed(workspace: Workspace, labels: Iterable[str]) -> list[str]:

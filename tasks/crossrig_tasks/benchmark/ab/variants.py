@@ -56,7 +56,7 @@ def match_toolchains(workspace: Workspace, labels: Sequence[str], base: str, hea
         "compile_configs": configs | {name: copy for its in copies.values() for name, copy in its.items()},
         "suites": sections["suites"] | suites,
     }
-    both = Workspace(workspace.root, workspace.plugins, amended=amended)
+    both = Workspace(workspace.root, workspace.plugins, amended=amended, mode=workspace.mode)
     spellings = (
         [_swapped(label, name, f"{name}.{side}") for side in (base, head)] for label, name in config_of.items()
     )

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if arguments.affected:
         raise UsageError("bisect takes no --affected. Name the benchmarks with a pattern.")
-    workspace = open_workspace(plugins)
+    workspace = open_workspace(plugins, arguments.mode)
     root, commits = workspace.root, Commits(workspace.root)
     line = _line(commits, arguments)
     thresholds = Thresholds(workspace, arguments.threshold)

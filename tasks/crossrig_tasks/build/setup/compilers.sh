@@ -5,15 +5,14 @@
 #   crossrig_name                            unique to these settings
 #   crossrig_before                          shell commands for a compiler's wrapper to run first
 # It writes wrappers, a toolchain file and a launcher under .crossrig/toolchains, where a build tree can keep their paths.
+# shellcheck disable=SC2016,SC2153,SC2154
 
 crossrig_quote() { printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"; }
 
 # The lines that end a task as skipped, for a missing program and the package that has it.
 crossrig_refusal() {
   printf 'reason=%s\n' "$(crossrig_quote "needs \"$1\", which is not on PATH.${2:+ To get it: sudo apt install $2}")"
-  # shellcheck disable=SC2016
   echo '[ "$CROSSRIG_SKIP" ] && mkdir -p "${CROSSRIG_SKIP%/*}" && echo "$reason" >"$CROSSRIG_SKIP"'
-  # shellcheck disable=SC2016
   echo 'echo "$reason" >&2; exit 127'
 }
 
@@ -45,7 +44,6 @@ crossrig_choose() {
 
 crossrig_launcher() {
   echo '#!/bin/sh'
-  # shellcheck disable=SC2016
   echo '[ "${CROSSRIG_LAUNCHER-}" ] && exec "$CROSSRIG_LAUNCHER" "$@"'
   eval "set -- ${CROSSRIG_EMULATOR-}"
   if [ "$#" != 0 ]; then
@@ -67,8 +65,11 @@ crossrig_toolchain_file() {
   echo "set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)"
 }
 
-[ "${CC-}" ] && CROSSRIG_CC=$CC
-[ "${CXX-}" ] && CROSSRIG_CXX=$CXX
+# A target's own toolchain file does not heed CC.
+if [ ! -e "$CROSSRIG_PROGRAM/setup/toolchain.cmake" ]; then
+  CROSSRIG_CC=${CC:-${CROSSRIG_CC-}}
+  CROSSRIG_CXX=${CXX:-${CROSSRIG_CXX-}}
+fi
 if [ "${CROSSRIG_TRIPLE-}" ]; then
   export CROSSRIG_SYSROOT="${CROSSRIG_SYSROOT:-/usr/$CROSSRIG_TRIPLE}"
   export QEMU_LD_PREFIX="${QEMU_LD_PREFIX:-$CROSSRIG_SYSROOT}"
@@ -77,7 +78,6 @@ if [ "${CROSSRIG_TRIPLE-}" ]; then
   export PKG_CONFIG_LIBDIR
 fi
 
-# shellcheck disable=SC2154
 crossrig_folder=$CROSSRIG_ROOT/.crossrig/toolchains/$crossrig_name${CROSSRIG_TRIPLE:+-cross}
 export CROSSRIG_LAUNCH="$crossrig_folder/crossrig-launch"
 [ -e "$CROSSRIG_LAUNCH" ] || crossrig_launcher | crossrig_write "$CROSSRIG_LAUNCH"
@@ -85,9 +85,9 @@ PATH=$crossrig_folder:$PATH
 
 if [ "${CROSSRIG_CC-}${CROSSRIG_CXX-}${CROSSRIG_AR-}" ]; then
   : "${CROSSRIG_CC:=cc}" "${CROSSRIG_CXX:=c++}" "${CROSSRIG_AR:=ar}"
-  crossrig_bin=$(for crossrig_tool in "$CROSSRIG_CC" "$CROSSRIG_CXX" "$CROSSRIG_AR"; do
-    printf '%s\n' "$CROSSRIG_ROOT $crossrig_tool"
-    command -v "${crossrig_tool%% *}"
+  crossrig_bin=$(for command in "$CROSSRIG_CC" "$CROSSRIG_CXX" "$CROSSRIG_AR"; do
+    printf '%s\n' "$CROSSRIG_ROOT $command"
+    command -v "${command%% *}"
   done | cksum)
   crossrig_bin=$crossrig_folder/${crossrig_bin%% *}
   crossrig_choose cc "$CROSSRIG_CC" && CROSSRIG_CC=$crossrig_tool

@@ -27,6 +27,6 @@ crossrig_libraries() {
     # A cross compiler does not read LIBRARY_PATH.
     case $1 in *[[:space:],]*) ;; *) crossrig_prepend LDFLAGS "-L$crossrig_lib -Wl,-rpath-link,$crossrig_lib" " " ;; esac
     # A task type's own tools must not load these, so it gives them to built programs alone.
-    [ "$crossrig_uses" ] && [ "$crossrig_uses" != benchmark ] || crossrig_prepend LD_LIBRARY_PATH "$crossrig_lib"
+    case $crossrig_uses in "" | benchmark) crossrig_prepend LD_LIBRARY_PATH "$crossrig_lib" ;; esac
   done
 }

@@ -199,3 +199,20 @@ def test_tests_that_a_module_or_an_option_enables_are_run_and_not_by_bazel_too(r
     rig("init")
     assert labels(rig) == ["//:cmake", "//:cmake-test"] and "  # bazel: {uses: bazel}\n" in rig.read("tasks.yaml")
     assert rig("run", "//...").tasks["//:cmake-test"]["tests"]["passed"] == 1
+
+
+def test_a_project_depends_on_one_that_it_looks_for_even_if_that_was_adopted_earlier(rig):
+    rig.write({"zlib/CMakeLists.txt": "project(zlib)\ninstall(FILES z.h TYPE INCLUDE)"})
+    rig("init")
+    rig.write(
+        {
+            "png/CMakeLists.txt": "project(libpng)\nfind_package(ZLIB)\ninstall(FILES p.h TYPE INCLUDE)",
+            "app/CMakeLists.txt": "project(app)\nfind_package(PNG)",
+        }
+    )
+    assert 'Add "install: true" to //zlib:cmake' in rig("init").stdout
+    written = {name: yaml.safe_load(rig.read(f"{name}/tasks.yaml"))["tasks"]["cmake"] for name in ("png", "app")}
+    assert written == {
+        "png": {"uses": "cmake", "install": True, "deps": ["//zlib:cmake"]},
+        "app": {"uses": "cmake", "deps": ["//png:cmake"]},
+    }
