@@ -141,7 +141,7 @@ class BuildTree:
             while True:
                 self._empty(kept.objects().reads.keys(), downloads.folders())
                 file_api.request(self.folder)
-                status = attempt(command)
+                status = attempt(command, {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", **os.environ})
                 if not downloads.remove_redeclared():
                     break
         if status:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.ctest import ListedTest
+from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.transport.route import Route
 
-ORIGIN, INSTALL = ".built-in.json", "install"
+INSTALL = "install"
 _MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
 _MACHINERY |= {".ninja_log", ".ninja_deps", "compile_commands.json", "install_manifest.txt", ".git"}
 _RELOCATED = (".cmake", ".tcl")
@@ -29,6 +30,8 @@ def export(tree: BuildTree, outputs: Path) -> None:
             shutil.copy(path, copy)
     origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config, "ndk": "CROSSRIG_NDK" in os.environ}
     (outputs / ORIGIN).write_text(json.dumps(origin))
+    commands = tree.folder / COMMANDS
+    (outputs / COMMANDS).write_bytes(commands.read_bytes() if commands.exists() else b"[]")
 
 
 def built_config(outputs: Path) -> str | None:
