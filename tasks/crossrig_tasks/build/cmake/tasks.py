@@ -52,6 +52,8 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
         build,
         bare_program(context, "crossrig_tasks.build.cmake.programs.run", "build", *arguments, "--"),
         description=build.description or "build with CMake",
+        updates_outputs=True,
+        always_restored=True,
         on_device=build.on_device and not defaults.toolchain_file,
         install_prefix=join_path(task.folder, posixpath.normpath(f"{outputs}/install")) if options.install else None,
     )
@@ -66,6 +68,7 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
             test,
             bare_program(context, "crossrig_tasks.build.cmake.programs.run", "test", *arguments, "--"),
             description="run CTest",
+            scratch_of=build.label,
             tools=("ctest", *(defaults.emulator or ())[:1]),
             on_device=test.on_device and not defaults.emulator,
             accepts=("test", "under"),
@@ -106,6 +109,7 @@ def _configured(
         hints={"cmake": _HINT, "ctest": _HINT},
         pass_env=() if task.image else COMPILER_VARIABLES,
         scratch=True,
+        caches={"CROSSRIG_DOWNLOADS": "cmake-downloads"},
     ), arguments
 
 
@@ -118,7 +122,7 @@ def _enables_tests(source: str, lists: bytes, context: PlanContext) -> bool:
 
 
 def _default_outputs(task: Task) -> str:
-    """Outputs are removed before a task runs, so this is a name that nobody has files under."""
+    """Whatever else is among the outputs is removed, so this is a name that nobody has files under."""
     label = parse_label(task.label)
     return "crossrig-out/" + "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
 

@@ -1,8 +1,13 @@
 """A project and its presets mean what they mean by hand, with the oldest CMake, the system's and a current one."""
 
+import functools
+import hashlib
+import http.server
 import json
 import subprocess
 import sys
+import tarfile
+import threading
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -116,3 +121,54 @@ set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_BINARY_DIR}/found.cma
     result = rig("run", "//p:c-test", "--device", "qemu-aarch64", "--no-skip")
     assert result.tasks["//p:c-test+qemu-aarch64@android"]["tests"]["passed"] == 3
     assert "runs on this machine" not in result.stdout
+
+
+@pytest.fixture
+def archives(rig):
+    """A server of the files in `rig.outside`, and the paths that it has been asked for."""
+    asked = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=rig.outside)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+def test_a_pinned_archive_is_downloaded_once_for_all_trees_and_never_stands_for_another(rig, archives):
+    address, asked = archives
+
+    def publish(content):
+        pins = []
+        for name in ("fetched", "external"):
+            with tarfile.open(archive := rig.outside / f"{name}.tar", "w") as packed:
+                (rig.outside / "file").write_text(f"{name} {content}")
+                packed.add(rig.outside / "file", "top/file")
+            pins.append(f"URL {address}/{name}.tar URL_HASH SHA256={hashlib.sha256(archive.read_bytes()).hexdigest()}")
+        return f"""
+cmake_minimum_required(VERSION 3.21...4.0)
+project(p NONE)
+include(FetchContent)
+include(ExternalProject)
+FetchContent_Declare(f {pins[0]})
+FetchContent_MakeAvailable(f)
+ExternalProject_Add(e {pins[1]} SOURCE_DIR e CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
+"""
+
+    def build(package, lists):
+        rig.write({f"{package}/CMakeLists.txt": lists, f"{package}/tasks.yaml": "tasks: {c: {uses: cmake}}"})
+        asked.clear()
+        rig("run", f"//{package}:c")
+        return len(asked), [rig.read(f"{package}/crossrig-out/c/{name}/file") for name in ("_deps/f-src", "e")]
+
+    old = publish("old")
+    assert build("p", old) == (2, ["fetched old", "external old"])
+    assert build("q", old) == (0, ["fetched old", "external old"])
+    assert build("p", new := publish("new")) == (2, ["fetched new", "external new"])
+    for stored in rig.cache.glob("shared/*/sha256-*[0-9a-f]"):
+        stored.write_text("damaged")
+    assert build("r", new) == (2, ["fetched new", "external new"])
+    assert build("s", new)[0] == 0

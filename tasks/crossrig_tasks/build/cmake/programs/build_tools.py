@@ -7,29 +7,29 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from crossrig_tasks.build.cmake.programs.command_lines import named_paths
 
-_OBJECTS = (".o", ".obj", ".gch", ".pch")
+OBJECTS = (".o", ".obj", ".gch", ".pch")
+_MOST_NAMED = 200
 _MAKES_OWN = re.compile(r"cmake_(depends|echo_color|link_script|symlink_\w+|clean\w*\.cmake)\b")
 _CUSTOM_TARGET = re.compile(r"(.*/)?CMakeFiles/([^/.]+/)?[^/]+")
 """The output that stands for one. It runs in every build."""
 
 
-@dataclass
-class Steps:
+class Steps(NamedTuple):
     """Files are given by absolute path."""
 
-    commands: dict[str, str] = field(default_factory=dict)
+    commands: dict[str, str]
     """The command that makes each file, but for those in `generated`."""
-    generated: dict[str, str] = field(default_factory=dict)
+    generated: dict[str, str]
     """The outputs of the custom commands that can be run by themselves, each with its name as a target."""
-    before_generated: list[str] = field(default_factory=list)
+    before_generated: list[str]
     """What must be built for those, such as a code generator's objects."""
-    untracked: list[str] = field(default_factory=list)
+    untracked: list[str]
     """The outputs of the other commands that may read a file without depending on it."""
 
 
@@ -41,23 +41,27 @@ class Ninja:
         self._build = ["cmake", "--build", str(tree), *config]
 
     def steps(self, arguments: Sequence[str]) -> Steps:
-        """Those that `cmake --build` reaches with these arguments."""
+        """Those that `cmake --build` reaches with these arguments, and those of the objects that are there."""
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         parser.add_argument("--target", "-t", nargs="*", action="extend", default=[])
         reached = self._reached(parser.parse_known_args(arguments)[0].target)
         custom = reached.keys() & map(self._path, self._tool("targets", "rule", "CUSTOM_COMMAND").splitlines())
         edges = json.loads(self._tool("compdb", "-x") or "[]", strict=False)
         commands = {self._path(edge["output"]): edge["command"] for edge in edges if edge["command"]}
-        commands = {path: commands[path] for path in commands.keys() & reached.keys() - custom}
+        wanted = reached.keys() - custom | {
+            path for path in commands if path.endswith(OBJECTS) and os.path.exists(path)
+        }
+        commands = {path: commands[path] for path in commands.keys() & wanted}
         generated = {path: reached[path] for path in sorted(custom) if not _CUSTOM_TARGET.fullmatch(path)}
         before = commands.keys() & self._reached(generated.values()) if generated else ()
         return Steps(commands, generated, sorted(before), list(self._untracked(commands, generated)))
 
-    def dependencies(self) -> dict[str, list[str]]:
-        """For each object, the files that the compiler has reported, by the names that it gave them."""
-        blocks = (block.split("\n    ") for block in self._tool("deps").split("\n\n"))
+    def dependencies(self, objects: Collection[str] = ()) -> dict[str, list[str]]:
+        """For each object, or at least for these, the files that the compiler has reported, by its names for them."""
+        named = [os.path.relpath(path, self._tree) for path in objects] if len(objects) < _MOST_NAMED else []
+        blocks = (block.split("\n    ") for block in self._tool("deps", *named).split("\n\n"))
         found = {self._path(first.rpartition(": #deps")[0]): names for first, *names in blocks if names}
-        return {path: names for path, names in found.items() if path.endswith(_OBJECTS)}
+        return {path: names for path, names in found.items() if path.endswith(OBJECTS)}
 
     def forget(self, matches: Callable[[str], bool]) -> None:
         """Ninja runs a command that is not in its log, even if its output is among the sources and looks new."""
@@ -96,25 +100,27 @@ class Make:
         self._tree = tree
 
     def steps(self, arguments: Sequence[str]) -> Steps:
-        steps = Steps()
+        steps = Steps({}, {}, [], [])
         for makefile in self._tree.rglob("CMakeFiles/*.dir/build.make"):
             flags, link = makefile.with_name("flags.make"), makefile.with_name("link.txt")
             steps.commands[str(link)] = _text(link)
             for name, recipe in re.findall(r"^([^\s#].*?):.*\n((?:\t.*\n)+)", _text(makefile), re.MULTILINE):
                 path = self._path(name.replace("\\ ", " "))
                 command = "\n".join(line for line in recipe.splitlines() if not _MAKES_OWN.search(line))
-                if name.endswith(_OBJECTS):
+                if name.endswith(OBJECTS):
                     steps.commands[path] = f"{command}\n{_text(flags)}"
                 if command and not _CUSTOM_TARGET.fullmatch(name):
                     steps.untracked.append(path)
         return steps
 
-    def dependencies(self) -> dict[str, list[str]]:
+    def dependencies(self, objects: Collection[str] = ()) -> dict[str, list[str]]:
         found = {}
         for listing in self._tree.rglob("CMakeFiles/*.dir/DependInfo.cmake"):
             for output, depfile in re.findall(r'"([^"]+)" "gcc" "([^"]+\.d)"', _text(listing)):
+                if objects and self._path(output) not in objects:
+                    continue
                 words = re.findall(r"(?:\\.|[^\s\\])+", _text(self._tree / depfile).partition(": ")[2])
-                if words and output.endswith(_OBJECTS):
+                if words and output.endswith(OBJECTS):
                     found[self._path(output)] = [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
         return found
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from crossrig_tasks.build.cmake.programs.objects import Objects
 
 
-@dataclass
-class KeptObjects:
-    commands: dict[str, str] = field(default_factory=dict)
-    reads: dict[str, list[str]] = field(default_factory=dict)
-    dates: dict[str, int] = field(default_factory=dict)
+class KeptObjects(NamedTuple):
+    commands: dict[str, str]
+    reads: dict[str, list[str]]
+    dates: dict[str, int]
     """Of the objects, and of the files in `digests`."""
-    digests: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str]
     """Of the files in the tree that the objects were made from."""
 
     @classmethod

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-
-from crossrig_tasks.build.cmake.programs.command_lines import named_paths
 
 _ASSEMBLER_READS = re.compile(rb'(?:^|[\s";:]|\\[nt])\.(?:incbin\b|include\s+\\?")', re.IGNORECASE)
 _COMPUTED_PROBE = re.compile(rb'(?<!define )__has_(?:include|include_next|embed)\s*\(\s*[^<"\s]')
@@ -22,40 +19,32 @@ class Objects:
 
     def __init__(self, commands: Mapping[str, str], reads: Mapping[str, Collection[str]]) -> None:
         self.commands = commands
-        self.reads = {path: set(names) for path, names in reads.items()}
-        self.all_reads = set[str]().union(*self.reads.values())
+        self.reads = reads
+        self.all_reads = set[str]().union(*reads.values())
 
-    @classmethod
-    def found(cls, tree: Path, commands: Mapping[str, str], dependencies: Mapping[str, list[str]]) -> Objects:
-        """A file that a command names, such as a response file or a sanitizer's list, counts as read."""
-        real = functools.cache(lambda name: os.path.realpath(os.path.join(tree, name)))
-        is_file = functools.cache(os.path.isfile)
-        reads = {
-            path: map(real, [*names, *filter(is_file, named_paths(commands[path], str(tree)) - {path})])
-            for path, names in dependencies.items()
-            if path in commands
-        }
-        return cls({path: commands[path] for path in reads}, {path: set(names) for path, names in reads.items()})
-
-    def reading(self, paths: Collection[str]) -> set[str]:
-        return {path for path, names in self.reads.items() if not names.isdisjoint(paths)} if paths else set()
+    def reading(self, paths: set[str]) -> set[str]:
+        return {path for path, names in self.reads.items() if not paths.isdisjoint(names)} if paths else set()
 
     def older_than_their_sources(self, tree: Path) -> set[str]:
         """By the time of the last change, which cannot be set back as a package manager sets back a header's date."""
+        made = {path: _time(path, "st_mtime_ns") for path in self.reads}
         changed = {path: _time(path, "st_ctime_ns") for path in self.all_reads if not path.startswith(f"{tree}/")}
+        oldest = min(made.values(), default=0)
+        recent = {path for path, time in changed.items() if time > oldest}
         return {
             path
-            for path, names in self.reads.items()
-            if max((changed[name] for name in names & changed.keys()), default=0) > _time(path, "st_mtime_ns")
+            for path in self.reading(recent)
+            if max(map(changed.__getitem__, recent.intersection(self.reads[path]))) > made[path]
         }
 
-    def with_unreported_reads(self, changed: Collection[str]) -> set[str]:
-        """Those that may have read one of these files, though they did not say so. An assembler can read any."""
-        found = self._containing(lambda text: _has(text, b".inc", b".INC") and _ASSEMBLER_READS.search(text))
-        for option, endings in _FOUND_BY_OPTION.items():
-            if any(path.endswith(endings) for path in changed):
-                found |= {path for path, command in self.commands.items() if option in command}
-        return found
+    def embedding(self) -> set[str]:
+        """Those that have the assembler read a file, which may be any, and which the compiler does not report."""
+        return self._containing(lambda text: _has(text, b".inc", b".INC") and _ASSEMBLER_READS.search(text))
+
+    def finding(self, changed: Collection[str]) -> set[str]:
+        """Those that an option may have made read one of these files."""
+        options = [option for option, endings in _FOUND_BY_OPTION.items() if any(p.endswith(endings) for p in changed)]
+        return {path for option in options for path in self.reads if option in self.commands[path]}
 
     def looking_for(self, paths: Collection[str]) -> set[str]:
         """Those whose preprocessor may find something else, now that these files have come or gone."""
@@ -71,7 +60,7 @@ class Objects:
     def _mentioning(self, words: Collection[str], ending: str) -> set[str]:
         pattern = re.compile(os.fsencode(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, words))}){ending}"))
         plain = list(map(os.fsencode, words))
-        in_command = {path for path, command in self.commands.items() if pattern.search(os.fsencode(f"{command}\n"))}
+        in_command = {path for path in self.reads if pattern.search(os.fsencode(f"{self.commands[path]}\n"))}
         return in_command | self._containing(lambda text: _has(text, *plain) and pattern.search(text))
 
     def _containing(self, matches: Callable[[bytes], object]) -> set[str]:

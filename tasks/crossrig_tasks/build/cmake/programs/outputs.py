@@ -1,120 +1,156 @@
-"""A build tree's products as a task's outputs, and as a tree again in which CTest can run."""
+"""A build tree's products as a task's outputs.
+
+They are copies, since whatever writes in the tree would write through a hard link. A copy is dated with its original's
+time of last change, which no program can set, and so tells whether it is still a copy.
+"""
 
 from __future__ import annotations
 
+import filecmp
 import json
-import mmap
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import stat
 from pathlib import Path
+from typing import Any
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
-from crossrig_tasks.build.cmake.programs.ctest import ListedTest
+from crossrig_tasks.build.cmake.programs.tree_files import Stamp, Stamps, remove, stamp_of, stamps_beneath
 from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
-from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.transport.route import Route
 
 INSTALL = "install"
 _MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
-_MACHINERY |= {".ninja_log", ".ninja_deps", "compile_commands.json", "install_manifest.txt", ".git"}
-_RELOCATED = (".cmake", ".tcl")
+_MACHINERY |= {".ninja_log", ".ninja_deps", COMMANDS, "install_manifest.txt", ".git", "__pycache__"}
 
 
-def export(tree: BuildTree, outputs: Path) -> None:
-    """Hard links cost nothing, and are safe: outputs are removed before the tree is built in again."""
-    for path, copy in _mirror(tree.folder, outputs):
-        try:
-            os.link(path, copy)
-        except OSError:
-            shutil.copy(path, copy)
-    origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config, "ndk": "CROSSRIG_NDK" in os.environ}
-    (outputs / ORIGIN).write_text(json.dumps(origin))
-    commands = tree.folder / COMMANDS
-    (outputs / COMMANDS).write_bytes(commands.read_bytes() if commands.exists() else b"[]")
+class Outputs:
+    def __init__(self, folder: Path, *, installed: bool) -> None:
+        self.folder = Path(os.path.abspath(folder))
+        self._written = [ORIGIN, COMMANDS, *([".gitignore"] if folder.parts[0] == "crossrig-out" else [])]
+        self._installed = [INSTALL] if installed else []
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Where and how they were built."""
+        found: dict[str, Any] = json.loads((self.folder / ORIGIN).read_bytes())
+        return found
+
+    def products(self) -> Stamps:
+        """Those that came from a tree, by their paths in it."""
+        found = _products(self.folder, stamps_beneath(self.folder))
+        ours = {*self._written, *self._installed}
+        return {name: stamp for name, stamp in found.items() if name.partition("/")[0] not in ours}
+
+    def update(self, tree: BuildTree) -> None:
+        """Make them those of the tree's last build. What is up to date is not touched, and so not hashed again."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        wanted, start = self._wanted(tree), len(str(self.folder)) + 1
+        found = {path[start:]: stamp for path, stamp in stamps_beneath(self.folder).items()}
+        current = {
+            name for name in found.keys() & wanted.keys() if self._is_copy(tree, name, wanted[name], found[name])
+        }
+        remove((f"{self.folder}/{name}" for name in found.keys() - current - {*self._written}), self.folder)
+        for name, stamp in wanted.items():
+            if name not in current:
+                _copy(tree.folder, self.folder, name, stamp, stamp.changed)
+        origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config}
+        contents = {ORIGIN: json.dumps(origin | {"ndk": "CROSSRIG_NDK" in os.environ}).encode(), ".gitignore": b"*\n"}
+        for name in self._written:
+            content, path = contents.get(name) or _commands(tree), self.folder / name
+            if name not in found or path.read_bytes() != content:
+                path.unlink(missing_ok=True)
+                path.write_bytes(content)
+
+    def are_those_of(self, tree: BuildTree) -> bool:
+        """Whether they are what the tree's last build made. They may have come back from the cache since."""
+        wanted, found = self._wanted(tree), self.products()
+        return (
+            self.origin["tree"] == str(tree.folder)
+            and wanted.keys() == found.keys()
+            and all(
+                self._is_copy(tree, name, stamp, found[name]) or self._is_equal(tree, name, stamp, found[name])
+                for name, stamp in wanted.items()
+            )
+        )
+
+    def repair(self, tree: BuildTree) -> None:
+        """Put back the products that tests have changed. The outputs were those of the tree before the tests."""
+        files, wanted = tree.state.files, self._wanted(tree)
+        altered = {name: stamp for name, stamp in wanted.items() if stamp_of(f"{tree.folder}/{name}") != stamp}
+        # A link among the outputs is not spelled as its original was.
+        altered = {name: stamp for name, stamp in altered.items() if not stat.S_ISLNK(stamp.mode)}
+        for name, stamp in altered.items():
+            remove([path := f"{tree.folder}/{name}"], tree.folder)
+            _copy(self.folder, tree.folder, name, stamp, stamp.modified)
+            files[path] = stamp_of(path) or stamp
+        if altered:
+            tree.save()
+
+    def _wanted(self, tree: BuildTree) -> Stamps:
+        return {
+            name: stamp for name, stamp in _products(tree.folder, tree.state.files).items() if name not in self._written
+        }
+
+    def _is_copy(self, tree: BuildTree, name: str, original: Stamp, copy: Stamp) -> bool:
+        if stat.S_IFMT(original.mode) != stat.S_IFMT(copy.mode) or stat.S_ISDIR(copy.mode):
+            return stat.S_ISDIR(original.mode) and stat.S_ISDIR(copy.mode)
+        if stat.S_ISLNK(copy.mode):
+            return os.readlink(self.folder / name) == moved_link(tree.folder, self.folder, name)
+        if original.changed % 1_000_000_000 == 0:  # A clock of whole seconds may give two versions one time.
+            return self._is_equal(tree, name, original, copy)
+        return (original.mode, original.size, original.changed) == (copy.mode, copy.size, copy.modified)
+
+    def _is_equal(self, tree: BuildTree, name: str, original: Stamp, copy: Stamp) -> bool:
+        """The cache keeps no more of a mode than whether a file is executable."""
+        return (
+            stat.S_ISREG(original.mode)
+            and stat.S_ISREG(copy.mode)
+            and not (original.mode ^ copy.mode) & stat.S_IXUSR
+            and filecmp.cmp(tree.folder / name, self.folder / name, shallow=False)
+        )
 
 
-def built_config(outputs: Path) -> str | None:
-    config: str | None = json.loads((outputs / ORIGIN).read_bytes())["config"]
-    return config
-
-
-def lay_out(outputs: Path, folder: Path, *, installed: bool, route: Route) -> str | None:
-    """Make a tree to test in. Returns instead why the outputs alone would not do."""
-    origin, root = json.loads((outputs / ORIGIN).read_bytes()), os.environ["CROSSRIG_ROOT"]
-    if origin["ndk"] and route.transport == "emulator":
-        return "What the NDK has built needs Android itself"
-    shutil.rmtree(folder, ignore_errors=True)
-    ours = [outputs / name for name in ([ORIGIN, INSTALL] if installed else [ORIGIN])]
-    files = [(path, copy) for path, copy in _mirror(outputs, folder) if not any(map(path.is_relative_to, ours))]
-    twins = ((path, Path(origin["tree"], path.relative_to(outputs))) for path, _ in files)
-    if route.remote:  # No path of this machine means anything over there, so building again would not help.
-        gone = None
-    elif origin["root"] != root:
-        gone = origin["root"] + "/"
-    else:  # The tree is still this build's if it holds these very files.
-        gone = None if all(twin.exists() and twin.samefile(path) for path, twin in twins) else origin["tree"]
-    for path, copy in files:
-        if path.name.endswith(_RELOCATED):
-            parts = path.read_bytes().split(os.fsencode(origin["tree"]))
-            moved = (part.replace(os.fsencode(origin["root"]), os.fsencode(root)) for part in parts)
-            copy.write_bytes(os.fsencode(folder).join(moved))
-        elif gone and path.suffix not in (".a", ".pc") and _holds(path, gone):
-            return f"{path.relative_to(outputs)} holds the path of the place where it was built"
-        elif os.access(path, os.X_OK) or path.suffix == ".a":
-            copy.symlink_to(path.absolute())
-        else:
-            shutil.copy(path, copy)  # Tests may write to these.
-    return None
-
-
-def beyond_outputs(tests: Iterable[ListedTest]) -> str | None:
-    """Why these tests cannot run in a tree that `lay_out` has made."""
-    root, inputs = os.environ["CROSSRIG_ROOT"] + "/", set(input_paths())
-    for name, command, disabled in tests:
-        if disabled:
-            continue
-        if not command:
-            return f'The program of the test "{name}" is not among the outputs'
-        if "--build" in command or {"make", "gmake", "ninja"}.intersection(map(os.path.basename, command)):
-            return "A test builds in the tree"
-        program = command[0]
-        # The tree and the launcher are in crossrig's own folder.
-        if (path := program.removeprefix(root)) != program and not path.startswith(".crossrig/") and path not in inputs:
-            return f"{path} is built outside the tree"
-    return None
-
-
-def _mirror(source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
-    """Makes the folders and links, and gives each file with its place."""
-    for folder, folders, names in os.walk(source):
-        there = destination / os.path.relpath(folder, source)
-        there.mkdir(parents=True, exist_ok=True)
-        folders[:] = [name for name in folders if name not in _MACHINERY and not name.endswith("-subbuild")]
-        for name in (*folders, *names):
-            path = Path(folder, name)
-            if path.is_symlink():
-                target = os.readlink(path)
-                inside = target.startswith(os.environ["CROSSRIG_ROOT"] + "/")
-                anchor = folder if target.startswith(f"{source}/") else there
-                (there / name).symlink_to(os.path.relpath(target, anchor) if inside else _onward(path, source, there))
-            elif name not in folders and name not in _MACHINERY:
-                yield path, there / name
-
-
-def _onward(link: Path, source: Path, there: Path) -> str:
-    """A relative link that leaves the tree must still lead to the same place."""
+def moved_link(source: Path, destination: Path, name: str) -> str:
+    """The target for a copy of a link. It leads to the copy of a file in `source`, and to any other file itself."""
+    link, there = source / name, (destination / name).parent
     target = os.readlink(link)
+    if target.startswith(os.environ["CROSSRIG_ROOT"] + "/"):
+        return os.path.relpath(target, link.parent if target.startswith(f"{source}/") else there)
     reached = os.path.abspath(link.parent / target)
-    return (
-        target
-        if os.path.isabs(target) or reached.startswith(f"{source.absolute()}/")
-        else os.path.relpath(reached, there)
-    )
+    return target if os.path.isabs(target) or reached.startswith(f"{source}/") else os.path.relpath(reached, there)
 
 
-def _holds(path: Path, text: str) -> bool:
-    if not path.stat().st_size:
-        return False
-    with open(path, "rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(os.fsencode(text)) >= 0
+def _products(top: Path, files: Stamps) -> Stamps:
+    """By relative path, without the build system's own files, or sockets and the like."""
+    found, folders, start = {}, {""}, len(str(top)) + 1
+    for path, stamp in files.items():
+        folder, _, last = (name := path[start:]).rpartition("/")
+        if folder not in folders or last in _MACHINERY:
+            continue
+        if stat.S_ISDIR(stamp.mode) and not last.endswith("-subbuild"):
+            folders.add(name)
+        if name in folders or stat.S_ISREG(stamp.mode) or stat.S_ISLNK(stamp.mode):
+            found[name] = stamp
+    return found
+
+
+def _copy(source: Path, destination: Path, name: str, stamp: Stamp, date: int) -> None:
+    copy = destination / name
+    if stat.S_ISDIR(stamp.mode):
+        copy.mkdir()
+    elif stat.S_ISLNK(stamp.mode):
+        copy.symlink_to(moved_link(source, destination, name))
+    else:
+        shutil.copyfile(source / name, copy)
+        copy.chmod(stat.S_IMODE(stamp.mode))
+        os.utime(copy, ns=(date, date))
+
+
+def _commands(tree: BuildTree) -> bytes:
+    """A generator with several configurations lists them all. A project with no language has no such file."""
+    path = tree.folder / COMMANDS
+    content = path.read_bytes() if path.exists() else b"[]"
+    if not tree.config or b"-DCMAKE_INTDIR=" not in content:
+        return content
+    built = f'-DCMAKE_INTDIR=\\"{tree.config}\\"'
+    return json.dumps([one for one in json.loads(os.fsdecode(content)) if built in one["command"]], indent=2).encode()

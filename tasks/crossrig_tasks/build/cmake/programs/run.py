@@ -1,4 +1,7 @@
-"""Configure and build a CMake project, or run its tests."""
+"""Configure and build a CMake project, or run its tests.
+
+This starts twice after every edit, so what only one of the two actions needs is imported by that one.
+"""
 
 from __future__ import annotations
 
@@ -6,16 +9,16 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
-from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests
 from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
-from crossrig_tasks.build.cmake.programs.install import install
-from crossrig_tasks.build.cmake.programs.outputs import INSTALL, beyond_outputs, built_config, export, lay_out
+from crossrig_tasks.build.cmake.programs.outputs import INSTALL, Outputs
 from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
 from crossrig_tasks.build.cmake.programs.target_setup import with_target_arguments
-from crossrig_tasks.program_api.transport.route import given_route
+from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
+from crossrig_tasks.program_api.inputs import input_paths
 
 _FILTERS = {("include", "name"): "-R", ("include", "label"): "-L", ("exclude", "name"): "-E"}
 
@@ -27,32 +30,53 @@ class _Project:
         self._build_preset, self._test_preset = (
             find_preset(source, arguments.preset, kind) if arguments.preset else Preset() for kind in ("build", "test")
         )
-        self._tree = BuildTree(arguments.config or self._build_preset.configuration or self._test_preset.configuration)
+        config = arguments.config or self._build_preset.configuration or self._test_preset.configuration
+        self._tree = BuildTree(Path(os.environ["CROSSRIG_SCRATCH"], "build"), config)
+        self._outputs = Outputs(arguments.outputs, installed=arguments.install)
         self._configure = ["-S", str(source), *([f"--preset={arguments.preset}"] if arguments.preset else [])]
         self._configure += [word.replace("{root}", self._tree.root) for word in arguments.configure]
-        prefix = arguments.outputs.absolute() / INSTALL if arguments.install else None
-        self._configure = with_target_arguments(self._configure, prefix)
+        self._prefix = self._outputs.folder / INSTALL if arguments.install else None
+        self._configure = with_target_arguments(self._configure, self._prefix)
 
     def build(self, passed: Sequence[str]) -> None:
-        arguments, tree = self._arguments, self._tree
-        tree.build(self._configure, [*arguments.build, *passed], self._build_preset.environment)
-        export(tree, arguments.outputs)
-        if arguments.outputs.parts[0] == "crossrig-out":
-            (arguments.outputs / ".gitignore").write_text("*\n")
-        if arguments.install:
-            install(tree.folder, tree.config_arguments, arguments.outputs.absolute() / INSTALL)
-        if tree.git_queries and not arguments.git_is_keyed:
-            print(stamp_warning(tree.git_queries))
+        tree = self._tree
+        with TreeLock(tree.folder) as lock:
+            lock.hold_alone()
+            if "CROSSRIG_FORCE" in os.environ:
+                tree.discard()
+                os.environ["CCACHE_RECACHE"] = "1"
+            status = self._build(tree, passed)
+            if tree.state.settled:  # After a compiler's error too, when an editor needs the commands most.
+                self._outputs.update(tree)
+            if status:
+                sys.exit(status)
+            if self._prefix:
+                from crossrig_tasks.build.cmake.programs.install import install
+
+                install(tree.folder, tree.config_arguments, self._prefix)
+            if tree.state.git_queries and not self._arguments.git_is_keyed:
+                print(stamp_warning(tree.state.git_queries))
+            tree.warnings.show()
 
     def test(self, passed: Sequence[str]) -> None:
-        arguments, tree = self._arguments, self._tree
-        folder, options = tree.folder.with_name("tests"), [*self._test_options(), *passed]
-        reason = lay_out(arguments.outputs, folder, installed=arguments.install, route=given_route())
-        if reason := reason or beyond_outputs(list_tests(folder, options, self._test_preset.environment)):
-            print(f"{reason}, so the tests are built again here.")
-            tree.build(self._configure, arguments.build, self._build_preset.environment)
-            folder = tree.folder
-        run_tests(folder, options, self._test_preset.environment, arguments.outputs)
+        from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests
+        from crossrig_tasks.build.cmake.programs.tests_folder import tests_folder
+
+        options, environment = [*self._test_options(), *passed], self._test_preset.environment
+        listing = partial(list_tests, options=options, environment=environment)
+        with tests_folder(self._tree, self._outputs, self._inputs(), listing, self._build) as folder:
+            run_tests(folder, options, environment, self._arguments.outputs)
+
+    def _build(self, tree: BuildTree, passed: Sequence[str] = ()) -> int:
+        print(f"The build tree is {os.path.relpath(tree.folder, tree.root)}")
+        arguments = [*self._arguments.build, *passed]
+        return tree.build(self._configure, arguments, self._build_preset.environment, self._inputs())
+
+    def _inputs(self) -> list[str]:
+        """The build's, by absolute path. Its test is also given its outputs."""
+        root = self._tree.root
+        built = os.path.join(os.path.relpath(self._outputs.folder, root), "")
+        return [f"{root}/{path}" for path in input_paths() if not path.startswith(built)]
 
     def _test_options(self) -> Iterator[str]:
         """One -LE holds all exclusions, since several would have to match at once."""
@@ -62,7 +86,7 @@ class _Project:
                 yield from (flag, pattern)
         if excluded := "|".join(filter(None, [arguments.exclude_labels, filters.get("exclude", {}).get("label")])):
             yield from ("-LE", excluded)
-        if config := built_config(arguments.outputs):
+        if config := self._outputs.origin["config"]:
             yield from ("-C", config)
         yield from arguments.test
 
