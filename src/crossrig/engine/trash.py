@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from crossrig.cache.action_cache import Damaged
+from crossrig.cache.action_cache import ActionCache, Damaged
 from crossrig.cache.outputs import OutputFiles
 from crossrig.engine.context import RunContext
-from crossrig.files.digests import hash_text
-from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.engine.last_runs import LastRuns
+from crossrig.engine.output_records import OutputRecords
 from crossrig.model.content import EMPTY_FOLDER, Contents
 from crossrig.model.task import Task
 
@@ -44,22 +44,23 @@ def trash_unknown_outputs(
 
 def record_outputs(context: RunContext, task: Task, outputs: Contents) -> None:
     """Note that crossrig has put these in the workspace."""
-    if outputs and read_state_file(path := _record_path(context, task)) != outputs:
-        write_state_file(path, outputs)
+    OutputRecords(context.workspace).put(task, outputs)
 
 
-def _record_path(context: RunContext, task: Task) -> str:
-    return f"{context.workspace.state}/outputs/{hash_text(task.label)[:32]}"
+def last_cached_outputs(last_runs: LastRuns, cache: ActionCache, label: str) -> Contents:
+    """Outputs that were already in place at a cache hit have no record, but are known from this."""
+    with suppress(Damaged):
+        if (key := last_runs.key(label)) and (entry := cache.lookup(key)):
+            return entry.outputs
+    return {}
 
 
 def _unknown(context: RunContext, task: Task, found: Contents) -> list[str]:
     left = {item for item in found.items() if item[1] != EMPTY_FOLDER}
     if left:
-        left -= (read_state_file(_record_path(context, task)) or {}).items()
-    if left and (key := context.last_runs.key(task.label)):
-        # Outputs that were already in place at a cache hit have no record.
-        with suppress(Damaged):
-            left -= entry.outputs.items() if (entry := context.cache.lookup(key)) else set()
+        left -= OutputRecords(context.workspace).get(task.label).contents.items()
+    if left:
+        left -= last_cached_outputs(context.last_runs, context.cache, task.label).items()
     in_git = context.workspace.git.unmodified_in(task.folder) if left and task.overwrite_tracked else set()
     return sorted({path for path, _ in left} - in_git)
 
