@@ -1,0 +1,1 @@
+"""What the format and lint checks execute."""
