@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from crossrig_tasks.checks.programs.tool_files import COMPILED
 from crossrig_tasks.program_api.compile_commands import ORIGIN, relocated_commands
 
 _APPLIER = "clang-apply-replacements"
+_BROKEN_CONFIG = re.compile(r"(?m)^Error parsing .*")
 
 
 class ClangTidy(Check):
@@ -66,7 +68,11 @@ class ClangTidy(Check):
 
     def _tidy(self, *arguments: str) -> tuple[int, str]:
         """The commands may be GCC's, with warning flags that clang lacks."""
-        return self.call("-p", os.environ["TMPDIR"], "--quiet", "--extra-arg=-Wno-unknown-warning-option", *arguments)
+        flags = ["-p", os.environ["TMPDIR"], "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+        status, output = self.call(*flags, *arguments)
+        if broken := _BROKEN_CONFIG.search(output):  # It goes on with its default checks, and may exit 0.
+            sys.exit(output[: broken.end()])
+        return status, output
 
 
 if __name__ == "__main__":

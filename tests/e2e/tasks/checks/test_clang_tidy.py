@@ -65,6 +65,11 @@ def test_a_comment_in_a_header_and_an_inherited_config_are_keyed_and_fix_renames
     assert rig.read("app/a.h") == "int bad_name(void); // checked\n"
 
 
+def test_a_config_file_that_clang_tidy_passes_over_as_broken_is_a_failure(rig):
+    rig.write({"app/.clang-tidy": "NoSuchKey: 1"})
+    assert "unknown key 'NoSuchKey'" in rig("run", "//app:tidy", status=1).stdout
+
+
 def test_without_a_build_it_says_what_it_needs(rig):
     rig.write({"app/tasks.yaml": "tasks: {tidy: {uses: clang-tidy, program: clang-tidy-19, deps: ['//gen:header']}}"})
     assert "It needs a CMake or meson build" in rig("run", "//app:tidy", status=1).stdout
