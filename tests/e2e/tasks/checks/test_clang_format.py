@@ -91,12 +91,29 @@ def test_shards_share_out_the_files_and_one_fixes_them_all(rig):
     assert [task["tests"]["passed"] for task in rig("run", "//...", "--fix").tasks.values()] == [3]
 
 
-def test_the_tools_version_is_keyed_and_a_missing_tool_is_a_skip(rig):
-    declare(rig)
+def test_a_name_that_is_not_utf_8_is_checked_too(rig):
+    declare(rig, files={"libs/a/odd \udcff.c": BAD})
+    assert r"libs/a/odd \xff.c:1:4: error" in run(rig, status=1)["stdout"]
+
+
+def wrap(rig, script):
+    """Put a script in the tool's place. In it, $real is the tool."""
     tool = rig.outside / PROGRAM
-    rig.write({str(tool): f'#!/bin/sh\n[ "$1" = --version ] && exec cat $0.version\nexec {shutil.which(PROGRAM)} "$@"'})
+    rig.write({str(tool): f"#!/bin/sh\nreal={shutil.which(PROGRAM)}\n{script}"})
     tool.chmod(0o755)
     rig.variables["PATH"] = f"{rig.outside}:{rig.variables['PATH']}"
+    return tool
+
+
+def test_checks_that_fix_take_turns(rig):
+    declare(rig, "matrix: {copy: [one, two]}")
+    wrap(rig, '[ "$1" = --version ] && exit\nmkdir $0.busy || exit\nsleep 0.3; $real "$@"; rmdir $0.busy')
+    assert len(rig("run", "//...", "--fix", "-j2").having("ran")) == 2
+
+
+def test_the_tools_version_is_keyed_and_a_missing_tool_is_a_skip(rig):
+    declare(rig)
+    tool = wrap(rig, '[ "$1" = --version ] && exec cat $0.version\nexec $real "$@"')
     for version in "12":
         rig.write({f"{tool}.version": version})
         assert run(rig)["status"] == "ran"
