@@ -1,7 +1,8 @@
 """Which files each tool checks, and which configure it. Planning and the programs both go by this."""
 
+from __future__ import annotations
+
 import os
-import tomllib
 from typing import Any, NamedTuple
 
 COMPILED = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".m", ".mm")
@@ -26,6 +27,8 @@ CONFIG_NAMES = {
 
 def ruff_settings(path: str, content: bytes) -> dict[str, Any] | None:
     """None if the file has none. What is wrong with a broken one is left for ruff to say."""
+    import tomllib  # An image for clang's tools may have a Python older than 3.11.
+
     try:
         found = tomllib.loads(content.decode())
     except ValueError:
