@@ -122,7 +122,7 @@ class Check(ABC):
 
     def _fix_and_say(self, files: list[str]) -> None:
         """A fix for one file may change another, such as a header."""
-        before = {path: os.lstat(path).st_ctime_ns for path in self.readable}
+        before = {path: os.lstat(path).st_ctime_ns for path in self.readable if os.path.lexists(path)}
         self.fix(files)
         if changed := [path for path in sorted(before) if os.lstat(path).st_ctime_ns != before[path]]:
             more = f" and {len(changed) - _MOST_NAMED} more" if len(changed) > _MOST_NAMED else ""
