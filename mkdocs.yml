@@ -25,12 +25,14 @@ nav:
       - guides/setup.md
       - guides/tasks.md
       - guides/running.md
+      - guides/cleaning.md
       - guides/cmake-and-bazel.md
       - guides/cross-compiling.md
       - guides/modes.md
       - guides/debugging.md
       - guides/python.md
       - guides/tests.md
+      - guides/checks.md
       - guides/devices.md
       - guides/environments.md
       - guides/reproducing.md

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from crossrig.engine.variables import all_variables
     from crossrig.files.atomic import encode_json, make_ignored_folder, write_atomically, write_json
     from crossrig.files.digests import hash_file, hash_text
-    from crossrig.files.globs import ancestors, escape_glob, is_within, join_path, parse_glob
+    from crossrig.files.globs import ancestors, escape_glob, is_within, join_path, parse_glob, parse_globs
     from crossrig.files.limited_read import read_at_most
     from crossrig.files.removal import remove_path
     from crossrig.files.schema_version import OtherSchema, decode_versioned
@@ -135,6 +135,7 @@ __all__ = [  # noqa: RUF022
     "ancestors",
     "is_within",
     "parse_glob",
+    "parse_globs",
     "escape_glob",
     # Events
     "Event",

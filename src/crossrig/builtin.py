@@ -24,6 +24,7 @@ def crossrig_commands() -> list[Command]:
         Command("list", "list tasks", "crossrig.cli.listing"),
         Command("explain", "say why a task would run", "crossrig.cli.explain"),
         Command("graph", "show what tasks depend on", "crossrig.cli.graph"),
+        Command("clean", "remove what tasks made, and stale outputs", "crossrig.cli.clean"),
         Command("shell", "open a prompt where a task runs", "crossrig.cli.shell"),
         Command("repro", "rerun a task from a run summary or a results file", "crossrig.cli.repro"),
         Command("images", "build, pin and publish the environments' images", "crossrig.cli.images"),

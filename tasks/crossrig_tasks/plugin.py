@@ -54,10 +54,11 @@ def crossrig_task_types(plugins: PluginSet) -> list[TaskType]:
     from crossrig_tasks.build.bazel.tasks import BAZEL
     from crossrig_tasks.build.cmake.tasks import CMAKE
     from crossrig_tasks.build.python.tasks import PYTHON
+    from crossrig_tasks.checks.tasks import CHECKS
     from crossrig_tasks.testing.nox.tasks import NOX
     from crossrig_tasks.testing.pytest.tasks import PYTEST
 
-    return [benchmark_type(tuple(result_formats(plugins))), CMAKE, BAZEL, PYTEST, PYTHON, NOX]
+    return [benchmark_type(tuple(result_formats(plugins))), CMAKE, BAZEL, PYTEST, PYTHON, NOX, *CHECKS]
 
 
 @hookimpl
@@ -112,8 +113,10 @@ def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
 @hookimpl
 def crossrig_amend_tasks(context: PlanContext, tasks: Mapping[str, Task]) -> Iterator[Task]:
     from crossrig_tasks.build.setup.amend import set_up_tasks
+    from crossrig_tasks.checks.dependencies import amend_checks
 
-    return set_up_tasks(context, tasks)
+    yield from set_up_tasks(context, tasks)
+    yield from amend_checks(tasks)
 
 
 @hookimpl

@@ -31,6 +31,7 @@ PROGRAMS_NEEDED = {
     "docs/plugins.md": ["cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/cross-compiling.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/debugging.md": ["cc", "cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],
     "docs/guides/tasks.md": ["cc"],
     "docs/tutorial.md": ["cc", "cmake", "aarch64-linux-gnu-g++", "qemu-aarch64"],
 }

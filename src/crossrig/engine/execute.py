@@ -1,9 +1,8 @@
 """The stage after a miss: running an action's command, again if it is a test that may be retried."""
 
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.outcomes import make_outcome
 from crossrig.engine.records import Action, Execution, Provided
 from crossrig.engine.requests import SCRATCH, prepare_request
-from crossrig.engine.scratch import RECORD
+from crossrig.engine.scratch_usage import recording_usage
 from crossrig.engine.secret_exposure import find_exposure
 from crossrig.engine.skip_protocol import take_skip_reason
 from crossrig.engine.task_log import TaskLog, warnings_in
@@ -98,15 +97,15 @@ def run_once(
     request = replace(request, **changes)
     before = {path: index.state(path) for dep in readable for path in dep.outputs}
     context.events.emit(Started(task.label, detail or task.description))
-    began = time.monotonic()
-    with closing(TaskLog(root, task.label, context.events, hidden, append=again)) as log:
+    began, scratch = time.monotonic(), request.folders.get(SCRATCH)
+    with (
+        closing(TaskLog(root, task.label, context.events, hidden, append=again)) as log,
+        recording_usage(root / scratch.path) if scratch else nullcontext(),
+    ):
         if again:
             log.write(f"--- {detail} ---\n".encode())
         exit_ = executor.interact(request) if context.is_interactive(task) else executor.execute(request, log.write)
     seconds = exit_.seconds or time.monotonic() - began
-    if scratch := request.folders.get(SCRATCH):
-        with suppress(OSError):
-            os.utime(root / (scratch.path + RECORD))
     context.cancel.check()
     samples = (request.stdout, *request.paths.values()) if hidden and request.stdout else ()
     for path in (root / name for name in samples):

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from crossrig.engine.records import Action, Provided, Scratch
+from crossrig.engine.scratch_usage import USAGE
 from crossrig.files.removal import remove_path
 from crossrig.files.state_file import read_state_file, write_state_file
 from crossrig.model.labels import parse_label
@@ -14,7 +15,7 @@ from crossrig.model.task_options import OPTION_VARIABLES
 
 SCRATCH_FOLDERS = ".crossrig/build"
 RECORD = ".setup"
-"""Added to a folder's path, the name of its record: its task's label and its setup, dated when it was last used."""
+"""Added to a folder's path, the name of its record: its task's label, mode and setup."""
 _SETUP = ("tool ", "variable ", "program ", "device", "prelude", "environment")
 _NOT_SETUP = {f"variable {name}" for name in OPTION_VARIABLES}
 
@@ -29,7 +30,7 @@ def own_scratch(action: Action) -> Scratch | None:
     words = [name, task.target, task.mode, "image" if action.environment.kind == "image" else None]
     setup = {name: part for name, part in action.parts.items() if name.startswith(_SETUP) and name not in _NOT_SETUP}
     path = os.path.join(SCRATCH_FOLDERS, label.package, ".".join(filter(None, words)))
-    return Scratch(path, action.environment, {"label": task.label, **setup})
+    return Scratch(path, action.environment, {"label": task.label, "mode": task.mode or "", **setup})
 
 
 def scratch_for(action: Action, readable: Iterable[Provided], *, sandbox: bool) -> Scratch | None:
@@ -42,5 +43,6 @@ def empty_if_outdated(root: Path, scratch: Scratch) -> None:
     record = root / (scratch.path + RECORD)
     if read_state_file(record) != scratch.setup:
         remove_path(record)
+        remove_path(root / (scratch.path + USAGE))
         remove_path(root / scratch.path)
         write_state_file(record, scratch.setup)

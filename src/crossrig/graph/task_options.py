@@ -29,8 +29,8 @@ def with_options(workspace: Workspace, selection: Selection, options: TaskOption
 def _given(task: Task, options: TaskOptions) -> Task:
     """One test's pass is keyed by its name. What `--under` runs is not keyed, so that is never cached."""
     task = replace(task, env=task.env | options.variables, shard=None)
-    if options.fix:
-        return replace(task, cache=False)
+    if options.fix:  # Two tools that edit one file at once would garble it.
+        return replace(task, cache=False, exclusive=(*task.exclusive, "--fix"))
     if options.debug:
         return replace(task, cache=False, timeout=None)
     return replace(task, cache=False) if options.under else task
@@ -38,7 +38,7 @@ def _given(task: Task, options: TaskOptions) -> Task:
 
 def _fixers(selection: Selection) -> set[str]:
     if found := {label for label in selection.chosen if "fix" in selection.tasks[label].accepts}:
-        return found
+        return _first_shards(found)
     raise UsageError("None of the selected tasks can fix what it finds, so --fix would do nothing.")
 
 
@@ -57,8 +57,12 @@ def _tests(workspace: Workspace, selection: Selection) -> set[str]:
     }
     if not found:
         raise UsageError("--test, --under and --debug are for tests, and none of the selected tasks is one.")
+    return _first_shards(found)
+
+
+def _first_shards(labels: set[str]) -> set[str]:
     firsts: dict[object, str] = {}
-    for label in sorted(found):
+    for label in sorted(labels):
         parts = parse_label(label)
         firsts.setdefault((parts._replace(variant=None), frozenset(parts.values)), label)
     return set(firsts.values())

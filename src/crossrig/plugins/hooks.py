@@ -61,7 +61,7 @@ def crossrig_tasks(context: PlanContext) -> Iterable[Task]:
 def crossrig_amend_tasks(context: PlanContext, tasks: Mapping[str, Task]) -> Iterable[Task]:
     """Return tasks to take the place of those with the same labels. Called last while planning.
 
-    `tasks` has them all, dependencies first, with whole labels in `deps`. Add no dependency.
+    `tasks` has them all, dependencies first, with whole labels in `deps`. Add only indirect dependencies.
     """
     raise NotImplementedError
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from runfiles import Runfiles
 
 _ESCAPES = {"\\s": " ", "\\n": "\n", "\\b": "\\"}
+_NOT_UTF_8 = re.compile(r"\\u(dc[0-9a-f]{2})")
 
 
 def input_paths() -> list[str]:
@@ -23,7 +24,7 @@ def input_paths() -> list[str]:
             re.sub(r"\\.", lambda found: _ESCAPES[found[0]], line.split(" ")[1])
             if line[0] == " "
             else line.split(" ")[0]
-            for line in manifest
+            for line in (_NOT_UTF_8.sub(lambda found: chr(int(found[1], 16)), line) for line in manifest)
         ]
     return [link[len("_main/") :] for link in links]
 
