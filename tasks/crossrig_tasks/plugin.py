@@ -135,10 +135,15 @@ def crossrig_check_outputs(task: Task, target: Target | None, root: Path, output
 
 
 @hookimpl
-def crossrig_after_run(tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:
+def crossrig_after_run(root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:
     from crossrig_tasks.build.setup.ignored_variables import ignored_variables
 
-    yield from ignored_variables(tasks[outcome.label] for outcome in outcomes if outcome.label in tasks)
+    ended = [tasks[outcome.label] for outcome in outcomes if outcome.label in tasks]
+    yield from ignored_variables(ended)
+    if any(task.always_restored for task in ended):
+        from crossrig_tasks.build.editor_files import update_editor_files
+
+        yield from update_editor_files(root, tasks)
 
 
 @hookimpl

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from msgspec.structs import replace
+
 from crossrig import machine
 from crossrig.environments.venvs import Venvs, venv_environment
+from crossrig.executors.kept_programs import kept_program
 from crossrig.executors.staging import is_reusable, stage
 from crossrig.model.environment import Environment
 from crossrig.model.errors import CrossrigError
@@ -62,8 +65,12 @@ class HostExecutor:
 
     @contextmanager
     def _command(self, request: Request) -> Iterator[tuple[Sequence[str], dict[str, str]]]:
+        variables = dict(self._inherited)
+        if request.program and not request.sandbox:
+            variables["CROSSRIG_PROGRAM"] = kept_program(self._site.root, request.program)
+            request = replace(request, program={})
         with self._processes.temporary_folder(is_reusable) as folder:
-            variables = self._inherited | stage(request, folder, folder, str(self._site.root)) | request.variables
+            variables |= stage(request, folder, folder, str(self._site.root)) | request.variables
             variables |= {name: str(self._site.locate(kept)) for name, kept in request.folders.items()}
             if request.environment.kind == "venv":
                 venv = self._venvs.path(request.environment)

@@ -95,7 +95,7 @@ def parse_glob(folder: str, text: str) -> Glob:
 
 
 def parse_globs(folder: str, texts: Iterable[str]) -> Sequence[Glob]:
-    """One for each alternative of each pattern."""
+    """As `parse_glob`, with one result for each alternative of each pattern, as in `{a,b}`."""
     return _parse_globs(folder, tuple(texts))
 
 

@@ -29,7 +29,7 @@ from crossrig.api import (
 )
 from crossrig_tasks.init.project_dependencies import infer_dependencies
 from crossrig_tasks.init.project_detection import NATIVE, find_projects, python_folders, source_files
-from crossrig_tasks.init.tasks_yaml import Draft, drafts_for, project_names, text_of, with_dependencies
+from crossrig_tasks.init.tasks_yaml import Draft, check_drafts, drafts_for, project_names, text_of, with_dependencies
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SESSIONS = "from crossrig.sessions import register_sessions\n\nregister_sessions()\n"
@@ -58,9 +58,12 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     except UsageError as error:
         foreign = f'\nIf it is not for crossrig, list its folder under "ignore" in {REGISTRY}, and run this again.'
         raise UsageError(f"{error}{foreign * (f'{PACKAGE_FILE}:' in str(error))}") from None
-    projects = find_projects(workspace, source_files(workspace))
+    projects = find_projects(workspace, files := source_files(workspace))
     python_names = project_names(root, python_folders(workspace))
-    drafts = {folder: list(drafts_for(root, folder, types, python_names)) for folder, types in projects.items()}
+    drafts = {
+        folder: [*drafts_for(root, folder, types, python_names), *check_drafts(root, folder, types, files)]
+        for folder, types in projects.items()
+    }
     written = _adopt(root, _linked(workspace, drafts))
     if faulty := _fault(root, plugins):
         _comment_out_faults(root, plugins, written)
@@ -99,7 +102,7 @@ def _adopt(root: Path, projects: Mapping[str, list[Draft]]) -> dict[str, list[Dr
     """Returns the files that it has written."""
     written = {}
     for folder, drafts in projects.items():
-        file, types = join_path(folder, PACKAGE_FILE), (one.uses for one in drafts)
+        file, types = join_path(folder, PACKAGE_FILE), (one.uses for one in drafts if not one.name)
         for name in filter(None, (one.wrote for one in drafts)):
             print(printable(f"Wrote  {os.path.relpath(root / name)}"))
         if _create(root, file, text_of(drafts), f" ({', '.join(types)})"):

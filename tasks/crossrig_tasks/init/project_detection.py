@@ -8,9 +8,10 @@ from crossrig.api import Workspace, ancestors, is_within
 
 _BAZEL = {"MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"}
 _PYTHON = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"}
+_LIT = {"lit.cfg", "lit.cfg.py", "lit.site.cfg.py.in", "lit.site.cfg.in", "lit.cfg.in", "lit.cfg.py.in"}
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _PROJECT = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*project\s*\(")
-_OTHERS_CODE = re.compile(r"(?i)(^|/)(\.[^/]*|third[-_]?party|3rdparty|vendor|external|node_modules)(/|$)")
+_OTHERS_CODE = re.compile(r"(?i)(^|/)(\.[^/]*|third[-_]?party|3rdparty|vendor|external|node_modules|subprojects)(/|$)")
 _GENERATED = {"CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG", "build.ninja"}
 _MAKEFILES = {"Makefile", "GNUmakefile", "makefile", "configure"}
 _C_SOURCE = re.compile(r".+\.(c|cc|cpp|cxx|cu)")
@@ -39,7 +40,7 @@ def find_projects(workspace: Workspace, files: Files) -> dict[str, list[str]]:
         "meson": set(_declaring_project(workspace.root, files, "meson.build")),
         "make": _having(files, {"configure.ac"}),
         "cargo": _outermost(_having(files, {"Cargo.toml"})),
-        "lit": _outermost(_having(files, {"lit.cfg", "lit.cfg.py"})),
+        "lit": {re.sub("(^|/)tests?$", "", folder) for folder in _outermost(_having(files, _LIT))},
         "pytest": set(_pytest(files)),
     }
     others = {folder for name, folders in by_type.items() if name != "lit" for folder in folders}

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from crossrig.api import join_path, printable
+from crossrig.api import is_within, join_path, printable
 from crossrig_tasks.build.python.projects import PYPROJECT, PyProject, canonical
+from crossrig_tasks.checks.detection import configured_checks
 from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets, tests_are_opt_in, usual_preset
-from crossrig_tasks.init.project_detection import NATIVE
+from crossrig_tasks.init.project_detection import NATIVE, Files
 from crossrig_tasks.init.python_lock import LOCK, TEST_NAMES, sources_to_lock, write_lock
 
 _DESCRIBED_ELSEWHERE = ("setup.py", "setup.cfg", "requirements.txt")
@@ -25,10 +26,11 @@ class Draft(NamedTuple):
     """Why it is commented out."""
     wrote: str = ""
     """A file that was written for it."""
+    name: str = ""
 
     @property
     def lines(self) -> str:
-        task = f"{self.uses}: {{uses: {self.uses}{self.keys}}}\n"
+        task = f"{self.name or self.uses}: {{uses: {self.uses}{self.keys}}}\n"
         comment = "".join(f"{text}\n" for text in (self.caveat, self.fault) if text) + task * bool(self.fault)
         return textwrap.indent(comment, "  # ") + ("" if self.fault else f"  {task}")
 
@@ -50,8 +52,23 @@ def drafts_for(root: Path, folder: str, types: Sequence[str], python_names: set[
             yield _cmake(root / folder)
         elif uses == "bazel":
             yield Draft(uses, fault="CMake builds this folder. To use Bazel too, add:" * ("cmake" in types))
+        elif uses == "cargo":
+            manifest = (root / folder / "Cargo.toml").read_bytes()
+            yield Draft(uses, ", args: [--workspace]" * (b"[workspace]" in manifest and b"[package]" in manifest))
+        elif uses == "lit":
+            yield _lit(types)
         else:
             yield Draft(uses)
+
+
+def check_drafts(root: Path, folder: str, types: Sequence[str], files: Files) -> Iterator[Draft]:
+    """They are comments, since a project often fails its own configuration with another version of the tool."""
+    names = (name for one, listed in files.items() if is_within(one, folder) for name in listed)
+    build = next((f":{uses}" for uses in types if uses in ("cmake", "meson")), None)
+    for name, keys in configured_checks(root, folder, names, build).items():
+        uses = keys.pop("uses")
+        text = "".join(f", {key}: {json.dumps(value)}" for key, value in keys.items())
+        yield Draft(uses, text, fault=f"It has a configuration for {uses}. To check it, add:", name=name)
 
 
 def with_dependencies(draft: Draft, labels: Sequence[str], *, installs: bool) -> Draft:
@@ -68,6 +85,11 @@ def _cmake(folder: Path) -> Draft:
     keys += ", define: {BUILD_TESTING: ON}" * tests_are_opt_in(folder)
     caveat = f'To use a preset, add "preset:" with one of: {", ".join(presets)}.' * bool(presets and not preset)
     return Draft("cmake", keys, caveat)
+
+
+def _lit(types: Sequence[str]) -> Draft:
+    """Its tests run the programs that the folder's project builds."""
+    return Draft("lit", "".join(f', deps: [":{uses}"]' for uses in types if uses in NATIVE))
 
 
 def _pytest(root: Path, folder: str, python_names: set[str]) -> Draft:

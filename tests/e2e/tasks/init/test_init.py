@@ -216,3 +216,11 @@ def test_a_project_depends_on_one_that_it_looks_for_even_if_that_was_adopted_ear
         "png": {"uses": "cmake", "install": True, "deps": ["//zlib:cmake"]},
         "app": {"uses": "cmake", "deps": ["//png:cmake"]},
     }
+
+
+def test_a_configured_check_is_a_comment_that_works_once_its_marks_are_removed(rig):
+    rig.write({"CMakeLists.txt": "project(a)", "a.c": "", ".clang-format": "BasedOnStyle: LLVM"})
+    rig("init")
+    assert labels(rig) == ["//:cmake"]
+    rig.write({"tasks.yaml": rig.read("tasks.yaml").replace("# format:", "format:")})
+    assert labels(rig) == ["//:cmake", "//:format"]
