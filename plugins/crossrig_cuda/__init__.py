@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from crossrig.api import Absent, Target, hookimpl, machine
-from crossrig.api import PlanContext as PlanContext
-from crossrig.api import Task as Task
+from crossrig.api import Absent, PlanContext, Target, Task, hookimpl, machine
 from crossrig_tasks.api import Backend, DeclaredDevice, Detection, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
@@ -48,6 +46,11 @@ class Cuda(DeviceTarget, frozen=True):
             include_labels=("requires-gpu*", "driver=cuda"),
             exclude_labels=("requires-gpu-rdna*", "driver=vulkan", "driver=hip", "driver=metal"),
         )
+
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        from crossrig_tasks.api import with_nvcc
+
+        return with_nvcc(task, context, (device.spec.gpu_architecture for device in self.inventory(context.sections)))
 
 
 TARGET = Cuda(

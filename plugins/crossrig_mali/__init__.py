@@ -52,6 +52,11 @@ class Mali(PhoneTarget, frozen=True):
         )
         return msgspec.structs.replace(super().build_options(arch), exclude_labels=excluded)
 
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        from crossrig_tasks.api import with_glslc
+
+        return with_glslc(super().with_toolchain(task, context), context, "1.1")  # What Android 10 requires.
+
 
 TARGET = Mali(
     name="mali",

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from crossrig.api import Absent, Target, hookimpl, machine
-from crossrig.api import PlanContext as PlanContext
-from crossrig.api import Task as Task
+from crossrig.api import Absent, PlanContext, Target, Task, hookimpl, machine
 from crossrig_tasks.api import NOT_ON_A_CPU, Backend, DeclaredDevice, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
@@ -35,6 +33,11 @@ class SwiftShader(DeviceTarget, frozen=True):
 
     def build_options(self, arch: str) -> TargetOptions:
         return TargetOptions(exclude_labels=tuple(label for label in NOT_ON_A_CPU if label != "driver=vulkan"))
+
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        from crossrig_tasks.api import with_glslc
+
+        return with_glslc(task, context, "1.3")
 
 
 TARGET = SwiftShader(

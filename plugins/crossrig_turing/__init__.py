@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from crossrig.api import Absent, Target, hookimpl
-from crossrig.api import PlanContext as PlanContext
-from crossrig.api import Task as Task
+from crossrig.api import Absent, PlanContext, Target, Task, hookimpl
 from crossrig_tasks.api import Backend, DeclaredDevice, DeviceSpec, DeviceTarget, TargetOptions
 
 if TYPE_CHECKING:
@@ -49,6 +47,11 @@ class Turing(DeviceTarget, frozen=True):
                 "driver=metal",
             ),
         )
+
+    def with_toolchain(self, task: Task, context: PlanContext) -> Task:
+        from crossrig_tasks.api import with_glslc, with_nvcc
+
+        return with_glslc(with_nvcc(task, context, [_ARCHITECTURE]), context, "1.3")
 
 
 TARGET = Turing(
