@@ -102,6 +102,22 @@ def test_an_installed_nvcc_comes_first_is_keyed_and_gets_only_architectures_that
     assert "release 13.0" in rig("run", ":pinned", "--logs", "all").stdout
 
 
+def test_a_toolkit_that_is_not_on_the_path_comes_first_too(rig, tasks, provide):
+    provide("nvcc", "echo the installed one", rig.outside / "cuda/bin")
+    tasks(k={"targets": ["cuda"], "env": {"CUDA_HOME": f"{rig.outside}/cuda"}, "run": "sh build.sh"})
+    rig.write({"k.cu": KERNEL, "build.sh": "nvcc k.cu"})
+    assert "the installed one" in rig("run", ":k", "--logs", "all").stdout
+
+
+def test_a_project_with_its_own_architecture_flags_gets_no_others(rig, tasks, need):
+    need("cmake")
+    tasks(k={"uses": "cmake", "targets": ["x86-turing"], "image": "nvcc"})
+    lists = 'cmake_minimum_required(VERSION 3.16)\nproject(k NONE)\nmessage("for <$ENV{CUDAARCHS}>")\n'
+    for start, expected in (("# ", "for <75>"), ("", "for <>")):
+        rig.write({"CMakeLists.txt": f"{lists}{start}set(CMAKE_CUDA_FLAGS -arch=sm_80)"})
+        assert expected in rig("run", ":k", "--logs", "all").stdout
+
+
 def test_an_image_without_nvcc_skips_a_task_that_calls_it(rig, tasks):
     tasks(k={"targets": ["cuda"], "image": "base", "env": NO_TOOLKIT, "run": "$NVCC k.cu"})
     assert 'needs "nvcc"' in rig("run", ":k").tasks["//:k@cuda"]["reason"]
