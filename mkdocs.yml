@@ -28,6 +28,7 @@ nav:
       - guides/cleaning.md
       - guides/cmake-and-bazel.md
       - guides/cross-compiling.md
+      - guides/gpu-code.md
       - guides/modes.md
       - guides/debugging.md
       - guides/python.md

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.build.native import build_and_test
     from crossrig_tasks.devices.backend import ON_THE_CPU, Backend, Detection
     from crossrig_tasks.devices.cpu_target import CpuTarget
+    from crossrig_tasks.devices.gpu_compilers import with_glslc, with_nvcc
     from crossrig_tasks.devices.nvidia import claim_gpu
     from crossrig_tasks.devices.phone_target import PhoneTarget
     from crossrig_tasks.devices.probing import Probe
@@ -53,6 +54,8 @@ __all__ = [  # noqa: RUF022
     "Backend",
     "Detection",
     "ON_THE_CPU",
+    "with_nvcc",
+    "with_glslc",
     # Devices
     "DeviceSpec",
     "ANY_PHONE",

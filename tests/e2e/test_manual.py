@@ -32,6 +32,7 @@ PROGRAMS_NEEDED = {
     "docs/guides/cross-compiling.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/debugging.md": ["cc", "cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],
+    "docs/guides/gpu-code.md": ["c++", "glslc"],
     "docs/guides/tasks.md": ["cc"],
     "docs/tutorial.md": ["cc", "cmake", "aarch64-linux-gnu-g++", "qemu-aarch64"],
 }

@@ -8,6 +8,7 @@ from typing import Any
 from crossrig.config.registry import Registry
 from crossrig.files.globs import join_path
 from crossrig.files.index import FileIndex
+from crossrig.graph.folders import Folders, folders_with
 from crossrig.model.content import Content
 from crossrig.model.planning import PlanContext
 from crossrig.plugins.loading import Plugins
@@ -20,6 +21,7 @@ class RecordingContext(PlanContext):
         plugins: Plugins,
         index: FileIndex,
         registry: Registry,
+        folders: Folders,
         packages: Sequence[str],
         mode: str | None,
     ) -> None:
@@ -32,6 +34,9 @@ class RecordingContext(PlanContext):
         self.presets = registry.settings.presets
         self.notes = {}
         self.consulted: dict[str, Content | None] = {}
+        self.searched: dict[str, frozenset[str]] = {}
+        self._folders = folders
+        self._ignored = registry.settings.ignore
         self._plugins = plugins
         self._index = index
 
@@ -39,6 +44,11 @@ class RecordingContext(PlanContext):
         prefix = join_path(folder, "")
         start = bisect_right(self.packages, prefix)
         return tuple(self.packages[start : bisect_left(self.packages, prefix + "\U0010ffff")])
+
+    def folders_with(self, suffix: str) -> frozenset[str]:
+        if suffix not in self.searched:
+            self.searched[suffix] = folders_with(dict(self._folders.walk(self._ignored)), suffix)
+        return self.searched[suffix]
 
     def read(self, path: str | Path) -> bytes | None:
         return (self.root / path).read_bytes() if self.consult(path) else None

@@ -1,6 +1,6 @@
 """The folders of a workspace in which packages are looked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from crossrig.config.root import PACKAGE_FILE, REGISTRY
 from crossrig.files.gitignore import ALWAYS_IGNORED, IgnoreRules
@@ -41,3 +41,13 @@ class Folders:
                     hidden = name in ignored and not any(self._work_tree.tracked(path))
                     if name not in ALWAYS_IGNORED and not hidden and not (globs and covered(globs, path)):
                         pending.append(path)
+
+
+def folders_with(folders: Mapping[str, Listing], suffix: str) -> frozenset[str]:
+    """Those that have such a file in or beneath them."""
+    having = (
+        folder.split("/")
+        for folder, (files, _, links) in folders.items()
+        if any(name.endswith(suffix) for name in files + links)
+    )
+    return frozenset("/".join(names[:depth]) for names in having for depth in range(len(names) + 1))

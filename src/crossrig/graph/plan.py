@@ -22,6 +22,8 @@ class Plan(msgspec.Struct, frozen=True):
     """By target."""
     measured_types: frozenset[str]
     """The task types that have a coordinator."""
+    folders_with: dict[str, frozenset[str]]
+    """What plugins were told, by suffix."""
 
     @property
     def packages(self) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ def make_plan(
     patterns = {name: template.packages for name, template in templates.items()}
     layout = _layout(root, folders, settings, patterns)
     _check_targets(root, settings, plugins)
-    context = RecordingContext(root, plugins, index, registry, layout.packages, mode)
+    context = RecordingContext(root, plugins, index, registry, folders, layout.packages, mode)
     context.consulted[REGISTRY] = before_reading[1] if before_reading else None
 
     plugins.validate(context)
@@ -60,7 +60,7 @@ def make_plan(
     devices = {name: tuple(one.devices.entries(sections)) for name, one in context.targets.items() if one.devices}
     for file in _loaded_code():
         context.consult(file)
-    return Plan(settings, patterns, layout, tasks, context.consulted, devices, measured)
+    return Plan(settings, patterns, layout, tasks, context.consulted, devices, measured, context.searched)
 
 
 def _layout(root: Path, folders: Folders, settings: Settings, patterns: Mapping[str, tuple[str, ...]]) -> PackageLayout:

@@ -20,7 +20,7 @@ from crossrig.files.background_check import BackgroundCheck
 from crossrig.files.gitignore import IgnoreRules
 from crossrig.files.index import FileIndex
 from crossrig.files.state_file import read_state_file, write_state_file
-from crossrig.graph.folders import Folders
+from crossrig.graph.folders import Folders, folders_with
 from crossrig.graph.inputs import InputFinder
 from crossrig.graph.packages import find_packages
 from crossrig.graph.plan import Plan
@@ -97,7 +97,10 @@ class Workspace:
         now = contents_of(self.index.states(plan.consulted, allow_stale=True))
         if list(map(now.get, plan.consulted)) != list(plan.consulted.values()):
             return None
-        if find_packages(dict(self.folders.walk(plan.settings.ignore)), plan.template_patterns) != plan.layout:
+        folders = dict(self.folders.walk(plan.settings.ignore))
+        if any(folders_with(folders, suffix) != found for suffix, found in plan.folders_with.items()):
+            return None
+        if find_packages(folders, plan.template_patterns) != plan.layout:
             return None
         self._encoded_plan = encoded
         return plan

@@ -95,6 +95,9 @@ class PlanContext(Protocol):
     def subpackages(self, folder: str) -> tuple[str, ...]:
         """The packages beneath a folder."""
 
+    def folders_with(self, suffix: str) -> Collection[str]:
+        """The folders that have such a file, as in `.cu`, in or beneath them. Ignored folders are not searched."""
+
     def read(self, path: str | Path) -> bytes | None:
         """A file's content, or None if it is absent. When either changes, the plan is made again."""
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,21 @@ def provide(rig):
 
     rig.variables["PATH"] = f"{rig.outside}/bin:{rig.variables['PATH']}"
     return write
+
+
+@pytest.fixture
+def hide(rig, provide):
+    """Take programs off the rig's PATH. Those that a test provides are still found."""
+
+    def remove(*names):
+        provided, *folders = rig.variables["PATH"].split(":")
+        (links := rig.outside / "links").mkdir()
+        programs = {path.name: path for folder in reversed(folders) for path in Path(folder).glob("*")}
+        for name in programs.keys() - {*names}:
+            (links / name).symlink_to(programs[name])
+        rig.variables["PATH"] = f"{provided}:{links}"
+
+    return remove
 
 
 @pytest.fixture(scope="session")

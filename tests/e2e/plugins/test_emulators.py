@@ -64,6 +64,32 @@ def test_risc_v_runs_vector_kernels_and_the_example(rig, declare, example, need,
     assert scalar.returncode == -4, "a core without vectors meets an illegal instruction"
 
 
+def test_risc_v_has_a_compiler_for_plain_commands_and_runs_shared_libraries_on_glibc(rig, declare, need):
+    need("cmake", "qemu-riscv64", "/usr/riscv64-linux-gnu/lib/libc.so.6")
+    declare(models={})
+    rig.write(
+        {
+            "p/CMakeLists.txt": """
+                cmake_minimum_required(VERSION 3.21)
+                project(p C)
+                add_library(value SHARED value.c)
+                add_executable(main main.c)
+                target_link_libraries(main value)
+                enable_testing()
+                add_test(old_form main)
+            """,
+            "p/value.c": "int value(void) { return __riscv_xlen; }",
+            "p/main.c": "int value(void); int main(void) { return value() != 64; }",
+            "p/tasks.yaml": """
+                tasks:
+                  c: {uses: cmake, targets: [riscv]}
+                  plain: {kind: test, targets: [riscv], run: $CC main.c value.c -o $TMPDIR/a && $TMPDIR/a}
+            """,
+        }
+    )
+    assert rig("run", "//p/...", "--no-skip").having("ran") == {"//p:c@riscv", "//p:c-test@riscv", "//p:plain@riscv"}
+
+
 def test_an_emulator_that_is_missing_is_a_skip_and_doctor_gives_one_command(rig, declare):
     (rig.outside / "sh").symlink_to(shutil.which("sh"))
     bare = {"PATH": str(rig.outside)}

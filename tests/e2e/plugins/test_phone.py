@@ -79,6 +79,13 @@ def test_a_program_with_no_rpath_finds_the_shared_libraries_that_went_with_it(ri
     rig(*task("./main"))
 
 
+def test_exec_runs_a_built_program_on_it(rig, task):
+    task("true")
+    build = {"run": "cp run.sh tool; chmod +x tool", "targets": ["android"], "outputs": ["tool"]}
+    rig.write({"p/tasks.yaml": json.dumps({"tasks": {"t": build}}), "p/run.sh": '#!/bin/sh\necho "$1 in $PWD"; exit 4'})
+    assert "a b in /data/local/tmp/crossrig/" in rig("exec", "//p:t", "--", "tool", "a b", status=4).stdout
+
+
 def test_a_tests_own_report_comes_back(rig, task):
     report = "<testsuite><testcase name='a'/><testcase name='b'/></testsuite>"
     (found,) = rig(*task(f'echo "{report}" > "$XML_OUTPUT_FILE"')).tasks.values()

@@ -20,7 +20,7 @@ LISTS = """
     add_test(NAME reads COMMAND main "${CMAKE_SOURCE_DIR}/a file")
     add_test(NAME by_path COMMAND $<TARGET_FILE:main> "${CMAKE_SOURCE_DIR}/a file")
     add_test(old_form main "${CMAKE_SOURCE_DIR}/a file")
-    add_test(NAME script COMMAND true)
+    add_test(NAME script COMMAND sh -c "$<TARGET_FILE:main> '${CMAKE_SOURCE_DIR}/a file'")
     set_tests_properties(reads PROPERTIES ENVIRONMENT "WORD=it's so")
 """
 MAIN = """
@@ -59,9 +59,31 @@ def test_ctest_programs_travel_with_their_libraries_files_and_variables(rig, dec
     here, there = (rig.read(f".crossrig/logs/p/c-test{variant}@x86.log") for variant in ("", "+box"))
     assert f"{rig.root}/p/a file it's so ours here" in here
     assert "it's here/p-c-test@x86/p/a file it's so ours there" in there
-    assert (there.count("ours there"), there.count("ours here"), there.count("runs on this machine")) == (3, 0, 1)
+    assert (there.count("ours there"), there.count("ours here"), there.count("runs on this machine")) == (4, 0, 1)
     rig.write({"p/a file": "n"})
     assert rig("run", "//p:c-test", "--device", "box", status=1).having("failed") == {"//p:c-test+box@x86"}
+
+
+def test_exec_and_under_reach_it_with_a_dependencys_libraries(rig, declare, box, need):
+    need("cmake")
+    declare(models={}, devices={"box": {"targets": ["x86"], **box}})
+    start = "cmake_minimum_required(VERSION 3.21)\nproject(p C)\n"
+    rig.write(
+        {
+            "lib/CMakeLists.txt": f"{start}add_library(value SHARED value.c)\ninstall(TARGETS value)",
+            "lib/value.c": "int value(void) { return 'y'; }",
+            "lib/tasks.yaml": "tasks: {c: {uses: cmake, targets: [x86], install: true}}",
+            "p/CMakeLists.txt": f"{start}set(CMAKE_SKIP_RPATH ON)\nfind_library(V value)\nadd_executable(main main.c)\n"
+            "target_link_libraries(main ${V})\nenable_testing()\nadd_test(NAME t COMMAND main /dev/null)",
+            "p/main.c": MAIN,
+            "p/tasks.yaml": "tasks: {c: {uses: cmake, targets: [x86], deps: ['//lib:c']}}",
+        }
+    )
+    done = rig("exec", "//p:c", "--device", "box", "--", "main", "/dev/null", status=1)
+    assert done.stdout == "/dev/null (null) (null) there\n"
+    under = ("--under", "sh -c 'echo ${SSH_CONNECTION:+wrapped there}'")
+    assert "1: wrapped there" in rig("run", "//p:c-test", "--device", "box", *under).stdout
+    assert "box is neither" in rig("exec", "//p:c", "--device", "box", "--debug", status=1).stderr
 
 
 def test_an_interrupt_ends_the_command_over_there(rig, declare, box, alive):

@@ -11,7 +11,7 @@ import msgspec
 from crossrig.api import ALL_CPUS, PlanContext, Task, TaskType, Text, is_within, join_path, parse_label
 from crossrig_tasks.build.native import COMPILER_VARIABLES, COMPILERS, NativeOptions, build_and_test, output_folder
 from crossrig_tasks.build.setup.modes import build_type_for, current_mode
-from crossrig_tasks.build.target_defaults import options_for
+from crossrig_tasks.build.target_defaults import declared_options, options_for
 from crossrig_tasks.devices.target import device_target
 from crossrig_tasks.program import bare_program
 from crossrig_tasks.target_options import TargetOptions
@@ -59,7 +59,10 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
     )
     yield target.for_native_build(build) if target and os.path.isabs(defaults.toolchain_file or "") else build
     if task.kind == "test" or (_enables_tests(source, lists, context) if options.test is None else options.test):
-        flags = [word for labels in (defaults.include_labels, options.include_labels) for word in _including(labels)]
+        declared = declared_options(context, task).include_labels
+        if defaults.include_labels and not declared:
+            test = extend_task(test, env={"CROSSRIG_TARGET_LABELS": _any_of(defaults.include_labels)})
+        flags = [word for labels in (declared, options.include_labels) for word in _including(labels)]
         flags += options.test_args
         if excluded := (*(defaults.exclude_labels or ()), *options.exclude_labels):
             arguments.append(f"--exclude-labels={_any_of(excluded)}")

@@ -15,6 +15,7 @@ from crossrig_tasks.program_api.elf import is_elf
 from crossrig_tasks.program_api.launch.launcher import NAME, is_wrapped, launching
 from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
 from crossrig_tasks.program_api.test_choice import chosen_test, no_such_test
+from crossrig_tasks.program_api.transport.route import given_route
 
 
 class ListedTest(NamedTuple):
@@ -47,12 +48,15 @@ def list_tests(folder: Path, options: Sequence[str], environment: dict[str, str]
 def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
     """`outputs` are the build's, which `folder` also holds."""
     index, shards = accept_shard()
-    if (name := chosen_test()) or shards > 1:
+    options = [*_target_labels(folder, options, environment, outputs), *options]
+    if (name := chosen_test()) or shards > 1 or given_route().remote:
         with launching(folder, without=outputs, wrapped=False) as lister:  # Discovery may run the programs.
             tests = list_tests(folder, options, environment | lister.variables)
             if name and tests:
                 chosen, filtering = _choose(name, tests, lister.command)
                 options, environment = [*options, "-R", _exactly(chosen)], environment | filtering
+        if given_route().remote:
+            _name_scripts(tests)
         if shards > 1 and 0 < len(tests) <= index:
             print(f"There are only {len(tests)} tests, so this shard has none.")
             Path(os.environ["XML_OUTPUT_FILE"]).write_text("<testsuite/>")
@@ -63,6 +67,26 @@ def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str],
     with launching(folder, without=outputs) as launcher:
         variables = without_test_protocol() | environment | launcher.variables
         call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=variables)
+
+
+def _name_scripts(tests: Sequence[ListedTest]) -> None:
+    root = os.environ["CROSSRIG_ROOT"] + "/"
+    for program in sorted({test.command[0] for test in tests if test.command}):
+        if not (program.startswith(root) and is_elf(program)):
+            print(f"{program} runs on this machine. Only the built programs that it starts run on the device.")
+
+
+def _target_labels(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> list[str]:
+    """A project that gives no test one of its target's labels does not know of them, and so all its tests run."""
+    if not (labels := os.environ.get("CROSSRIG_TARGET_LABELS")):
+        return []
+    config = options[options.index("-C") :][:2] if "-C" in options else []
+    with launching(folder, without=outputs, wrapped=False) as lister:
+        every = list_tests(folder, config, environment | lister.variables)
+        labelled = list_tests(folder, [*config, "-L", labels], environment | lister.variables)
+    if 0 < len(labelled) < len(every):
+        print(f"{len(every) - len(labelled)} of {len(every)} tests are left out, as no label of theirs is {labels}.")
+    return ["-L", labels] if labelled else []
 
 
 def _choose(name: str, tests: Sequence[ListedTest], launcher: Sequence[str]) -> tuple[list[str], dict[str, str]]:
