@@ -10,7 +10,7 @@ examples:
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -20,6 +20,7 @@ from crossrig.api import (
     Plugins,
     RunOptions,
     Selection,
+    Target,
     Task,
     TaskOptions,
     UsageError,
@@ -43,7 +44,9 @@ from crossrig_tasks.task_edits import extend_task
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label", metavar="LABEL")
-    parser.add_argument("--device", help="which of the target's devices (default: the first that is there)")
+    parser.add_argument(
+        "--device", help="which of the target's devices (default: the first that is there, real before emulated)"
+    )
     add_mode(parser)
     add_wrappers(parser, "the program")
     parser.add_argument("--executor", default="auto", help="as for run (default: auto)")
@@ -90,8 +93,19 @@ def _on_device(task: Task, workspace: Workspace, name: str | None) -> Task:
         return task
     entries = _devices(with_devices, task, workspace, name)
     tasks = [with_needs(extend_task(task, on_device=True, device=one), NATIVE_CODE, EMULATED_CPU) for one in entries]
-    found = next((one for one in tasks[:-1] if isinstance(target.find(one.device, workspace.root), Device)), tasks[-1])
+    found = _best(tasks, target, workspace)
     return for_another_machine(found) if found.device and spec_of(found.device).remote else found
+
+
+def _best(tasks: Sequence[Task], target: Target, workspace: Workspace) -> Task:
+    """The first whose device is real and there, or else emulated. If none is there, running one says why."""
+    emulated = None
+    for task in tasks if len(tasks) > 1 else ():
+        if isinstance(device := target.find(task.device, workspace.root), Device):
+            if not device.emulated:
+                return task
+            emulated = emulated or task
+    return emulated or tasks[0]
 
 
 def _devices(target: DeviceTarget, task: Task, workspace: Workspace, name: str | None) -> Iterator[DeviceEntry]:
