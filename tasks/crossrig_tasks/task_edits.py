@@ -22,6 +22,11 @@ def extend_task(task: Task, command: Program | None = None, **more: Any) -> Task
     return msgspec.structs.replace(task, **more)
 
 
+def with_prelude(task: Task, lines: Iterable[str]) -> Task:
+    """With more shell commands at the end of its prelude."""
+    return msgspec.structs.replace(task, prelude="\n".join(filter(None, [task.prelude, *lines])))
+
+
 def with_subpackages(task: Task, context: PlanContext) -> Task:
     """Another tool knows nothing of packages, so by default all that is beneath the folder is its input."""
     return extend_task(task, source_folders=context.subpackages(task.folder)) if task.inputs is None else task

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossrig.api import PlanContext, Task, join_path
-from crossrig_tasks.task_edits import extend_task
+from crossrig_tasks.task_edits import extend_task, with_prelude
 
 _NVCC_IMAGE = "nvcc"
 _ANY_GPU = ("52?", "75", "80", "90")
@@ -94,7 +94,6 @@ def _sourcing(task: Task, script: str, **settings: str | bool) -> Task:
     """A setting that is false is empty."""
     lines = [f"crossrig_{name}={shlex.quote(str(value or ''))}" for name, value in settings.items()]
     return extend_task(
-        task,
-        prelude="\n".join([task.prelude, *lines, f'. "$CROSSRIG_PROGRAM/setup/{script}"']),
+        with_prelude(task, [*lines, f'. "$CROSSRIG_PROGRAM/setup/{script}"']),
         program={f"setup/{script}": str(Path(__file__).parent / script)},
     )

@@ -5,12 +5,14 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
 from crossrig.api import PlanContext, Task, hash_text
 from crossrig_tasks.build.target_defaults import declared_options, plugin_options
 from crossrig_tasks.devices.cpu_target import CpuTarget
 from crossrig_tasks.devices.target import DeviceTarget, device_target
 from crossrig_tasks.target_options import TargetOptions
-from crossrig_tasks.task_edits import existing_inputs, extend_task
+from crossrig_tasks.task_edits import existing_inputs, extend_task, with_prelude
 
 _HERE = Path(__file__).parent
 _UNAMES = {"aarch64": "aarch64 | arm64"}
@@ -19,28 +21,19 @@ _UNAMES = {"aarch64": "aarch64 | arm64"}
 def with_compilers(task: Task, context: PlanContext) -> Task:
     target = device_target(context, task.target)
     own, declared = plugin_options(context, task), declared_options(context, task)
-    cross = target.cross_options() if isinstance(target, CpuTarget) else TargetOptions()
     if not (target or [*_settings(own), *_settings(declared)] or own.toolchain_file or declared.toolchain_file):
         return task
-    files = {"setup/compilers.sh": str(_HERE / "compilers.sh")}
-    lines = [_export("CROSSRIG_ARCH", target.archs[target.arch_of(task)])] if target else []
-    lines += _settings(own, _emulator(target, task, context) if own.triple or own.toolchain_file else ())
-    if target and cross.triple:  # A cluster's worker may be of another architecture than the runner.
-        same = _UNAMES.get(target.architecture or "", target.architecture)
-        lines.append(f"case $(uname -m) in {same}) ;; *) {'; '.join(_settings(cross))} ;; esac")
-    if own.environment_script:
-        files["setup/environment.sh"] = own.environment_script
-        lines.append('. "$CROSSRIG_PROGRAM/setup/environment.sh"')
-    lines += _settings(declared)
-    if declared.environment_script:
-        lines.append(f". {_in_workspace(declared.environment_script)}")
+    if target and (own.triple or own.toolchain_file) and not own.emulator:
+        own = msgspec.structs.replace(own, emulator=_emulator(target, task, context))
+    cross = target.cross_options() if isinstance(target, CpuTarget) else TargetOptions()
+    if declared.toolchain_file:  # Its programs may need other libraries than Debian's, or none.
+        cross = msgspec.structs.replace(cross, emulator=None)
     toolchain_file = (declared.toolchain_file or own.toolchain_file or "").removeprefix("//")
-    if os.path.isabs(toolchain_file):
-        files["setup/toolchain.cmake"] = toolchain_file
-        files["setup/shared_libraries.cmake"] = str(_HERE / "shared_libraries.cmake")
-    elif toolchain_file:
-        lines.append(f"export CROSSRIG_TOOLCHAIN_FILE={_in_workspace(toolchain_file)}")
-    named = [path.removeprefix("//") for path in (toolchain_file, declared.environment_script) if path]
+    files = _shipped_files(own.environment_script, toolchain_file)
+    named = [path.removeprefix("//") for path in (declared.toolchain_file, declared.environment_script) if path]
+
+    lines = [_export("CROSSRIG_ARCH", target.archs[target.arch_of(task)])] if target else []
+    lines += _target_lines(own, cross, target) + _workspace_lines(declared, toolchain_file)
     lines.append(f"crossrig_name={task.target}-{_identity(context, lines, [*files.values(), *named])}")
     lines.append('. "$CROSSRIG_PROGRAM/setup/compilers.sh"')
     if task.uses != "cmake":
@@ -49,24 +42,54 @@ def with_compilers(task: Task, context: PlanContext) -> Task:
         # Beside a toolchain file, the variables would only reach builds of tools for this machine.
         lines.append('[ "${CROSSRIG_TOOLCHAIN_FILE-}" ] || crossrig_export')
     task = extend_task(
-        task,
-        prelude="\n".join(filter(None, [task.prelude, *lines])),
+        with_prelude(task, lines),
         program=files,
-        more_inputs=existing_inputs(context, (path for path in named if not os.path.isabs(path))),
+        more_inputs=existing_inputs(context, [toolchain_file, *named] if _is_relative(toolchain_file) else named),
         tools=() if task.kind == "benchmark" else tuple(_tools(own, cross, declared)),
     )
     return target.with_toolchain(task, context) if target else task
 
 
-def _settings(options: TargetOptions, emulator: tuple[str, ...] = ()) -> Iterator[str]:
+def _shipped_files(environment_script: str | None, toolchain_file: str) -> dict[str, str]:
+    files = {"setup/compilers.sh": str(_HERE / "compilers.sh")}
+    if environment_script:
+        files["setup/environment.sh"] = environment_script
+    if os.path.isabs(toolchain_file):
+        files["setup/toolchain.cmake"] = toolchain_file
+        files["setup/shared_libraries.cmake"] = str(_HERE / "shared_libraries.cmake")
+    return files
+
+
+def _target_lines(own: TargetOptions, cross: TargetOptions, target: DeviceTarget | None) -> list[str]:
+    lines = list(_settings(own))
+    if target and cross.triple:  # A cluster's worker may be of another architecture than the runner.
+        same = _UNAMES.get(target.architecture or "", target.architecture)
+        lines.append(f"case $(uname -m) in {same}) ;; *) {'; '.join(_settings(cross))} ;; esac")
+    return [*lines, '. "$CROSSRIG_PROGRAM/setup/environment.sh"'] if own.environment_script else lines
+
+
+def _workspace_lines(declared: TargetOptions, toolchain_file: str) -> list[str]:
+    lines = list(_settings(declared))
+    if declared.environment_script:
+        lines.append(f". {_in_workspace(declared.environment_script)}")
+    if _is_relative(toolchain_file):
+        lines.append(f"export CROSSRIG_TOOLCHAIN_FILE={_in_workspace(toolchain_file)}")
+    return lines
+
+
+def _is_relative(path: str) -> bool:
+    return bool(path) and not os.path.isabs(path)
+
+
+def _settings(options: TargetOptions) -> Iterator[str]:
     if options.triple:
         yield _export("CROSSRIG_TRIPLE", options.triple)
     if options.sysroot:
         yield _export("CROSSRIG_SYSROOT", options.sysroot)
     for name, command in _commands(options).items():
         yield _export(f"CROSSRIG_{name}", command)
-    if emulator := options.emulator or emulator:
-        yield _export("CROSSRIG_EMULATOR", shlex.join(emulator))
+    if options.emulator:
+        yield _export("CROSSRIG_EMULATOR", shlex.join(options.emulator))
 
 
 def _commands(options: TargetOptions) -> dict[str, str]:
@@ -82,12 +105,12 @@ def _tools(*layers: TargetOptions) -> Iterator[str]:
     for options in layers:
         commands = (command for name, command in _commands(options).items() if name != "AR")
         words = (word for command in commands for word in command.split() if not word.startswith("-"))
-        yield from (f"{shlex.quote(word)}?" for word in words if word != "python")  # That is the environment's own.
+        yield from (f"{shlex.quote(word)}?" for word in (*words, *(options.emulator or ())[:1]))
 
 
-def _emulator(target: DeviceTarget | None, task: Task, context: PlanContext) -> tuple[str, ...]:
+def _emulator(target: DeviceTarget, task: Task, context: PlanContext) -> tuple[str, ...]:
     """A build may run its own programs, as to generate code or to discover tests."""
-    devices = target.devices_for(task, context) if target else ()
+    devices = target.devices_for(task, context)
     return next((device.spec.emulator for device in devices if device.spec.emulator), ())
 
 

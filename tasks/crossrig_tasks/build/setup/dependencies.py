@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from crossrig.api import HOST, PlanContext, Task
-from crossrig_tasks.task_edits import extend_task
+from crossrig_tasks.task_edits import extend_task, with_prelude
 
 
 def with_dependencies(task: Task, tasks: Mapping[str, Task], context: PlanContext) -> Task:
@@ -24,8 +24,7 @@ def with_dependencies(task: Task, tasks: Mapping[str, Task], context: PlanContex
     lines = [f"crossrig_uses={shlex.quote(task.uses or '')}", '. "$CROSSRIG_PROGRAM/setup/dependencies.sh"', *calls]
     direct = (dep.label for dep in installing if dep.label in task.deps)
     return extend_task(
-        task,
-        prelude="\n".join(filter(None, [task.prelude, *lines])),
+        with_prelude(task, lines),
         program={"setup/dependencies.sh": str(Path(__file__).with_suffix(".sh"))},
         # What links its libraries, or runs its programs, needs theirs too.
         export=tuple(direct) if task.uses and task.outputs else (),

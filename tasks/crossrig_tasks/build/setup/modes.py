@@ -7,7 +7,7 @@ import msgspec
 
 from crossrig.api import Name, Origin, PlanContext, Section, Task, Text, UsageError, matching, parse_label, suggest
 from crossrig_tasks.devices.assignment import FORWARD
-from crossrig_tasks.task_edits import extend_task
+from crossrig_tasks.task_edits import extend_task, with_prelude
 
 BuildType = Literal["Debug", "Release", "RelWithDebInfo", "MinSizeRel"]
 _Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")]
@@ -97,4 +97,4 @@ def with_mode(task: Task, context: PlanContext) -> Task:
         for variable, text in flags.items()
         if text
     ]
-    return extend_task(task, prelude="\n".join(filter(None, [task.prelude, *lines])))
+    return with_prelude(task, lines)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -38,7 +39,8 @@ def with_target_arguments(configure: Sequence[str], prefix: Path | None) -> list
         ours.append(f"-C{_saved(f'set(CMAKE_TOOLCHAIN_FILE {_quoted(toolchain)} CACHE FILEPATH toolchain)')}")
     elif toolchain:
         ours.append(f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
-    if toolchain or os.environ.get("CROSSRIG_EMULATOR"):
+    # With an emulator that cannot start, try_run() would give wrong answers.
+    if (emulator := shlex.split(os.environ.get("CROSSRIG_EMULATOR", ""))) and shutil.which(emulator[0]):
         ours.append(f"-DCMAKE_CROSSCOMPILING_EMULATOR={os.environ['CROSSRIG_LAUNCH']}")
     if not (settings := "\n  ".join([*_mode_settings(), *_dependency_settings(prefix)])):
         return [*ours, *configure]
