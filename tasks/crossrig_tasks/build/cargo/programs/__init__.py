@@ -1,0 +1,1 @@
+"""What Cargo tasks execute."""

@@ -1,0 +1,1 @@
+"""What lit tasks execute."""
