@@ -61,7 +61,7 @@ class Project:
                 print(message["message"]["rendered"], end="", flush=True)
                 built.warnings.extend(self._warning(message["message"]) if is_path_package(message) else ())
             elif not message:
-                print(line, flush=True)
+                print(line, *self.sources.advice(line), sep="\n", flush=True)
         if self._is_cached:
             self.sources.check(built.artifacts)
         return built

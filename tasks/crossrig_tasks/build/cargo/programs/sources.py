@@ -76,6 +76,13 @@ class Sources:
             else:
                 sys.exit(f'{problem} Add data: ["//{os.path.dirname(name) if path in manifests else name}"].')
 
+    def advice(self, line: str) -> Iterator[str]:
+        """For a line of Cargo's, if its cause is the way that Cargo is run here."""
+        if self.is_locked and "--locked was passed" in line:
+            yield f"A task never writes {LOCK}. To bring it up to date: cargo update --workspace"
+        elif not self.is_locked and "failed to read" in line and str(self.root.parent) in line:
+            yield f"With no {LOCK}, Cargo sees only the task's inputs. To make one: cargo generate-lockfile"
+
     def _seen(self, path: Path) -> Path:
         return path if self.is_locked else self.root / path.relative_to(self._real)
 

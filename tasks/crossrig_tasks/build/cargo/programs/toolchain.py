@@ -16,6 +16,7 @@ from crossrig_tasks.program_api.test_choice import skip
 
 _ARCHITECTURES = {"riscv64": "riscv64gc", "riscv32": "riscv32gc"}
 _RELEASE_SETTINGS = {"RelWithDebInfo": {"DEBUG": "true"}, "MinSizeRel": {"OPT_LEVEL": "s"}}
+_STATIC = "-Ctarget-feature=+crt-static"
 _INSTRUMENTS = re.compile(r"-fsanitize=.*|--coverage|-ftest-coverage|-fcoverage-mapping")
 
 
@@ -43,7 +44,7 @@ class Toolchain:
         if self._target:
             self._require_library()
         if cross:
-            self._cross_compile(static="musl" in self.triple or (arguments.without_glibc and "gnu" in self.triple))
+            self._cross_compile(without_glibc=arguments.without_glibc)
         self._choose_profile(arguments.build_type, arguments.profile)
         if not arguments.mode_has_rustflags:
             self._instrument()
@@ -73,15 +74,17 @@ class Toolchain:
         if not any(Path(done.stdout.rstrip("\n")).glob("libcore-*")):
             skip(f"needs Rust's standard library for {self.triple}. To get it: rustup target add {self.triple}")
 
-    def _cross_compile(self, *, static: bool) -> None:
+    def _cross_compile(self, *, without_glibc: bool) -> None:
         if linker := os.environ.get("CC") or os.environ.get("CROSSRIG_CC"):
             self._default(self.variable("LINKER"), linker)
         # Build scripts read these for C code that is to run on this machine, in place of $CC and the rest.
         for name, value in {"HOST_CC": "cc", "HOST_CXX": "c++", "HOST_AR": "ar", "HOST_RANLIB": "ranlib"}.items():
             self._default(name, value)
         self._default("PKG_CONFIG_ALLOW_CROSS", "1")
-        if static:
-            self._rustflags += ["-Ctarget-feature=+crt-static", "-Clink-self-contained=no"]
+        if "musl" in self.triple:  # The C compiler brings its own start-up files.
+            self._rustflags += [_STATIC, "-Clink-self-contained=no"]
+        elif without_glibc and "gnu" in self.triple:  # Unless it is named "gcc", rustc may ask it for LLD.
+            self._rustflags += [_STATIC, "-Clink-arg=-fuse-ld=bfd"]
 
     def _choose_profile(self, build_type: str | None, profile: str | None) -> None:
         if profile or build_type not in (None, "Debug"):

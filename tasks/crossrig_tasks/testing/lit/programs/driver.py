@@ -10,11 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.testing.lit.programs.config_names import CONFIGS
+from crossrig_tasks.program_api.launch.remote_launch import STREAMS
 
-_NOT_LINKED = {*CONFIGS, "Output", ".lit_test_times.txt"}
-"""lit would take a config for another suite's, and write through a link to what a run by hand has left."""
 _WRAPPER = """from crossrig_tasks.testing.lit.programs.driver import adapt
 lit_config.load_config(config, {path!r})
 adapt(config, {path!r}, {variables!r})
@@ -32,22 +29,17 @@ def driver_command(folder: Path, configs: Sequence[Path], variables: Mapping[str
     (folder / "map.json").write_text(json.dumps(wrappers))
     venv = os.environ.get("VIRTUAL_ENV")
     python = f"{venv}/bin/python" if venv else "python3"
-    return [python, "-I", "-B", os.environ["CROSSRIG_PROGRAM"], __name__, str(folder / "map.json")]
+    return [python, "-I", "-B", "-u", os.environ["CROSSRIG_PROGRAM"], __name__, str(folder / "map.json")]
 
 
 def adapt(config: Any, path: str, variables: Mapping[str, str]) -> None:
-    """Tests that would run among the sources run among links to them."""
-    config.environment.update(variables, PYTHONDONTWRITEBYTECODE="1")
+    """A generated suite may hold one that is not, whose tests would run among the sources."""
+    config.environment.update({**variables, STREAMS: "1", "PYTHONDONTWRITEBYTECODE": "1"})
     root, scratch = Path(os.environ["CROSSRIG_ROOT"]), Path(os.environ["CROSSRIG_SCRATCH"])
     folder = Path(os.path.abspath(config.test_exec_root or os.path.dirname(path)))
-    if folder.is_relative_to(scratch) or not folder.is_relative_to(root):
-        return
-    if not (links := scratch / "sources").exists():
-        for name in (name for name in input_paths() if _NOT_LINKED.isdisjoint(name.split("/"))):
-            (links / name).parent.mkdir(parents=True, exist_ok=True)
-            (links / name).symlink_to(root / name)
-    config.test_exec_root = str(links / folder.relative_to(root))
-    os.makedirs(config.test_exec_root, exist_ok=True)
+    if folder.is_relative_to(root) and not folder.is_relative_to(scratch):
+        config.test_exec_root = str(scratch / "temporary" / folder.relative_to(root))
+        os.makedirs(config.test_exec_root, exist_ok=True)
 
 
 def main() -> None:

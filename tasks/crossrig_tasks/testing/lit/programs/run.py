@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from crossrig_tasks.program_api.elf import is_elf
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.launch.launcher import is_debugging, is_wrapped, launching
 from crossrig_tasks.program_api.subprocesses import accept_shard, without_test_protocol
@@ -24,8 +25,8 @@ from crossrig_tasks.testing.lit.programs.driver import driver_command
 _NO_BUILD = 'No build has generated this suite\'s configuration. Add the CMake task that does to "deps".'
 
 
-def _configured_folder(suite: Path, builds: Sequence[Build]) -> Path:
-    """The folder to give to lit: where a build has generated the suite's configuration, or else the suite's own."""
+def _generated_folder(suite: Path, builds: Sequence[Build]) -> Path | None:
+    """Where a build has generated the suite's configuration, if one has."""
     generated = {
         (name.parent.parts, build.folder / name.parent)
         for build in builds
@@ -45,9 +46,18 @@ def _configured_folder(suite: Path, builds: Sequence[Build]) -> Path:
         sys.exit("Several builds among this task's deps have a lit configuration, and none is clearly this suite's.")
     if has_template and not any((suite / name).exists() for name in CONFIGS):
         sys.exit(_NO_BUILD)
-    if has_template:
-        print(_NO_BUILD)
-    return suite
+    return None
+
+
+def _copy(names: Sequence[str], root: Path, folder: Path) -> None:
+    """A suite with no build tree runs among its sources, and its tests may write anywhere there."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if is_elf(root / name):
+            (folder / name).symlink_to(root / name)
+        else:
+            with suppress(FileNotFoundError, FileExistsError, shutil.SameFileError):
+                shutil.copy(root / name, folder / name, follow_symlinks=(root / name).is_file())
 
 
 def _names(folder: Path, suite: Path) -> bool:
@@ -89,35 +99,49 @@ def _drop_unselected(report: Path) -> None:
         tree.write(report, "utf-8")
 
 
+def _run(command: Sequence[str], variables: dict[str, str], copy: Path) -> int:
+    """Its messages name the sources, and not their copies, so that those are what the user opens."""
+    copied, root = os.fsencode(f"{copy}/"), os.fsencode(os.environ["CROSSRIG_ROOT"])
+    in_copy = re.compile(re.escape(copied) + rb"(?!\S*\bOutput/)")
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as lit:
+        for line in lit.stdout or ():
+            sys.stdout.buffer.write(in_copy.sub(lambda _: root + b"/", line))
+            sys.stdout.buffer.flush()
+    return lit.returncode if lit.returncode >= 0 else 128 - lit.returncode
+
+
 def main() -> None:
-    root, scratch, report = (
-        Path(os.environ[name]) for name in ("CROSSRIG_ROOT", "CROSSRIG_SCRATCH", "XML_OUTPUT_FILE")
-    )
-    (index, shards), inputs = accept_shard(), [root / name for name in input_paths()]
+    root, scratch = Path(os.environ["CROSSRIG_ROOT"]), Path(os.environ["CROSSRIG_SCRATCH"])
+    (index, shards), names, report = accept_shard(), input_paths(), Path(os.environ["XML_OUTPUT_FILE"])
+    suite, copy = sys.argv[1], scratch / "sources"
     for left in scratch.iterdir():  # A test must not pass by what an earlier run has left in %t.
         shutil.rmtree(left)
-    builds = lay_out_builds(inputs, scratch)
-    folder = _configured_folder(root / sys.argv[1], builds)
-    generated = (build.folder / name for build in builds for name in build.files)
-    configs = [path for path in (*inputs, *generated) if path.name in CONFIGS]
+    builds = lay_out_builds([root / name for name in names], scratch)
+    if not (generated := _generated_folder(root / suite, builds)):
+        _copy(names, root, copy)
+    files = [(root if generated else copy) / name for name in names]
+    files += (build.folder / name for build in builds for name in build.files)
+    configs = [path for path in files if path.name in CONFIGS]
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys(_search_path(builds)))
 
     words = [f"--workers={1 if is_debugging() else os.environ['CROSSRIG_CPUS']}"]
-    words += ["--show-all" if is_wrapped() else "--verbose", str(folder), *sys.argv[2:]]
-    folders, outputs = [build.folder for build in builds], builds[0].outputs if builds else None
-    if name := chosen_test():
+    words += ["--show-all" if is_wrapped() else "--verbose", str(generated or copy / suite), *sys.argv[2:]]
+    folders, outputs = [copy, *(build.folder for build in builds)], builds[0].outputs if builds else None
+    if chosen := chosen_test():
         with launching(*folders, without=outputs, wrapped=False) as lister:  # A config may ask a built program.
             command = driver_command(scratch / "configs", configs, lister.variables)
-            words.append(_filter_for(name, [*command, *words], without_test_protocol() | lister.variables))
+            words.append(_filter_for(chosen, [*command, *words], without_test_protocol() | lister.variables))
     if shards > 1:
         words += [f"--num-shards={shards}", f"--run-shard={index + 1}", "--order=lexical"]
-    with launching(*folders, scratch / "sources", without=outputs) as launcher:
+    with launching(*folders, without=outputs) as launcher:
         print("$ lit", shlex.join(words), flush=True)
         command = [*driver_command(scratch / "configs", configs, launcher.variables), f"--xunit-xml-output={report}"]
-        status = subprocess.run([*command, *words], env=without_test_protocol() | launcher.variables).returncode
+        status = _run([*command, *words], without_test_protocol() | launcher.variables, copy)
         _drop_unselected(report)
+        if status and not (generated or report.exists()) and any((root / suite / one).exists() for one in TEMPLATES):
+            print(_NO_BUILD)
         if status:
-            sys.exit(status if status > 0 else 128 - status)
+            sys.exit(status)
     if not report.exists():  # Its shard is empty.
         report.write_text("<testsuite/>")
 
