@@ -164,7 +164,7 @@ def test_what_cargo_would_miss_is_built_again_and_downloads_are_not(rust):
 def test_the_cargo_workspace_path_dependencies_and_configuration_above_are_inputs(rust):
     main = 'fn main() { print!("{} {} {}", base::N, env!("CARGO_PKG_VERSION"), option_env!("SET").unwrap_or("")); }'
     top = '[workspace]\nresolver = "2"\nmembers = ["crates/*"]\n[workspace.package]\nversion = "1.0.0"'
-    app = '[package]\nname = "app"\nedition = "2021"\nversion.workspace = true\n[dependencies]\nbase.path = "../../../base"'
+    app = '[package]\nname = "app"\nversion.workspace = true\n[dependencies]\nbase.path = "../../../base"'
     rust.write(
         {
             "tasks.yaml": "tasks: {}",
@@ -239,7 +239,7 @@ def test_tests_and_doc_tests_run_on_another_machine(rust, need):
     need("sshd", "ssh")
     with services.sshd(rust.outside) as keys:
         devices = json.dumps({"version": 1, "devices": {"board": {"targets": ["x86"], **keys}}})
-        there = f"#[test] fn is_there() {{ assert!(std::env::current_dir().unwrap().starts_with({json.dumps(keys['folder'])})); }}"
+        there = f'#[test] fn there() {{ assert!(std::env::current_dir().unwrap().starts_with("{keys["folder"]}")); }}'
         rust.write(SUMS | {"registry.yaml": devices, "tasks.yaml": "tasks: {b: {uses: cargo, targets: [x86]}}"})
         rust.write({"src/lib.rs": LIBRARY + there})
         assert counts(rust("run", "//...", "--device", "board")) == [5, 0, 1]

@@ -68,7 +68,9 @@ class Project:
 
     def lines(self, action: str, words: Sequence[str], variables: Mapping[str, str] | None = None) -> Iterator[str]:
         """What a command prints. Raises CalledProcessError after the last line if it has failed."""
-        given = {word.partition("=")[0] for word in words} | ({"--profile"} if "--release" in words else set())
+        given = {word.partition("=")[0] for word in words} | (
+            {"--profile"} if {"--release", "-r"} & {*words} else set()
+        )
         ours = [flag for flag in (*self.sources.flags, *self.toolchain.flags) if flag.partition("=")[0] not in given]
         command = ["cargo", action, *ours, *words]
         print("$", shlex.join(command), flush=True)

@@ -53,7 +53,7 @@ def _export(project: Project, built: Built, outputs: Path) -> None:
     for artifact in built.artifacts:
         kind, is_test = artifact["target"]["kind"][0], artifact["profile"]["test"]
         folder = outputs / {"bin": "bin", "example": "examples"}.get(kind, "lib")
-        for path in map(Path, artifact["filenames"] if kind != "custom-build" and not is_test else ()):
+        for path in map(Path, () if is_test or kind in ("custom-build", "proc-macro") else artifact["filenames"]):
             if path.parent.name != "deps" and path.suffix != ".rmeta" and path.is_file():
                 folder.mkdir(exist_ok=True)
                 shutil.copy(path, folder)
