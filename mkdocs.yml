@@ -27,6 +27,8 @@ nav:
       - guides/running.md
       - guides/cleaning.md
       - guides/cmake-and-bazel.md
+      - guides/cargo.md
+      - guides/lit.md
       - guides/cross-compiling.md
       - guides/gpu-code.md
       - guides/modes.md

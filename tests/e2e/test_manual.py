@@ -29,6 +29,8 @@ REFERENCE = runpy.run_path(str(ROOT / "docs/generate_reference.py"))
 PROGRAMS_NEEDED = {
     "README.md": ["cc"],
     "docs/plugins.md": ["cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "docs/guides/cargo.md": ["cargo", "cc"],
+    "docs/guides/lit.md": ["FileCheck-19"],
     "docs/guides/cross-compiling.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/debugging.md": ["cc", "cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],

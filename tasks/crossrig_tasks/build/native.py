@@ -28,6 +28,12 @@ def output_folder(task: Task, context: PlanContext) -> str | None:
     return task.outputs[0] if task.outputs else None
 
 
+def default_outputs(task: Task) -> str:
+    """Outputs are removed before a task runs, so this is a name that nobody has files under."""
+    label = parse_label(task.label)
+    return "crossrig-out/" + "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
+
+
 def build_and_test(task: Task, context: PlanContext) -> tuple[Task, Task]:
     """Split a declared task into a build, and a test that depends on it. Give each its command with `extend_task`.
 

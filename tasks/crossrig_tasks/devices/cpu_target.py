@@ -36,7 +36,8 @@ class CpuTarget(DeviceTarget, frozen=True, kw_only=True):
         if probe.route.transport != "local" or self.native:
             return None
         if not {_CROSS_COMPILER, EMULATED_CPU} & {*probe.needs}:
-            return Absent(f"needs an {self.architecture} machine, and this one is {machine.architecture()}")
+            needed = f"needs an {self.architecture} machine, and this one is {machine.architecture()}"
+            return Absent(f"{needed}. Only native code's tests can use qemu instead")
         route = probe.route
         route.command, route.transport, probe.emulated = list(self._qemu), "emulator", True
         route.name, probe.description = route.command[0], [" ".join(route.command)]

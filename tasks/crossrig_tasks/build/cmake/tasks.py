@@ -8,8 +8,15 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from crossrig.api import ALL_CPUS, PlanContext, Task, TaskType, Text, is_within, join_path, parse_label
-from crossrig_tasks.build.native import COMPILER_VARIABLES, COMPILERS, NativeOptions, build_and_test, output_folder
+from crossrig.api import ALL_CPUS, PlanContext, Task, TaskType, Text, is_within, join_path
+from crossrig_tasks.build.native import (
+    COMPILER_VARIABLES,
+    COMPILERS,
+    NativeOptions,
+    build_and_test,
+    default_outputs,
+    output_folder,
+)
 from crossrig_tasks.build.setup.modes import build_type_for, current_mode
 from crossrig_tasks.build.target_defaults import declared_options, options_for
 from crossrig_tasks.devices.target import device_target
@@ -42,7 +49,7 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
             context.root, f"{task.display_name} has no {join_path(source, 'CMakeLists.txt')}."
         )
     defaults = options_for(context, task)
-    outputs = output_folder(task, context) or _default_outputs(task)
+    outputs = output_folder(task, context) or default_outputs(task)
     target = None if defaults.emulator else device_target(context, task.target)
     task, arguments = _configured(task, source, options, defaults, context)
     arguments = [f"--outputs={outputs}", *(["--install"] if options.install else []), *arguments]
@@ -122,12 +129,6 @@ def _enables_tests(source: str, lists: bytes, context: PlanContext) -> bool:
     paths = (path for name in names for path in ((name,) if "." in name else (f"cmake/{name}.cmake",)))
     included = (context.read(posixpath.normpath(join_path(source, path))) or b"" for path in paths if path[0] != "/")
     return bool(_ENABLES_TESTS.search(lists)) or any(map(_ENABLES_TESTS.search, included))
-
-
-def _default_outputs(task: Task) -> str:
-    """Whatever else is among the outputs is removed, so this is a name that nobody has files under."""
-    label = parse_label(task.label)
-    return "crossrig-out/" + "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
 
 
 def _including(labels: Sequence[str] | None) -> list[str]:

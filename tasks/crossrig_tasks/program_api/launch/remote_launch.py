@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
+import io
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +67,11 @@ def _sent(connection: Connection, folder: Path, settings: dict[str, Any], progra
         return copy
 
 
+def _is_redirected() -> bool:
+    """As in a pipeline. Otherwise its output can be mixed, which leaves room for a heartbeat and its exit status."""
+    return not (stat.S_ISCHR(os.fstat(0).st_mode) and os.path.sameopenfile(1, 2))
+
+
 def main() -> None:
     folder, argv = Path(sys.argv[1]), sys.argv[2:]
     settings = json.loads((folder / "settings.json").read_bytes())
@@ -75,6 +83,10 @@ def main() -> None:
     }
     os.environ.update(settings["needed"])
     with connect_to_device() as connection:
+        if _is_redirected():
+            with redirect_stderr(io.StringIO()):
+                copy = _sent(connection, folder, settings, argv[0])
+            sys.exit(copy.interact([*settings["under"], *argv], variables))
         sys.exit(_sent(connection, folder, settings, argv[0]).run([*settings["under"], *argv], variables))
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossrig_tasks.program_api.elf import is_elf
-from crossrig_tasks.program_api.launch.launcher import NAME, is_wrapped, launching
+from crossrig_tasks.program_api.launch.launcher import NAME, launching
 from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
 from crossrig_tasks.program_api.test_choice import chosen_test, no_such_test
 from crossrig_tasks.program_api.transport.route import given_route
@@ -63,7 +63,7 @@ def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str],
             return
     command = ["ctest", "--test-dir", str(folder), *options, *(["-I", f"{index + 1},,{shards}"] if shards > 1 else [])]
     command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure", "--no-tests=error"]
-    command += ["--verbose"] if is_wrapped() else []  # What the wrapper prints is the point.
+    command += ["--verbose"] if "CROSSRIG_UNDER" in os.environ else []  # What the wrapper prints is the point.
     with launching(folder, without=outputs) as launcher:
         variables = without_test_protocol() | environment | launcher.variables
         call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=variables)

@@ -10,8 +10,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from crossrig_tasks.program_api.launch.remote_launch import STREAMS
-
 _WRAPPER = """from crossrig_tasks.testing.lit.programs.driver import adapt
 lit_config.load_config(config, {path!r})
 adapt(config, {path!r}, {variables!r})
@@ -34,7 +32,7 @@ def driver_command(folder: Path, configs: Sequence[Path], variables: Mapping[str
 
 def adapt(config: Any, path: str, variables: Mapping[str, str]) -> None:
     """A generated suite may hold one that is not, whose tests would run among the sources."""
-    config.environment.update({**variables, STREAMS: "1", "PYTHONDONTWRITEBYTECODE": "1"})
+    config.environment.update({**variables, "PYTHONDONTWRITEBYTECODE": "1"})
     root, scratch = Path(os.environ["CROSSRIG_ROOT"]), Path(os.environ["CROSSRIG_SCRATCH"])
     folder = Path(os.path.abspath(config.test_exec_root or os.path.dirname(path)))
     if folder.is_relative_to(root) and not folder.is_relative_to(scratch):
