@@ -20,7 +20,7 @@ LISTS = """
     add_test(NAME reads COMMAND main "${CMAKE_SOURCE_DIR}/a file")
     add_test(NAME by_path COMMAND $<TARGET_FILE:main> "${CMAKE_SOURCE_DIR}/a file")
     add_test(old_form main "${CMAKE_SOURCE_DIR}/a file")
-    add_test(NAME script COMMAND sh -c "echo y | $<TARGET_FILE:main> /dev/stdin | grep there")
+    add_test(NAME script COMMAND sh -c "echo y | $<TARGET_FILE:main> /dev/stdin | grep ours")
     set_tests_properties(reads PROPERTIES ENVIRONMENT "WORD=it's so")
 """
 MAIN = """
