@@ -1,0 +1,1 @@
+"""`crossrig coverage`: measuring what the tests execute, and reporting it."""
