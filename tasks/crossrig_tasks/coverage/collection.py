@@ -47,7 +47,8 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
     compiles_in_folder = not task.uses and not (task.kind == "test" and task.deps)
     upstream = (f"{data_folder(label)}/sums" for label in task.deps if collects(tasks[label]))
     lists = {
-        "outputs": map(_absolute, _output_places(task)),
+        # A build tree has the originals of any notes among the outputs.
+        "outputs": () if task.uses and task.scratch else map(_absolute, _output_places(task)),
         "upstream": map(_absolute, upstream),
         "elsewhere": _not_its_own(task, workspace) if compiles_in_folder else (),
     }
@@ -58,7 +59,7 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
         *(f"crossrig_{name}={shlex.quote(' '.join(words))}" for name, words in lists.items()),
     ]
     # The plan does not know these as outputs, so a pattern such as "**" would match them.
-    hidden = {key: (f"!//{DATA}", f"!//{REPORT}") for key in ("inputs", "more_inputs") if getattr(task, key)}
+    hidden = (f"!//{DATA}", f"!//{REPORT}")
     return extend_task(
         task,
         run=("sh", "-c", "\n".join([*settings, _script()]), "sh", *task.argv),
@@ -66,7 +67,8 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
         # Two that compile in one folder could not tell their notes apart.
         exclusive=(f"coverage in {workspace.root / task.folder}",) if compiles_in_folder else (),
         transparent=True,
-        **hidden,
+        inputs=hidden if task.inputs else task.inputs,
+        more_inputs=hidden if task.more_inputs else (),
     )
 
 

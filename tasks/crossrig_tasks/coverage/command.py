@@ -20,6 +20,7 @@ from crossrig.api import (
     Plugins,
     Selection,
     Status,
+    Task,
     Terminal,
     UsageError,
     Workspace,
@@ -105,9 +106,16 @@ def _tests(workspace: Workspace, selection: Selection) -> Iterator[str]:
     tested = {dep for label in chosen if tasks[label].kind == "test" for dep in tasks[label].deps}
     builds = {label: tasks[label].origin for label in chosen - tested if tasks[label].kind == "build"}
     for label, task in workspace.plan.tasks.items():
-        if task.kind == "test" and "fix" not in task.accepts:
-            if label in chosen or (not task.on_manual_device and task.origin in map(builds.get, task.deps)):
-                yield from [label] if task.run else (dep for dep in task.deps if tasks[dep].kind == "test")
+        if label in chosen or (not task.on_manual_device and task.origin in map(builds.get, task.deps)):
+            yield from _members(workspace.plan.tasks, label)
+
+
+def _members(tasks: Mapping[str, Task], label: str) -> Iterator[str]:
+    """A task with no command stands for the tests that it depends on."""
+    if not tasks[label].run:
+        yield from (test for dep in tasks[label].deps for test in _members(tasks, dep))
+    elif tasks[label].kind == "test" and "fix" not in tasks[label].accepts:
+        yield label
 
 
 def _sources(workspace: Workspace, selection: Selection, exclusions: Sequence[str]) -> dict[str, bool]:

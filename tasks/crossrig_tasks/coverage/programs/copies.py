@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import itertools
+import operator
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,10 +22,15 @@ class Originals:
         """Of the sources with its name and content, the one whose path is most like its own."""
 
         def likeness(path: str) -> tuple[int, int]:
-            return len(os.path.commonprefix([path[::-1], copy[::-1]])), len(os.path.commonprefix([path, copy]))
+            ours, theirs = path.split("/"), copy.split("/")
+            return _shared_start(ours[::-1], theirs[::-1]), _shared_start(ours, theirs)
 
         namesakes = self._by_name.get(os.path.basename(copy), ()) if digest else ()
         return max((path for path in namesakes if digest_of(path) == digest), key=likeness, default=None)
+
+
+def _shared_start(names: list[str], others: list[str]) -> int:
+    return sum(itertools.takewhile(bool, map(operator.eq, names, others)))
 
 
 @functools.cache
