@@ -1,6 +1,7 @@
 # Runs a task's command, and keeps what gcov will need in a folder of the task's outputs:
 #   notes.tar      the .gcno files that the compiler wrote, under their absolute paths
 #   counters.tar   the .gcda files that a test's programs wrote, likewise
+#   found.tar      the .gcno files that lay where those counters were meant to go. They may be of another compilation.
 #   sums           the SHA-256 of the notes, and of the sources that the build may have copied
 #   root           the workspace's path
 # It is shell, since a plain command's image need not have Python. These are set before it:
@@ -23,12 +24,22 @@ sums() {
   tr '\n' '\0' | xargs -0 sh -c "[ \$# = 0 ] || exec $* \"\$@\"" sh
 }
 
+paths() { sed 's/^[^ ]*  /./'; }
+
 pack() { [ ! -s "$3" ] || (cd "$2" && tar cf "$crossrig_data/$1.tar" -T "$3"); }
 
 own_notes() {
   eval "set -- $crossrig_outputs"
   [ "$crossrig_is_test" ] || set -- "$@" "$TMPDIR" "${CROSSRIG_SCRATCH-}"
   for place; do [ ! -e "$place" ] || find "$place" -name '*.gcno' -type f; done
+}
+
+# CMake leaves the files of an object that it no longer builds.
+still_built() {
+  set -- "${CROSSRIG_SCRATCH-/dev/null}/build"
+  [ -f "$1/CMakeCache.txt" ] && [ -f "$1/compile_commands.json" ] || exec cat
+  grep -Eo 'CMakeFiles/[^ "\]*\.o(bj)?' "$1/compile_commands.json" | sed 's/[^.]*$/gcno/' >"$crossrig_work/built"
+  grep -Ff "$crossrig_work/built"
 }
 
 copied_sources() {
@@ -54,11 +65,12 @@ notes_of_counters() {
 mkdir -p "$crossrig_work/counters"
 (cd "$crossrig_work/counters" && [ "$crossrig_is_test" ] && find . -name '*.gcda') >"$crossrig_work/counted"
 new_notes_in_folder >"$crossrig_work/strays"
-eval "cat $crossrig_upstream /dev/null" >"$crossrig_work/known" && echo none >>"$crossrig_work/known"
-{ own_notes; notes_of_counters; cat "$crossrig_work/strays"; } | sort -u | sums |
-  grep -vxFf "$crossrig_work/known" >"$crossrig_data/sums"
-sed 's/^[^ ]*  /./' "$crossrig_data/sums" >"$crossrig_work/notes"
-pack notes / "$crossrig_work/notes" && pack counters "$crossrig_work/counters" "$crossrig_work/counted" || exit
+own_notes | still_built | sort -u - "$crossrig_work/strays" | sums >"$crossrig_data/sums"
+paths <"$crossrig_data/sums" >"$crossrig_work/notes"
+eval "echo none | cat - \"\$crossrig_data/sums\" $crossrig_upstream" >"$crossrig_work/known"
+notes_of_counters | sums | grep -vxFf "$crossrig_work/known" | paths >"$crossrig_work/found"
+pack notes / "$crossrig_work/notes" && pack found / "$crossrig_work/found" &&
+  pack counters "$crossrig_work/counters" "$crossrig_work/counted" || exit
 [ ! -s "$crossrig_work/notes" ] || copied_sources | sums >>"$crossrig_data/sums"
 printf %s "$CROSSRIG_ROOT" >"$crossrig_data/root"
 

@@ -11,8 +11,10 @@ import argparse
 import json
 import math
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from crossrig.api import (
@@ -64,13 +66,14 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     if len(unmeasured) == len(reasons):
         raise UsageError("\n".join(["None of the selected tasks is a test that can be measured.", *unmeasured]))
     selection = Selection.of(workspace, (label for label, reason in reasons.items() if not reason))
-    selection = with_coverage(workspace, selection, _sources(workspace, selection, arguments.exclude))
+    sources = _sources(workspace, selection, arguments.exclude)
     for folder in (DATA, REPORT):
         make_ignored_folder(workspace.root / folder)
 
     options = run_options_of(arguments, force=arguments.force, keep_going=True)
     terminal = Terminal(sys.stderr, workspace, "failed")
-    with closing(terminal), cancel_on_signals() as cancel:
+    with closing(terminal), cancel_on_signals() as cancel, tempfile.TemporaryDirectory() as temporary:
+        selection = with_coverage(workspace, selection, sources, Path(temporary))
         outcomes = run_tasks(workspace, selection, options, [terminal], cancel)
     unmeasured += _skipped(outcomes)
     if status := exit_status(outcomes, cancel, no_skip=False) or int(not outcomes[-1].succeeded):

@@ -4,10 +4,11 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from crossrig.api import ALL_CPUS, Label, Selection, Task, Workspace, encode_json, hash_text, write_atomically
+from crossrig.api import ALL_CPUS, Label, Selection, Task, Workspace, hash_text, write_json
 from crossrig_tasks.build.python.tasks import on_host
 from crossrig_tasks.coverage.collection import (
     DATA,
@@ -45,8 +46,10 @@ def reason_not_measured(task: Task) -> str | None:
     return None
 
 
-def with_coverage(workspace: Workspace, selection: Selection, sources: Mapping[str, bool]) -> Selection:
-    """`sources` says of each source file whether the report is to have it."""
+def with_coverage(
+    workspace: Workspace, selection: Selection, sources: Mapping[str, bool], temporary: Path
+) -> Selection:
+    """`sources` says of each source file whether the report is to have it. `temporary` must outlast the run."""
     planned = selection.tasks
     tasks: dict[str, Task] = {}
     for label, task in planned.items():
@@ -59,12 +62,12 @@ def with_coverage(workspace: Workspace, selection: Selection, sources: Mapping[s
         else:
             tasks[label] = replace(task, transparent=True) if is_wheel(task) else task
     collecting = [task for task in planned.values() if collects(task)]
-    tasks |= {task.label: task for task in _gcov_tasks(workspace, collecting)}
+    tasks |= {task.label: task for task in _gcov_tasks(collecting, temporary)}
     report = extend_task(
         Task(label=str(Label("coverage-report", "merge")), folder=REPORT, image=_IMAGE, ignores_skipped=True),
         program(None, f"{_PROGRAMS}.report"),
         description="merge the coverage, and write its reports",
-        program=_settings(workspace, {"sources": sources, "tests": _folders(selection.chosen)}),
+        program=_settings(temporary / "report.json", {"sources": sources, "tests": _folders(selection.chosen)}),
         deps=tuple(label for label, task in tasks.items() if task.ignores_skipped or collects(task)),
         outputs=("summary.json", "lcov.info", "cobertura.xml", "html"),
     )
@@ -75,12 +78,9 @@ def _folders(labels: Iterable[str]) -> dict[str, str]:
     return {label: data_folder(label) for label in sorted(labels)}
 
 
-def _settings(workspace: Workspace, settings: Mapping[str, object]) -> dict[str, str]:
+def _settings(path: Path, settings: Mapping[str, object]) -> dict[str, str]:
     """As a program file, since they may be too long for a command line."""
-    content = encode_json(settings)
-    path = workspace.state / "coverage" / f"{hash_text(content.decode())[:32]}.json"
-    if not path.exists():
-        write_atomically(path, content)
+    write_json(path, settings)
     return {"settings.json": str(path)}
 
 
@@ -106,13 +106,13 @@ def _library_task(test: Task) -> Task:
     return replace(task, description="get coverage.py")
 
 
-def _gcov_tasks(workspace: Workspace, collecting: Sequence[Task]) -> Iterator[Task]:
+def _gcov_tasks(collecting: Sequence[Task], temporary: Path) -> Iterator[Task]:
     """Only the gcov of the compiler's own version reads its notes, and that is where the compiler is."""
     groups: dict[tuple[str | None, str], list[Task]] = {}
     for task in collecting:
         if not is_python_test(task):
             groups.setdefault((task.image, task.placement), []).append(task)
-    for (image, placement), own in groups.items():
+    for at, ((image, placement), own) in enumerate(groups.items()):
         programs = (shlex.split(tool.removesuffix("?"))[0] for task in own for tool in task.tools if "/" in tool)
         settings = {
             "all": [data_folder(task.label) for task in collecting],
@@ -124,7 +124,7 @@ def _gcov_tasks(workspace: Workspace, collecting: Sequence[Task]) -> Iterator[Ta
             bare_program(None, f"{_PROGRAMS}.run_gcov", "records"),
             description="run gcov",
             prelude=_WITHOUT_PYTHON.format(folders=" ".join(settings["own"])),
-            program=_settings(workspace, settings),
+            program=_settings(temporary / f"gcov-{at}.json", settings),
             deps=tuple(task.label for task in collecting),
             ignores_skipped=True,
             image=image,

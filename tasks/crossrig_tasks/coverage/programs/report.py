@@ -23,6 +23,8 @@ from crossrig_tasks.program_api.subprocesses import call
 
 ROOT = Path(os.environ.get("CROSSRIG_ROOT", ""))
 _MOST_NAMED = 3
+_PROBES = re.compile(r"/(meson-private|CMakeFiles)/|/conftest\.c\w*$")
+"""What a build system compiles to try the compiler."""
 _OPTIONS = (
     "--gcov-use-existing-files",
     "--merge-lines",
@@ -77,7 +79,7 @@ class Records:
         if (path := str(file["file"])) in self._sources:
             return path
         digest = digest_of(path) if path in self._readable else file.get("digest")
-        if not (original := self._originals.find(path, digest)):
+        if not (original := self._originals.find(path, digest)) and not _PROBES.search(path):
             self.not_sources.add(path)
         return original
 

@@ -78,6 +78,9 @@ class Reader:
             self._notes.setdefault(unit, member)
         for unit, member in members(folders, "counters.tar", self._readable):
             self._counters.setdefault(unit, []).append(member)
+        for unit, member in members(folders, "found.tar", self._readable):
+            if unit in self._counters:
+                self._notes.setdefault(unit, member)
 
     def own_units(self) -> list[Unit]:
         return [unit for unit, member in self._notes.items() if member.folder in self._packages]

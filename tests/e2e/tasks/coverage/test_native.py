@@ -109,6 +109,23 @@ def test_it_equals_gcovr_by_hand_over_packages_and_shards_and_in_another_checkou
     assert reported() == expected
 
 
+def test_a_build_tree_of_another_version_adds_nothing(rig, need, reported):
+    need("cmake", "cc", "gcov")
+    test = "{kind: test, deps: ['//lib:build'], run: '$CC $CFLAGS t.c -llib -o $TMPDIR/t && $TMPDIR/t', env: {CC: cc}}"
+    tasks = {"lib/tasks.yaml": "tasks: {build: {uses: cmake, install: true}}", "t/tasks.yaml": f"tasks: {{t: {test}}}"}
+    rig.write(LIBRARY | tasks | {"t/t.c": "int sign(int); int main() { return sign(1) - 1; }"})
+    rig("coverage")
+    first = reported()
+    assert first["lib/lib.c"] == {1: 1, 2: 1, 3: 0, 4: 1, 6: 1}
+    smaller = LIBRARY["lib/CMakeLists.txt"].replace(" unused.c", "")
+    rig.write({"lib/lib.c": "\n" * 20 + LIBRARY["lib/lib.c"], "lib/CMakeLists.txt": smaller})
+    rig("coverage")
+    assert reported().keys() == {"lib/lib.c", "t/t.c"}
+    rig.write(LIBRARY)
+    rig("coverage", "--force")
+    assert reported() == first
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it cross-compiles from x86")
 def test_targets_are_merged_and_what_is_not_measured_is_named(rig, need, reported, executed):
     need("cc", "aarch64-linux-gnu-gcc", "qemu-aarch64")
@@ -174,8 +191,8 @@ def test_no_data_is_a_failure(rig, need):
 
 
 def test_a_selection_with_nothing_to_measure_is_refused(rig):
-    devices = "version: 1\ndevices: {board: {targets: [arm64], adb: no-such-board}}"
-    tasks = "tasks: {b: {run: 'true'}, t: {kind: test, targets: [arm64], run: 'true'}}"
+    devices = "version: 1\ndevices: {board: {targets: [android], adb: no-such-board}}"
+    tasks = "tasks: {b: {run: 'true'}, t: {kind: test, targets: [android], run: 'true'}}"
     rig.write({"registry.yaml": devices, "tasks.yaml": tasks})
     assert "None of the selected tasks is a test" in rig("coverage", ":b", status=2).stderr
     assert "counters are not fetched from another machine" in rig("coverage", "--device", "board", status=2).stderr
