@@ -72,9 +72,12 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
     )
 
 
-def with_python_data(task: Task, library: Task, tasks: Mapping[str, Task]) -> Task:
+def with_python_data(task: Task, workspace: Workspace, library: Task) -> Task:
     """`library` is the task whose output is coverage.py."""
-    wheels = [tasks[label] for label in task.deps if is_wheel(tasks[label])]
+    wheels = filter(is_wheel, (workspace.plan.tasks[label] for label in task.deps))
+    # As program files these are keyed, though the task's inputs may leave them out.
+    paths = (workspace.root / task.folder / name for name in (".coveragerc", "setup.cfg", "tox.ini"))
+    files = _PYTHON_FILES | {f"settings/{path.name}": str(path) for path in paths if path.is_file()}
     command = bare_program(
         None,
         "crossrig_tasks.coverage.programs.measure_python",
@@ -85,7 +88,7 @@ def with_python_data(task: Task, library: Task, tasks: Mapping[str, Task]) -> Ta
         *task.argv,
     )
     # With a mode it has a scratch folder of its own, and leaves the usual venv alone.
-    return extend_task(replace(task, mode=MODE), command, program=_PYTHON_FILES, deps=(library.label,))
+    return extend_task(replace(task, mode=MODE), command, program=files, deps=(library.label,))
 
 
 @cache

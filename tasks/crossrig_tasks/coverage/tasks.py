@@ -1,9 +1,7 @@
 """The tasks of a coverage run: the tests and their builds, gcov in each of their environments, and one report."""
 
-import os
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -56,26 +54,29 @@ def with_coverage(
         if is_python_test(task):
             library = _library_task(task)
             tasks.setdefault(library.label, library)
-            tasks[label] = with_gcov_data(with_python_data(task, library, planned), workspace, tasks)
+            tasks[label] = with_gcov_data(with_python_data(task, workspace, library), workspace, tasks)
         elif collects(task):
             tasks[label] = with_gcov_data(task, workspace, tasks)
         else:
             tasks[label] = replace(task, transparent=True) if is_wheel(task) else task
     collecting = [task for task in planned.values() if collects(task)]
-    tasks |= {task.label: task for task in _gcov_tasks(collecting, temporary)}
+    gcov = [*_gcov_tasks(collecting, temporary)]
+    tasks |= {task.label: task for task in gcov}
+    python = (data_folder(task.label) for task in collecting if is_python_test(task))
+    settings = {
+        "sources": sources,
+        "tests": {label: data_folder(label) for label in sorted(selection.chosen)},
+        "records": [*python, *(f"{task.folder}/records" for task in gcov)],
+    }
     report = extend_task(
         Task(label=str(Label("coverage-report", "merge")), folder=REPORT, image=_IMAGE, ignores_skipped=True),
         program(None, f"{_PROGRAMS}.report"),
         description="merge the coverage, and write its reports",
-        program=_settings(temporary / "report.json", {"sources": sources, "tests": _folders(selection.chosen)}),
-        deps=tuple(label for label, task in tasks.items() if task.ignores_skipped or collects(task)),
+        program=_settings(temporary / "report.json", settings),
+        deps=tuple(task.label for task in (*collecting, *gcov)),
         outputs=("summary.json", "lcov.info", "cobertura.xml", "html"),
     )
     return Selection(selection.chosen | {report.label}, tasks | {report.label: report})
-
-
-def _folders(labels: Iterable[str]) -> dict[str, str]:
-    return {label: data_folder(label) for label in sorted(labels)}
 
 
 def _settings(path: Path, settings: Mapping[str, object]) -> dict[str, str]:
@@ -96,7 +97,7 @@ def _library_task(test: Task) -> Task:
     """coverage.py for a test's Python. It goes on the test's path, so that no lock and no image has to list it."""
     if python := next((tool for tool in test.tools if tool.startswith("python@")), None):
         task = extend_task(
-            on_host(_helper_task("library", python, "library")),
+            on_host(_helper_task("library", python.removeprefix("python@") or "any", "library")),
             bare_program(None, f"{_PROGRAMS}.install_library", "library"),
             program={"requirements.txt": str(RECIPES / _IMAGE / "requirements.txt")},
             tools=(python,),
@@ -106,6 +107,12 @@ def _library_task(test: Task) -> Task:
     return replace(task, description="get coverage.py")
 
 
+def _compiler_folders(task: Task) -> Iterator[str]:
+    """Those of the programs that it names by an absolute path."""
+    for command in (*task.tools, *(task.env.get(name, "") for name in ("CC", "CXX"))):
+        yield from re.findall(r"(?:^|\s)'?(/\S*)/", command)
+
+
 def _gcov_tasks(collecting: Sequence[Task], temporary: Path) -> Iterator[Task]:
     """Only the gcov of the compiler's own version reads its notes, and that is where the compiler is."""
     groups: dict[tuple[str | None, str], list[Task]] = {}
@@ -113,11 +120,10 @@ def _gcov_tasks(collecting: Sequence[Task], temporary: Path) -> Iterator[Task]:
         if not is_python_test(task):
             groups.setdefault((task.image, task.placement), []).append(task)
     for at, ((image, placement), own) in enumerate(groups.items()):
-        programs = (shlex.split(tool.removesuffix("?"))[0] for task in own for tool in task.tools if "/" in tool)
         settings = {
             "all": [data_folder(task.label) for task in collecting],
             "own": {data_folder(task.label): task.folder for task in own},
-            "compilers": sorted({os.path.dirname(path) for path in programs if os.path.isabs(path)}),
+            "compilers": sorted({folder for task in own for folder in _compiler_folders(task)}),
         }
         yield extend_task(
             _helper_task("gcov", (image or "host") + ("-here" if placement == "host" else ""), "records"),

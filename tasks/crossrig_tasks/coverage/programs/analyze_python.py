@@ -37,12 +37,11 @@ def _within_sources(paths: set[str], names: list[str]) -> set[str]:
 def analyze(work: Path) -> dict[str, Any]:
     settings = json.loads((work / "settings.json").read_bytes())
     root, reporting = settings["root"], coverage.Coverage(str(work / "combined"), branch=True)
-    reporting.get_exclude_list()  # This lets the project's plugins set their options, before ours.
-    option: Any = reporting.get_option
-    names = [name for key in ("source", "source_pkgs", "source_dirs") for name in option(f"run:{key}") or ()]
     for name, value in {"run:relative_files": False, "run:parallel": False, "paths": {}}.items():
         reporting.set_option(name, value)
     data = reporting.get_data()
+    option: Any = reporting.get_option
+    names = [name for key in ("source", "source_pkgs", "source_dirs") for name in option(f"run:{key}") or ()]
     _combine(work, settings, data)
     if not (executed := data.measured_files() & {os.path.join(root, path) for path in settings["modules"]}):
         return {}

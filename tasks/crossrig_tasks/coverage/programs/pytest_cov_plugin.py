@@ -9,9 +9,7 @@ import pytest
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
     """With `--cov` among the project's options, its tracer would take the place of ours."""
-    if getattr(early_config.known_args_namespace, "cov_source", None):
-        early_config.known_args_namespace.no_cov = True
-        args.insert(0, "--no-cov")
+    early_config.known_args_namespace.cov_source = []  # `--no-cov` would warn, which a project may make an error.
     yield

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +66,8 @@ class Records:
         self._sources = {path: is_wanted for path, is_wanted in sources.items() if path in readable}
         self._originals = Originals(self._sources)
 
-    def units(self) -> Iterator[list[FileRecord]]:
-        for path in sorted(path for path in self._readable if path.endswith(f"/{RECORDS}")):
+    def units(self, folders: Iterable[str]) -> Iterator[list[FileRecord]]:
+        for path in filter(self._readable.__contains__, (f"{folder}/{RECORDS}" for folder in folders)):
             document = read_compressed(ROOT / path)
             self.without_notes.update(document["without_notes"])
             for unit in document["units"]:
@@ -123,7 +123,7 @@ def main() -> None:
     ]
     records, folder = Records(settings["sources"], readable), Path(os.environ["TMPDIR"], "units")
     folder.mkdir()
-    for at, files in enumerate(records.units()):
+    for at, files in enumerate(records.units(settings["records"])):
         document = {"format_version": "2", "current_working_directory": str(ROOT), "files": files}
         write_compressed(folder / f"{at:07}.gcov.json.gz", document)
     notices = [*_notices(records, without_data)]

@@ -22,10 +22,11 @@ def _start(work: str) -> None:
     os.chdir(settings["folder"])  # The project's configuration is there.
     try:
         measuring = coverage.Coverage(os.path.join(work, "data"), data_suffix=True, branch=True)
-        measuring.get_exclude_list()  # This lets the project's plugins set their options, before ours.
+        measuring.set_option("run:relative_files", False)
+        measuring.get_exclude_list()  # This lets the project's plugins set their options, before the rest of ours.
         threads = [name for name in measuring.get_option("run:concurrency") if name != "multiprocessing"]
         ours = {"include": settings["include"], "concurrency": threads, "patch": ["_exit", "execv"]}
-        ours |= {"source": None, "source_pkgs": [], "source_dirs": [], "omit": [], "relative_files": False}
+        ours |= {"source": None, "source_pkgs": [], "source_dirs": [], "omit": []}
         ours["disable_warnings"] = ["no-data-collected", "no-ctracer", "no-sysmon", "already-imported"]
         for name, value in ours.items():
             measuring.set_option(f"run:{name}", value)

@@ -155,12 +155,12 @@ def test_targets_are_merged_and_what_is_not_measured_is_named(rig, need, reporte
 
 
 def test_clang_equals_llvm_cov_by_hand(rig, need, reported, lcov, branches, tool):
-    need("clang-15", "llvm-cov")
-    rig.write({"p/tasks.yaml": ONE_TEST % "clang-15", "p/a.c": BRANCHING})
+    need("clang-19", "llvm-cov-19")
+    rig.write({"p/tasks.yaml": ONE_TEST % "clang-19", "p/a.c": BRANCHING})
     hand = shutil.copytree(rig.root, rig.outside / "hand")
     rig("coverage")
-    sh("clang-15 --coverage p/a.c && ./a.out", hand)
-    sh(f"{tool('gcovr')} --gcov-executable='llvm-cov gcov' --lcov=lcov.info --json-summary=summary.json", hand)
+    sh("clang-19 --coverage p/a.c && ./a.out", hand)
+    sh(f"{tool('gcovr')} --gcov-executable='llvm-cov-19 gcov' --lcov=lcov.info --json-summary=summary.json", hand)
     assert [reported()["p/a.c"]] == [*lcov(hand / "lcov.info").values()]
     assert branches(rig.root / REPORT / "summary.json") == branches(hand / "summary.json") == {"p/a.c": (2, 4)}
 
@@ -176,7 +176,9 @@ def test_only_the_attempt_that_passed_counts_and_a_failing_test_fails_the_comman
     rig.write({"tasks.yaml": tasks, "a.c": BRANCHING})
     assert "changed while" not in rig("coverage").stderr
     assert reported() == {"a.c": {1: 1, 2: 1, 3: 0, 7: 1, 8: 0, 9: 1}}
+    rig("run", ":build")
     result = rig("coverage", ":test", ":failing", status=1)
+    assert "Moved" not in result.stderr  # The data is still known as the build's own.
     assert (result.stdout, result.stderr.splitlines()[-1]) == ("", "No coverage report was made.")
 
 

@@ -52,6 +52,7 @@ PYPROJECT = """
     backend-path = ["."]
     [tool.coverage.run]
     source = ["pkg"]
+    relative_files = true
     omit = ["src/pkg/omitted.py"]
 """
 
