@@ -19,7 +19,7 @@ import yaml
 from real_projects import PROJECTS, from_debian, from_pypi, run
 
 PINS = Path(__file__).parents[1] / "docker/coverage/requirements.txt"
-USUAL = ("sexpp", "assembly-stats", "cachetools", "itsdangerous")
+USUAL = ("sexpp", "cachetools", "itsdangerous")
 Figures = dict[str, tuple[int, ...]]
 """By file: covered lines, lines, covered branches and branches."""
 

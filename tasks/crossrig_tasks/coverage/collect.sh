@@ -11,7 +11,7 @@
 #   crossrig_outputs     shell words: the paths of its other outputs
 #   crossrig_upstream    shell words: the `sums` of its dependencies
 #   crossrig_elsewhere   shell words for `find`: what to leave out of its folder. Empty if that is not to be searched.
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2119,SC2120
 
 crossrig_work=$TMPDIR/crossrig-coverage
 rm -rf "$crossrig_data" && mkdir -p "$crossrig_data" "$crossrig_work" && : >"$crossrig_work/began" || exit
@@ -37,7 +37,7 @@ own_notes() {
 # CMake leaves the files of an object that it no longer builds.
 still_built() {
   set -- "${CROSSRIG_SCRATCH-/dev/null}/build"
-  [ -f "$1/CMakeCache.txt" ] && [ -f "$1/compile_commands.json" ] || exec cat
+  if [ ! -f "$1/CMakeCache.txt" ] || [ ! -f "$1/compile_commands.json" ]; then exec cat; fi
   grep -Eo 'CMakeFiles/[^ "\]*\.o(bj)?' "$1/compile_commands.json" | sed 's/[^.]*$/gcno/' >"$crossrig_work/built"
   grep -Ff "$crossrig_work/built"
 }
