@@ -33,6 +33,7 @@ nav:
       - guides/gpu-code.md
       - guides/modes.md
       - guides/debugging.md
+      - guides/coverage.md
       - guides/python.md
       - guides/tests.md
       - guides/checks.md

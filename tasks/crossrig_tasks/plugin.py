@@ -158,6 +158,7 @@ def crossrig_commands() -> list[Command]:
     return [
         Command("init", "start a workspace", "crossrig_tasks.init.command"),
         Command("exec", "build a task, and run one of its programs", "crossrig_tasks.build.exec.command"),
+        Command("coverage", "run tests, and report what they execute", "crossrig_tasks.coverage.command"),
         Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.archive.command"),
         Command("results", "show results files, or merge their shards", "crossrig_tasks.benchmark.results.command"),
         Command(

@@ -52,7 +52,7 @@ class Program(msgspec.Struct, frozen=True):
         )
 
 
-def program(context: PlanContext, module: str, *arguments: str) -> Program:
+def program(context: PlanContext | None, module: str, *arguments: str) -> Program:
     """A command that runs a module of your plugin under the `python` of the task's environment.
 
     The runner is not installed there. The module may import `crossrig_tasks.program_api` and its own package's

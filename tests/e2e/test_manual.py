@@ -32,6 +32,7 @@ PROGRAMS_NEEDED = {
     "docs/guides/cargo.md": ["cargo", "cc"],
     "docs/guides/lit.md": ["FileCheck-19"],
     "docs/guides/cross-compiling.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "docs/guides/coverage.md": ["cc", "gcov", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/debugging.md": ["cc", "cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],
     "docs/guides/gpu-code.md": ["c++", "glslc"],

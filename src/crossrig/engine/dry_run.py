@@ -37,6 +37,8 @@ class DryRun:
 
     def predict(self) -> dict[str, Prediction]:
         for label, task in self._context.selection.tasks.items():
+            if task.ignores_skipped:
+                task = task.without_deps(lambda dep: self._predictions[dep].verdict == Expectation.SKIPPED)
             try:
                 self._predictions[label] = self._inherited(task) or self._predict(task)
             except NeedsSetup:

@@ -82,7 +82,7 @@ def provided_by(
             posixpath.relpath(path, CONTAINER_ROOT) if is_within(path, CONTAINER_ROOT) else path for path in targets
         ]
         targets = [path for path in targets if not path.startswith("/")]  # Those are the image's own.
-    transparent = not outputs or bool(targets)
+    transparent = action.task.transparent or not outputs or bool(targets)
     linked = finder.behind_links(targets) if targets else {}
     parts = dict(sorted(outputs.items()))
     if linked:

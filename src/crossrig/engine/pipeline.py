@@ -97,6 +97,8 @@ class Pipeline:
     def _check(self, label: str) -> Job | None:
         """Resolve and look up. Returns the work that is left."""
         context, task = self.context, self._tasks[label]
+        if task.ignores_skipped:
+            task = task.without_deps(lambda dep: self.results[dep].outcome.status == Status.SKIPPED)
         if outcome := inherited_outcome(context, task, self.results):
             self.finish(TaskResult(outcome, Setup(task)))
             return None

@@ -144,6 +144,7 @@ class InputFinder:
         """Whether the owner's outputs are keyed for the reader in another way, or are made only after it."""
         if owner.label == reader.label:
             return True
+        reader = self._tasks.get(reader.label, reader)  # A command may have added dependencies that the plan lacks.
         asked = (reader.label, owner.label)
         if asked not in self._related:
             self._related[asked] = not owner.overwrite_tracked and (

@@ -1,5 +1,6 @@
 """The record that describes one task."""
 
+from collections.abc import Callable
 from typing import Literal, get_args
 
 import msgspec
@@ -49,6 +50,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The folder among its outputs that it installs into, relative to the root. Its dependents search it."""
     deps: tuple[str, ...] = ()
     export: tuple[str, ...] = ()
+    transparent: bool = False
+    """Its dependents may read its sources and its dependencies' outputs, as if it had no outputs of its own."""
+    ignores_skipped: bool = False
+    """It runs without those of its dependencies that were skipped."""
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()
     unkeyed_env: tuple[str, ...] = ()
@@ -110,3 +115,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def argv(self) -> tuple[str, ...]:
         """`run`, as a program and its arguments."""
         return ("sh", "-c", self.run) if isinstance(self.run, str) else self.run
+
+    def without_deps(self, is_gone: Callable[[str], bool]) -> "Task":
+        """A copy that neither depends on nor exports the labels for which `is_gone` is true."""
+        deps, export = (tuple(label for label in labels if not is_gone(label)) for labels in (self.deps, self.export))
+        return msgspec.structs.replace(self, deps=deps, export=export)

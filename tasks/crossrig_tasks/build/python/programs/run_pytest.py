@@ -40,6 +40,8 @@ def main(arguments: list[str], *, installed: bool = False) -> None:
     if shards > 1:
         variables |= {"CROSSRIG_SHARD_INDEX": str(index), "CROSSRIG_SHARDS": str(shards)}
         options += ["-p", "crossrig_shards"]
+    if "CROSSRIG_COVERAGE" in os.environ:
+        options += ["-p", "crossrig_coverage"]
     names = Path(os.environ["TMPDIR"], "test-names.json")
     if chosen:
         variables |= {"CROSSRIG_CHOSEN_TEST": chosen, "CROSSRIG_TEST_NAMES": str(names)}
