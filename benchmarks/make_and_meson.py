@@ -13,6 +13,7 @@ import os
 import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -69,12 +70,13 @@ def by_crossrig(root: Path, target: str) -> Counter[tuple[str, str]]:
     return tests
 
 
-def cost_of_edit(root: Path, source: str, command: list[str]) -> float:
-    """In seconds of CPU time."""
+def cost_of_edit(root: Path, source: str, command: list[str]) -> float | None:
+    """In seconds of CPU time. None if it fails, as a makefile may that was only ever run once."""
     with open(root / source, "a") as stream:
         stream.write(f"int added_{stream.tell()};\n")
     before = os.times()
-    run(root, *command)
+    if subprocess.run(command, cwd=root, capture_output=True).returncode:
+        return None
     return sum(os.times()[2:4]) - sum(before[2:4])
 
 
@@ -89,9 +91,9 @@ def compare(name: str, folder: Path, downloads: Path) -> bool:
     rebuild = ["make", JOBS] if uses == "make" else ["ninja", "-C", "by-hand"]
     sides = [(theirs, rebuild), (ours, ["crossrig", "run", ":build@x86"])]
     rounds = [[cost_of_edit(root, source, command) for root, command in sides] for _ in range(3)]
-    costs = [f"{statistics.median(seconds):.1f} s" for seconds in zip(*rounds, strict=True)]
+    costs = ["fails" if None in times else f"{statistics.median(times):.1f} s" for times in zip(*rounds, strict=True)]
     print(f"| {' | '.join([name, shows, *map(counted, [expected, *found]), *costs])} |", flush=True)
-    return bool(expected) and all(totals(tests) == totals(expected) for tests in found)
+    return bool(expected) and costs[-1] != "fails" and all(totals(tests) == totals(expected) for tests in found)
 
 
 def main() -> int:

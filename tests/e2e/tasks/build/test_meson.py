@@ -69,7 +69,7 @@ def test_an_edit_with_an_old_date_is_compiled_alone_and_other_warnings_stay(proj
     assert "2 passed" in project("run", ":build-test@x86").stdout
 
 
-def test_a_custom_command_sees_a_file_that_it_does_not_declare(project):
+def test_a_custom_command_runs_again_only_after_an_edit_of_what_it_has_read(project):
     command = "['cat', meson.current_source_dir() / 'number.h']"
     more = f"custom_target(output: 'copy', command: {command}, capture: true, build_by_default: true)"
     project.write({"meson.build": BUILD + more})
@@ -78,6 +78,9 @@ def test_a_custom_command_sees_a_file_that_it_does_not_declare(project):
     log = log_of(project, ":build@x86")
     assert ("Compiled 1, and reused 1" in log, "meson setup" in log) == (True, False)
     assert project.read("crossrig-out/build-x86/copy") == "#define NUMBER 2\n"
+    project.write({"other.c": ""})
+    log = log_of(project, ":build@x86")
+    assert ("Compiled 1, and reused 0" in log, "Generating" in log) == (True, False)
 
 
 def test_shards_share_the_tests_in_a_mode_and_need_no_tree(project):

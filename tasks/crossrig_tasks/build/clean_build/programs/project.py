@@ -47,9 +47,12 @@ class Project(ABC):
         """The file that one in the tree is a copy of, or else that path."""
         return path
 
-    def rebuilds_all_but_objects(self) -> bool:
-        """Whether the tool, with nothing removed but stale objects, is sure to build what a clean build would."""
-        return False
+    def generators(self, passed: Sequence[str]) -> list[str] | None:
+        """The targets that may read what they do not declare, but for objects. None if that may be any target.
+
+        After an edit that they have not read, nothing but the stale objects has to be removed from the tree.
+        """
+        return None
 
     def editor_arguments(self, words: Sequence[str], folder: str, source: str) -> tuple[str, list[str]]:
         """A compiler command's folder and words, as an editor should be told them."""
@@ -60,8 +63,8 @@ class Project(ABC):
         """Ends the program if it fails."""
 
     @abstractmethod
-    def build(self, passed: Sequence[str]) -> int:
-        """Returns the tool's exit status."""
+    def build(self, passed: Sequence[str], targets: Sequence[str]) -> int:
+        """With no `targets`, the task's own. Returns the tool's exit status."""
 
     @abstractmethod
     def is_product(self, path: Path) -> bool:

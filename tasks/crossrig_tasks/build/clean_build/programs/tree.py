@@ -10,7 +10,8 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from crossrig_tasks.build.clean_build.programs.compiler import LOG
@@ -39,6 +40,8 @@ class _State:
     """The tree's copies of inputs, before any command ran."""
     read_by_configure: list[str] | None = None
     """None until it has been configured."""
+    read_by_generators: list[str] | None = None
+    """None if any step may have read any input."""
     files: Stamps | None = None
     """All in the tree when the build ended. None while it is being changed, and so after a kill."""
     passed: list[str] = field(default_factory=list)
@@ -100,7 +103,7 @@ class Tree:
             self._configure()
         elif not in_place:
             copy_files(self._snapshot, self._folder, stamps_in(self._snapshot))
-        self._run_build_tool(passed)
+        self._run_build_tool(passed, in_place=in_place)
 
     def settle(self) -> None:
         """Take the tree as it is now for the build's."""
@@ -127,14 +130,15 @@ class Tree:
 
     def _remove_stale_objects(self, changed: set[str]) -> bool:
         """Returns whether the rest of the tree can stay."""
-        if not (self._restore_built() and self._project.rebuilds_all_but_objects()):
+        read = self._state.read_by_generators
+        if read is None or not changed.isdisjoint(read) or not self._restore_built():
             return False
         paths, steps = {os.path.realpath(self._project.root / path) for path in changed}, self.steps
         real = {path: os.path.realpath(path) for path in set[str]().union(*(step.reads or () for step in steps))}
         if not paths <= set(real.values()):
             return False
         for step in steps:
-            is_stale = step.sources and (step.reads is None or not paths.isdisjoint(map(real.get, step.reads)))
+            is_stale = "-c" in step.words and (step.reads is None or not paths.isdisjoint(map(real.get, step.reads)))
             if is_stale and (path := step.path(step.output)).startswith(f"{self._folder}/") and os.path.exists(path):
                 os.unlink(path)
         return True
@@ -149,9 +153,8 @@ class Tree:
 
     def _configure(self) -> None:
         state, project = self._state, self._project
-        places = [(path, os.path.realpath(top / path)) for path in self.inputs for top in (project.root, self._folder)]
         state.git_queries = []
-        with opened_among({real for _, real in places if os.path.isfile(real)}) as opened:
+        with self._opened_inputs() as opened:
             project.configure()
         self._snapshot.mkdir(exist_ok=True)
         remove_all_but(self._snapshot, ())
@@ -159,14 +162,14 @@ class Tree:
         copy_files(self._folder, self._snapshot, made)
         # The snapshot cannot say that a file has been removed.
         if all(os.path.lexists(self._folder / name) for name in state.copies):
-            state.read_by_configure = sorted({path for path, real in places if real in opened or path in made})
+            state.read_by_configure = sorted(opened | (made.keys() & self.inputs.keys()))
         self._note_git_queries()
         self._save()
 
-    def _run_build_tool(self, passed: Sequence[str]) -> None:
+    def _run_build_tool(self, passed: Sequence[str], *, in_place: bool) -> None:
         state, project, earlier = self._state, self._project, len(read_steps(self._store))
         project.variables[STORE] = str(self._store)
-        status = project.build(passed)
+        status = (0 if in_place else self._generate(passed)) or project.build(passed, ())
         if reused := [step.reused for step in read_steps(self._store)[earlier:] if step.sources]:
             print(f"Compiled {reused.count(False)}, and reused {reused.count(True)} from earlier builds.")
         for path, found in state.inputs.items():
@@ -177,6 +180,24 @@ class Tree:
         self.settle()
         if status:
             sys.exit(status)
+
+    def _generate(self, passed: Sequence[str]) -> int:
+        self._state.read_by_generators = None
+        if (generators := self._project.generators(passed)) is None:
+            return 0
+        with self._opened_inputs() as opened:
+            status = self._project.build(passed, generators) if generators else 0
+        self._state.read_by_generators = None if status else sorted(opened)
+        return status
+
+    @contextmanager
+    def _opened_inputs(self) -> Iterator[set[str]]:
+        """Gives a set that is filled when the block ends. Opening an input's copy counts."""
+        tops, found = (self._project.root, self._folder), set[str]()
+        places = [(path, os.path.realpath(top / path)) for path in self.inputs for top in tops]
+        with opened_among({real for _, real in places if os.path.isfile(real)}) as opened:
+            yield found
+        found.update(path for path, real in places if real in opened)
 
     def _note_git_queries(self) -> None:
         state = self._state

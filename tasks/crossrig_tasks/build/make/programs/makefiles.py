@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -22,21 +22,21 @@ def makefile_text(folder: Path) -> str | None:
     return os.fsdecode(path.read_bytes()) if path else None
 
 
-def compiler_settings(text: str, wrappers: Mapping[str, str]) -> Iterator[str]:
+def compiler_settings(text: str, wrappers: Mapping[str, str]) -> list[str]:
     """For make's command line, where they win over a makefile's. Its options, as in `CC = gcc -std=c99`, stay.
 
     Where configure has written the wrappers in, they are left alone: a subproject may be for this machine.
     """
-    settings = {
-        name: wrapper for name, wrapper in wrappers.items() if wrappers["CC"] not in text and wrapper not in text
-    }
+    if any(wrapper in text for wrapper in wrappers.values()):
+        return []
+    settings = dict(wrappers)
     seen = set()
     for name, is_c, options in _SETS_COMPILER.findall(text.replace("\\\n", " ")):
         wrapper = wrappers.get(name) or wrappers["CC" if is_c else "CXX"]
         # Of several, a condition chooses one.
         settings[name] = wrapper if name in seen else f"{wrapper}{options.rstrip()}"
         seen.add(name)
-    return (f"{name}={value}" for name, value in settings.items())
+    return [f"{name}={value}" for name, value in settings.items()]
 
 
 def find_test_goal(make: Sequence[str], variables: Mapping[str, str]) -> str | None:

@@ -81,8 +81,8 @@ class MakeProject(Project):
             log = self._source / "config.log"
             sys.exit(f"configure failed.{f' Its log is {log}.' if log.exists() else ''}")
 
-    def build(self, passed: Sequence[str]) -> int:
-        command = [*self._make(), f"--jobs={os.environ['CROSSRIG_CPUS']}", *self.arguments.build, *passed]
+    def build(self, passed: Sequence[str], targets: Sequence[str]) -> int:
+        command = [*self._make(), f"--jobs={os.environ['CROSSRIG_CPUS']}", *(targets or self.arguments.build), *passed]
         with self.running_built_programs() as variables:
             return attempt(command, variables)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +20,9 @@ _MACHINERY = re.compile(
     r"meson-(private|info|logs|uninstalled)/|\.ninja_|(build\.ninja|\.hgignore)$|.*\.p/.*\.(o|d|symbols|gch|pch|gcda)$"
 )
 _TEST_PROGRAMS = "meson-test-prereq"
+_EVERYTHING = ("all", _TEST_PROGRAMS)
+_NODE = re.compile(r'"\w+" \[label="(.*)"\]')
+_UNTRACKED = re.compile(r"CUSTOM_COMMAND|(?!(c|cpp)_COMPILER$)\w+_COMPILER")
 
 
 class MesonProject(Project):
@@ -36,24 +39,24 @@ class MesonProject(Project):
             # When cross-compiling, Meson looks for none of these by itself.
             tools = {"PKG_CONFIG": "pkg-config", "CMAKE": "cmake", "STRIP": f"{triple}-strip"}
             tools = {name: tool for name, tool in tools.items() if shutil.which(tool)}
+        tools["CROSSRIG_MESON_SETUP"] = "1"  # A target's compiler may have to answer Meson's questions specially.
         with self.running_built_programs() as variables:
             call([*command, *self.arguments.configure], variables=tools | variables)
 
-    def build(self, passed: Sequence[str]) -> int:
-        if self.arguments.build:
+    def build(self, passed: Sequence[str], targets: Sequence[str]) -> int:
+        if self.arguments.build and not targets:
             return self._run(["meson", "compile", *self._where(), *self.arguments.build, *passed])
-        return self._run(["ninja", *self._where(), "all", _TEST_PROGRAMS, *passed])
+        return self._run(["ninja", *self._where(), *(targets or _EVERYTHING), *passed])
 
-    def rebuilds_all_but_objects(self) -> bool:
-        """Ninja knows what links what. It does not know what a custom command reads, or a compiler that is not ours."""
-        targets = json.loads((self.tree / "meson-info/intro-targets.json").read_bytes())
-        groups = [group for one in targets if one["type"] not in ("run", "alias") for group in one["target_sources"]]
-        return all(
-            group.get("language", "c") in ("c", "cpp")
-            and not group.get("generated_sources")
-            and not any(source.endswith(".s") for source in group.get("sources", ()))
-            for group in groups
-        )
+    def generators(self, passed: Sequence[str]) -> list[str] | None:
+        """Ninja knows what links what, but not what a custom command reads, or a compiler that has no wrapper."""
+        # "-t inputs" leaves out what only a phony target needs.
+        needed = {found[1] for found in map(_NODE.fullmatch, self._ask_ninja("graph", *_EVERYTHING)) if found}
+        if passed or self.arguments.build or not needed:
+            return None
+        rules = filter(_UNTRACKED.match, self._ask_ninja("rules"))
+        names = (name for rule in rules for name in self._ask_ninja("targets", "rule", rule))
+        return sorted(name for name in names if name.replace("\\", "/") in needed)
 
     def is_product(self, path: Path) -> bool:
         return not _MACHINERY.match(str(path.relative_to(self.tree)))
@@ -66,6 +69,10 @@ class MesonProject(Project):
     def test(self, passed: Sequence[str]) -> int:
         status = self._run(["ninja", *self._where(), _TEST_PROGRAMS]) if self.arguments.build else 0
         return status or run_tests(self.tree, self.arguments, passed, self.variables)
+
+    def _ask_ninja(self, *tool: str) -> list[str]:
+        done = subprocess.run(["ninja", "-C", str(self.tree), "-t", *tool], capture_output=True)
+        return os.fsdecode(done.stdout).splitlines()
 
     def _where(self) -> list[str]:
         return ["-C", str(self.tree), "-j", os.environ["CROSSRIG_CPUS"]]
