@@ -12,7 +12,7 @@ import msgspec
 from crossrig.api import ALL_CPUS, PlanContext, Task, TaskType, Text, join_path
 from crossrig_tasks.build.clean_build.tasks import ProjectOptions, project_tasks
 from crossrig_tasks.build.setup.modes import build_type_for, current_mode
-from crossrig_tasks.build.target_defaults import options_for
+from crossrig_tasks.build.target_defaults import declared_options, options_for
 from crossrig_tasks.task_edits import extend_task, resolve_path
 
 _HINT = "Install Meson 1.0 or newer and Ninja, as with `apt install meson`."
@@ -40,6 +40,7 @@ def describe(task: Task, options: MesonOptions, context: PlanContext) -> Iterato
     arguments = [f"--flags={shlex.join(current_mode(context).flags)}"]
     arguments += [f"--configure=-D{name}={value}" for name, value in define.items()]
     arguments += [f"--target-label={label}" for label in defaults.include_labels or ()]
+    arguments += [] if declared_options(context, task).include_labels else ["--target-labels-are-optional"]
     arguments += [f"--include-label={label}" for label in options.include_labels]
     arguments += [f"--exclude-label={label}" for label in (*(defaults.exclude_labels or ()), *options.exclude_labels)]
     arguments += [f"--test={word}" for word in options.test_args]

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these cr
 
 # It declares no header, and its program does not depend on its library.
 PLAIN = {
-    "tasks.yaml": "tasks: {build: {uses: make, targets: [x86, arm64]}}",
+    "tasks.yaml": "tasks: {build: {uses: make}}",
     "Makefile": b"""
 CC = gcc -DFROM_CC
 CFLAGS = -O2 -Wall -Iinclude
@@ -61,6 +61,7 @@ def log_of(rig, *arguments, **more):
 
 def test_a_makefile_gets_each_targets_compiler_and_leaves_the_checkout_clean(plain, need):
     need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    plain.write({"tasks.yaml": "tasks: {build: {uses: make, targets: [x86, arm64]}}"})
     plain.commit()
     log = log_of(plain, "//...")
     assert (log.count("1 passed"), log.count("Compiled 2,"), log.count("built first")) == (2, 2, 0)
@@ -71,36 +72,36 @@ def test_a_makefile_gets_each_targets_compiler_and_leaves_the_checkout_clean(pla
 
 
 def test_an_edit_compiles_only_what_read_it_though_the_makefile_does_not_know(plain):
-    plain("run", ":build-test@x86")
+    plain("run", ":build-test")
     plain.write({"include/number.h": "#define NUMBER 4\n"})
     os.utime(plain.root / "include/number.h", (1e9, 1e9))
-    log = log_of(plain, ":build-test@x86", status=1)
+    log = log_of(plain, ":build-test", status=1)
     assert "Compiled 1, and reused 1" in log
     assert "1 failed" in log
     plain.write({"number.h": "#define NUMBER 1\n"})  # It hides the other.
-    assert "Compiled 1, and reused 1" in log_of(plain, ":build-test@x86")
-    assert "Compiled 2, and reused 0" in log_of(plain, ":build@x86", "--force")
+    assert "Compiled 1, and reused 1" in log_of(plain, ":build-test")
+    assert "Compiled 2, and reused 0" in log_of(plain, ":build", "--force")
 
 
 def test_a_test_works_in_a_tree_that_is_used_changed_or_gone(plain):
-    plain("run", ":build-test@x86")
-    assert "built first" not in log_of(plain, ":build-test@x86", "--force")
-    (plain.root / ".crossrig/build/build.x86/build/tool").write_text("#!/bin/sh\n")
-    assert "Compiled 0, and reused 2" in log_of(plain, ":build-test@x86", "--force")
+    plain("run", ":build-test")
+    assert "built first" not in log_of(plain, ":build-test", "--force")
+    (plain.root / ".crossrig/build/build.host/build/tool").write_text("#!/bin/sh\n")
+    assert "Compiled 0, and reused 2" in log_of(plain, ":build-test", "--force")
     shutil.rmtree(plain.root / ".crossrig/build")
-    assert plain("run", ":build-test@x86", "--force").statuses == {"//:build@x86": "cached", "//:build-test@x86": "ran"}
+    assert plain("run", ":build-test", "--force").statuses == {"//:build": "cached", "//:build-test": "ran"}
 
 
 def test_what_a_build_by_hand_has_left_is_made_again(plain):
     subprocess.run(["make"], cwd=plain.root, check=True, capture_output=True)
     plain.write({"include/number.h": "#define NUMBER 4\n"})
-    assert plain("exec", ":build@x86", "--", "tool").stdout == "sum 5\n"
+    assert plain("exec", ":build", "--", "tool").stdout == "sum 5\n"
 
 
 def test_a_mode_reaches_a_makefile_that_sets_its_own_flags(plain, need):
     need("gdb")
-    assert "heap-buffer-overflow" in plain("run", ":build-test@x86", "--mode", "asan", status=1).stdout
-    command = [sys.executable, "-m", "crossrig", "run", ":build@x86", "--mode", "debug", "--test", "test", "--debug"]
+    assert "heap-buffer-overflow" in plain("run", ":build-test", "--mode", "asan", status=1).stdout
+    command = [sys.executable, "-m", "crossrig", "run", ":build", "--mode", "debug", "--test", "test", "--debug"]
     typed = "break tool.c:7\nrun\ninfo source\ncontinue\nquit\n"
     done = subprocess.run(command, cwd=plain.root, env=plain.variables, input=typed, capture_output=True, text=True)
     assert f"Located in {plain.root}/tool.c" in done.stdout, done.stdout + done.stderr
@@ -108,12 +109,12 @@ def test_a_mode_reaches_a_makefile_that_sets_its_own_flags(plain, need):
 
 def test_a_warning_lasts_until_it_is_mended_and_commands_name_the_users_files(plain):
     plain.write({"sum.c": PLAIN["sum.c"] + "static int idle;\n"})
-    plain("run", ":build@x86")
+    plain("run", ":build")
     plain.write({"tool.c": "int main(void) {}\n"})
-    assert "sum.c:3:12: " in plain("run", ":build@x86").stdout
+    assert "sum.c:3:12: " in plain("run", ":build").stdout
     plain.write({"sum.c": PLAIN["sum.c"]})
-    assert "sum.c:3" not in plain("run", ":build@x86").stdout
-    command, _ = json.loads(plain.read("crossrig-out/build-x86/compile_commands.json"))
+    assert "sum.c:3" not in plain("run", ":build").stdout
+    command, _ = json.loads(plain.read("crossrig-out/build/compile_commands.json"))
     assert command["file"] == f"{plain.root}/sum.c"
     words = [*command["arguments"], "-fsyntax-only", "-H"]
     done = subprocess.run(words, cwd=command["directory"], capture_output=True, text=True, check=True)
@@ -122,12 +123,12 @@ def test_a_warning_lasts_until_it_is_mended_and_commands_name_the_users_files(pl
 
 def test_configure_runs_again_only_if_it_has_read_the_edited_file(plain):
     plain.write({"configure": 'echo "#define NUMBER $(cat version)" >include/number.h', "version": "6"})
-    assert plain("exec", ":build@x86", "--", "tool").stdout == "sum 7\n"
+    assert plain("exec", ":build", "--", "tool").stdout == "sum 7\n"
     plain.write({"sum.c": PLAIN["sum.c"].replace("+", "-")})
-    assert "$ ./configure" not in log_of(plain, ":build@x86")
-    assert plain("exec", ":build@x86", "--", "tool").stdout == "sum 5\n"
+    assert "$ ./configure" not in log_of(plain, ":build")
+    assert plain("exec", ":build", "--", "tool").stdout == "sum 5\n"
     plain.write({"version": "9"})
-    assert plain("exec", ":build@x86", "--", "tool").stdout == "sum 8\n"
+    assert plain("exec", ":build", "--", "tool").stdout == "sum 8\n"
     assert plain.read("include/number.h") == PLAIN["include/number.h"]
 
 

@@ -16,7 +16,7 @@ test('by script', find_program('sh'), args: ['-c', '"$0" 1', tool])
 test('on a gpu', tool, args: '0', suite: 'requires-gpu-nvidia')
 """
 PROJECT = {
-    "tasks.yaml": "tasks: {build: {uses: meson, targets: [x86, arm64]}}",
+    "tasks.yaml": "tasks: {build: {uses: meson, exclude_labels: [requires-*]}}",
     "meson.build": BUILD,
     "number.h": "#define NUMBER 1\n",
     "other.c": '#warning "mend me"\n',
@@ -48,6 +48,7 @@ def log_of(rig, *arguments, **more):
 
 def test_a_project_is_built_once_and_tested_on_another_architecture(project, need):
     need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    project.write({"tasks.yaml": "tasks: {build: {uses: meson, targets: [arm64]}}"})
     log = log_of(project, ":build-test@arm64")
     assert ("2 passed" in log, log.count("Compiling C object")) == (True, 2)
     log = log_of(project, ":build@arm64", "--test", "by script", "--under", "echo wrapping")
@@ -58,37 +59,37 @@ def test_a_project_is_built_once_and_tested_on_another_architecture(project, nee
 
 
 def test_an_edit_with_an_old_date_is_compiled_alone_and_other_warnings_stay(project):
-    project("run", ":build@x86")
+    project("run", ":build")
     project.write({"number.h": "#define NUMBER 2\n"})
     os.utime(project.root / "number.h", (1e9, 1e9))
-    log = log_of(project, ":build-test@x86", status=1)
+    log = log_of(project, ":build-test", status=1)
     assert "Compiled 1, and reused 0" in log
     assert "other.c:1:2: " in log
     assert "2 failed" in log
     project.write({"number.h": PROJECT["number.h"]})  # The build is cached, and the tree holds another.
-    assert "2 passed" in project("run", ":build-test@x86").stdout
+    assert "2 passed" in project("run", ":build-test").stdout
 
 
 def test_a_custom_command_runs_again_only_after_an_edit_of_what_it_has_read(project):
     command = "['cat', meson.current_source_dir() / 'number.h']"
     more = f"custom_target(output: 'copy', command: {command}, capture: true, build_by_default: true)"
     project.write({"meson.build": BUILD + more})
-    project("run", ":build@x86")
+    project("run", ":build")
     project.write({"number.h": "#define NUMBER 2\n"})
-    log = log_of(project, ":build@x86")
+    log = log_of(project, ":build")
     assert ("Compiled 1, and reused 1" in log, "meson setup" in log) == (True, False)
-    assert project.read("crossrig-out/build-x86/copy") == "#define NUMBER 2\n"
+    assert project.read("crossrig-out/build/copy") == "#define NUMBER 2\n"
     project.write({"other.c": ""})
-    log = log_of(project, ":build@x86")
+    log = log_of(project, ":build")
     assert ("Compiled 1, and reused 0" in log, "Generating" in log) == (True, False)
 
 
 def test_shards_share_the_tests_in_a_mode_and_need_no_tree(project):
-    project.write({"tasks.yaml": "tasks: {build: {uses: meson, targets: [x86], shards: 3, define: {c_args: -DX}}}"})
+    project.write({"tasks.yaml": "tasks: {build: {uses: meson, shards: 2, define: {c_args: -DX}}}"})
     project("run", ":build", "--mode", "asan")
     shutil.rmtree(project.root / ".crossrig/build")
     result = project("run", "//...", "--mode", "asan", "--keep-going", "--logs", "all", status=1)
-    assert len(result.having("failed")) == 2
+    assert ("  2 failed" in result.stdout, "  1 failed" in result.stdout) == (True, True)
     assert "heap-buffer-overflow" in result.stdout
     assert result.stdout.count("built first") == 1
 

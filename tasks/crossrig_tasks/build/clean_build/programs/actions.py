@@ -9,11 +9,12 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from crossrig_tasks.build.clean_build.programs.compiler_log import Step, show_warnings
+from crossrig_tasks.build.clean_build.programs.compiler_log import show_warnings
 from crossrig_tasks.build.clean_build.programs.outputs import export
 from crossrig_tasks.build.clean_build.programs.project import Project
 from crossrig_tasks.build.clean_build.programs.tree import Tree
 from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
+from crossrig_tasks.build.cmake.programs.undeclared_reads import check_reads
 from crossrig_tasks.program_api.elf import is_elf
 from crossrig_tasks.program_api.installation import installing
 
@@ -38,13 +39,17 @@ def build_or_test(parser: argparse.ArgumentParser, project_type: Callable[[argpa
             _build(project, tree, passed)
         else:
             tree.prepare_for_tests()
+            project.variables["CROSSRIG_STREAMS"] = "1"  # A script may pipe a program that runs on another machine.
             sys.exit(project.test(passed))
 
 
 def _build(project: Project, tree: Tree, passed: Sequence[str]) -> None:
     tree.build(passed)
     steps, made = tree.steps, tree.made_files()
-    _check_reads(project, tree, steps)
+    known = {os.path.realpath(project.root / path) for path in tree.inputs}
+    reads = {path for step in steps for path in step.reads or ()}
+    if problem := check_reads("The compiler", (path for path in reads if os.path.realpath(path) not in known)):
+        sys.exit(problem)
     export(project, made, steps)
     if project.arguments.install:
         with installing(project.prefix, "/usr/local") as staging:
@@ -55,16 +60,3 @@ def _build(project: Project, tree: Tree, passed: Sequence[str]) -> None:
     if tree.git_queries and not project.arguments.git_is_keyed:
         print(stamp_warning(tree.git_queries))
     show_warnings(steps, project.original)
-
-
-def _check_reads(project: Project, tree: Tree, steps: Sequence[Step]) -> None:
-    """A hidden folder at the root holds the build tree, or a toolchain."""
-    known = {os.path.realpath(project.root / path) for path in tree.inputs}
-    for path in sorted({path for step in steps for path in step.reads or ()}):
-        name = os.path.relpath(path, project.root)
-        if not name.startswith(".") and name not in tree.inputs and os.path.realpath(path) not in known:
-            problem = f"The compiler read {name}, which is not an input, so a change there would go unnoticed."
-            if not Path(path).is_relative_to(Path.cwd()):
-                sys.exit(f'{problem}\nDeclare it, as with: data: ["//{os.path.dirname(name) or name}"]')
-            print(f'crossrig warning: {problem} Declare it: data: ["//{name}"]')
-            return

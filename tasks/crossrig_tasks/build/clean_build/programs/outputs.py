@@ -11,6 +11,7 @@ from pathlib import Path
 from crossrig_tasks.build.clean_build.programs.compiler_log import Step
 from crossrig_tasks.build.clean_build.programs.files import Stamps, copy_files, is_folder
 from crossrig_tasks.build.clean_build.programs.project import Project
+from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
 
 
 def export(project: Project, made: Stamps, steps: Sequence[Step]) -> None:
@@ -27,8 +28,8 @@ def export(project: Project, made: Stamps, steps: Sequence[Step]) -> None:
         _link(project, name)
     if project.arguments.outputs.parts[0] == "crossrig-out":
         _write(outputs / ".gitignore", "*\n")
-    _write(outputs / "compile_commands.json", json.dumps(list(_commands(project, steps)), indent=1))
-    _write(outputs / ".built-in.json", json.dumps({"root": str(project.root), "tree": str(top)}))
+    _write(outputs / COMMANDS, json.dumps(list(_commands(project, steps)), indent=1))
+    _write(outputs / ORIGIN, json.dumps({"root": str(project.root), "tree": str(top)}))
 
 
 def _link(project: Project, name: str) -> None:

@@ -106,6 +106,8 @@ class MakeProject(Project):
             )
         with self.running_built_programs() as variables:
             call(command, variables=variables)
+        for path in self.prefix.rglob("*.la"):  # A dependent's libtool would follow its paths into another checkout.
+            path.unlink()
 
     def test(self, passed: Sequence[str]) -> int:
         tests = Tests(self.tree, self._source, self.outputs, self._settings(), self.variables)

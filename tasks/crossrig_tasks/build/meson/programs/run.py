@@ -86,6 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("target-label", "include-label", "exclude-label", "test"):
         parser.add_argument(f"--{name}", action="append", default=[])
+    parser.add_argument("--target-labels-are-optional", action="store_true", help="if no test has one, all run")
     build_or_test(parser, MesonProject)
 
 

@@ -54,7 +54,8 @@ def _selection(tree: Path, arguments: argparse.Namespace, variables: Mapping[str
     if not (everything := json.loads(listing.stdout)):
         skip("has no tests, as it is configured")
     excluded = {suite for test in everything for suite in _suites(test, arguments.exclude_label)}
-    wanted = list(filter(None, [arguments.target_label, arguments.include_label]))
+    is_unused = arguments.target_labels_are_optional and not any(_suites(t, arguments.target_label) for t in everything)
+    wanted = list(filter(None, [None if is_unused else arguments.target_label, arguments.include_label]))
     tests = [test for test in everything if excluded.isdisjoint(test["suite"])]
     tests = [test for test in tests if all(_suites(test, labels) for labels in wanted)]
     if not tests:
