@@ -13,6 +13,7 @@ from crossrig_tasks.program_api.elf import elf_architecture
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these cross-compile from x86")
 
+RUN_WITH_LOGS = ("run", "--logs", "all")
 # It declares no header, and its program does not depend on its library.
 PLAIN = {
     "tasks.yaml": "tasks: {build: {uses: make}}",
@@ -55,15 +56,11 @@ def plain(rig, need):
     return rig
 
 
-def log_of(rig, *arguments, **more):
-    return rig("run", *arguments, "--logs", "all", **more).stdout
-
-
 def test_a_makefile_gets_each_targets_compiler_and_leaves_the_checkout_clean(plain, need):
     need("aarch64-linux-gnu-gcc", "qemu-aarch64")
     plain.write({"tasks.yaml": "tasks: {build: {uses: make, targets: [x86, arm64]}}"})
     plain.commit()
-    log = log_of(plain, "//...")
+    log = plain(*RUN_WITH_LOGS, "//...").stdout
     assert (log.count("1 passed"), log.count("Compiled 2,"), log.count("built first")) == (2, 2, 0)
     assert elf_architecture(plain.root / "crossrig-out/build-arm64/tool") == "aarch64"
     assert not plain.git("status", "--porcelain").strip()
@@ -75,19 +72,19 @@ def test_an_edit_compiles_only_what_read_it_though_the_makefile_does_not_know(pl
     plain("run", ":build-test")
     plain.write({"include/number.h": "#define NUMBER 4\n"})
     os.utime(plain.root / "include/number.h", (1e9, 1e9))
-    log = log_of(plain, ":build-test", status=1)
+    log = plain(*RUN_WITH_LOGS, ":build-test", status=1).stdout
     assert "Compiled 1, and reused 1" in log
     assert "1 failed" in log
     plain.write({"number.h": "#define NUMBER 1\n"})  # It hides the other.
-    assert "Compiled 1, and reused 1" in log_of(plain, ":build-test")
-    assert "Compiled 2, and reused 0" in log_of(plain, ":build", "--force")
+    assert "Compiled 1, and reused 1" in plain(*RUN_WITH_LOGS, ":build-test").stdout
+    assert "Compiled 2, and reused 0" in plain(*RUN_WITH_LOGS, ":build", "--force").stdout
 
 
 def test_a_test_works_in_a_tree_that_is_used_changed_or_gone(plain):
     plain("run", ":build-test")
-    assert "built first" not in log_of(plain, ":build-test", "--force")
+    assert "built first" not in plain(*RUN_WITH_LOGS, ":build-test", "--force").stdout
     (plain.root / ".crossrig/build/build.host/build/tool").write_text("#!/bin/sh\n")
-    assert "Compiled 0, and reused 2" in log_of(plain, ":build-test", "--force")
+    assert "Compiled 0, and reused 2" in plain(*RUN_WITH_LOGS, ":build-test", "--force").stdout
     shutil.rmtree(plain.root / ".crossrig/build")
     assert plain("run", ":build-test", "--force").statuses == {"//:build": "cached", "//:build-test": "ran"}
 
@@ -125,7 +122,7 @@ def test_configure_runs_again_only_if_it_has_read_the_edited_file(plain):
     plain.write({"configure": 'echo "#define NUMBER $(cat version)" >include/number.h', "version": "6"})
     assert plain("exec", ":build", "--", "tool").stdout == "sum 7\n"
     plain.write({"sum.c": PLAIN["sum.c"].replace("+", "-")})
-    assert "$ ./configure" not in log_of(plain, ":build")
+    assert "$ ./configure" not in plain(*RUN_WITH_LOGS, ":build").stdout
     assert plain("exec", ":build", "--", "tool").stdout == "sum 5\n"
     plain.write({"version": "9"})
     assert plain("exec", ":build", "--", "tool").stdout == "sum 8\n"
@@ -185,7 +182,7 @@ def test_automakes_tests_are_counted_chosen_and_sharded(rig, need):
     )
     result = rig("run", "//...", "--keep-going", status=1)
     assert all(text in result.stdout for text in ("1 passed, 1 skipped", "1 failed", "the reason"))
-    log = log_of(rig, ":build", "--test", "good", "--under", "echo wrapping")
+    log = rig(*RUN_WITH_LOGS, ":build", "--test", "good", "--under", "echo wrapping").stdout
     assert log.count("wrapping qemu-aarch64") == 1
     assert "1 passed" in log
     assert 'Did you mean "tests/good"' in rig("run", ":build", "--test", "tests/god", status=1).stdout

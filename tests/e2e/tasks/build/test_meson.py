@@ -8,6 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these cross-compile from x86")
 
+RUN_WITH_LOGS = ("run", "--logs", "all")
 BUILD = """
 project('p', 'c')
 tool = executable('tool', 'tool.c', 'other.c')
@@ -42,16 +43,12 @@ def project(rig, need):
     return rig
 
 
-def log_of(rig, *arguments, **more):
-    return rig("run", *arguments, "--logs", "all", **more).stdout
-
-
 def test_a_project_is_built_once_and_tested_on_another_architecture(project, need):
     need("aarch64-linux-gnu-gcc", "qemu-aarch64")
     project.write({"tasks.yaml": "tasks: {build: {uses: meson, targets: [arm64]}}"})
-    log = log_of(project, ":build-test@arm64")
+    log = project(*RUN_WITH_LOGS, ":build-test@arm64").stdout
     assert ("2 passed" in log, log.count("Compiling C object")) == (True, 2)
-    log = log_of(project, ":build@arm64", "--test", "by script", "--under", "echo wrapping")
+    log = project(*RUN_WITH_LOGS, ":build@arm64", "--test", "by script", "--under", "echo wrapping").stdout
     assert "wrapping qemu-aarch64" in log
     assert "1 passed" in log
     assert 'Did you mean "first"?' in project("run", ":build@arm64", "--test", "frist", status=1).stdout
@@ -62,10 +59,8 @@ def test_an_edit_with_an_old_date_is_compiled_alone_and_other_warnings_stay(proj
     project("run", ":build")
     project.write({"number.h": "#define NUMBER 2\n"})
     os.utime(project.root / "number.h", (1e9, 1e9))
-    log = log_of(project, ":build-test", status=1)
-    assert "Compiled 1, and reused 0" in log
-    assert "other.c:1:2: " in log
-    assert "2 failed" in log
+    log = project(*RUN_WITH_LOGS, ":build-test", status=1).stdout
+    assert [text for text in ("Compiled 1, and reused 0", "other.c:1:2: ", "2 failed") if text not in log] == []
     project.write({"number.h": PROJECT["number.h"]})  # The build is cached, and the tree holds another.
     assert "2 passed" in project("run", ":build-test").stdout
 
@@ -76,11 +71,11 @@ def test_a_custom_command_runs_again_only_after_an_edit_of_what_it_has_read(proj
     project.write({"meson.build": BUILD + more})
     project("run", ":build")
     project.write({"number.h": "#define NUMBER 2\n"})
-    log = log_of(project, ":build")
+    log = project(*RUN_WITH_LOGS, ":build").stdout
     assert ("Compiled 1, and reused 1" in log, "meson setup" in log) == (True, False)
     assert project.read("crossrig-out/build/copy") == "#define NUMBER 2\n"
     project.write({"other.c": ""})
-    log = log_of(project, ":build")
+    log = project(*RUN_WITH_LOGS, ":build").stdout
     assert ("Compiled 1, and reused 0" in log, "Generating" in log) == (True, False)
 
 
