@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from crossrig.api import PlanContext, Task, Text, is_within, join_path, parse_label
-from crossrig_tasks.build.native import COMPILER_VARIABLES, COMPILERS, build_and_test, output_folder
+from crossrig.api import PlanContext, Task, Text, is_within, join_path
+from crossrig_tasks.build.native import COMPILER_VARIABLES, COMPILERS, build_and_test, default_outputs, output_folder
 from crossrig_tasks.build.target_defaults import options_for
 from crossrig_tasks.program import bare_program
 from crossrig_tasks.task_edits import extend_task, refuse_command, with_subpackages
@@ -24,9 +24,7 @@ def project_tasks(
 ) -> Iterator[Task]:
     """`arguments` are those that only its type's program takes. `has_tests` is a guess, which `test` overrides."""
     refuse_command(task, context)
-    label = parse_label(task.label)
-    name = "-".join(filter(None, [label.name, label.target, label.variant])).replace(",", "-")
-    outputs = output_folder(task, context) or f"crossrig-out/{name}"
+    outputs = output_folder(task, context) or default_outputs(task)
     module, emulator = f"crossrig_tasks.build.{task.uses}.programs.run", options_for(context, task).emulator or ()
     arguments = [f"--outputs={outputs}", f"--source={source}", *arguments]
     arguments += [*(f"--build={goal}" for goal in options.build), *(["--install"] if options.install else [])]

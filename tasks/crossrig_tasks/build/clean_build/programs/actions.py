@@ -39,7 +39,6 @@ def build_or_test(parser: argparse.ArgumentParser, project_type: Callable[[argpa
             _build(project, tree, passed)
         else:
             tree.prepare_for_tests()
-            project.variables["CROSSRIG_STREAMS"] = "1"  # A script may pipe a program that runs on another machine.
             sys.exit(project.test(passed))
 
 
