@@ -27,6 +27,7 @@ nav:
       - guides/running.md
       - guides/cleaning.md
       - guides/cmake-and-bazel.md
+      - guides/make-and-meson.md
       - guides/cargo.md
       - guides/lit.md
       - guides/cross-compiling.md

@@ -3,7 +3,7 @@
 ./bootstrap python benchmarks/cross_workspace.py [--keep FOLDER]
 
 The only edit is to add `targets`. It needs Debian on x86, with cmake, g++-aarch64-linux-gnu,
-libc6-riscv64-cross, ninja-build and qemu-user. libpng's tests take many minutes under qemu.
+libc6-riscv64-cross, ninja-build and qemu-user. libpng's tests take many minutes under qemu, even in the mode `release`.
 """
 
 import argparse
@@ -47,15 +47,27 @@ def prepare(root: Path, downloads: Path) -> None:
 
 def run_all(root: Path) -> list[dict]:
     summary = root.with_name("summary.json")
-    said = run(root, "crossrig", "run", "//...", "--keep-going", "--summary", summary, check=False)
-    root.with_name("run.log").write_text(said)
+    said = run(root, "crossrig", "run", "//...", "--mode=release", "--keep-going", "--summary", summary, check=False)
+    with open(root.with_name("run.log"), "a") as log:
+        log.write(said)
     return json.loads(summary.read_bytes())["tasks"]
 
 
 def writes_a_png(root: Path, target: str) -> bool:
     """qrencode's own tests write no picture. This one goes through the workspace's libpng and zlib."""
     picture = root / f"{target}.png"
-    run(root, "crossrig", "exec", f"//qrencode:cmake@{target}", "--", "qrencode", "-o", picture.name, "crossrig")
+    run(
+        root,
+        "crossrig",
+        "exec",
+        f"//qrencode:cmake@{target}",
+        "--mode=release",
+        "--",
+        "qrencode",
+        "-o",
+        picture.name,
+        "crossrig",
+    )
     commands = (root / f"qrencode/crossrig-out/cmake-{target}/compile_commands.json").read_text()
     return picture.read_bytes().startswith(b"\x89PNG") and f"libpng/crossrig-out/cmake-{target}/install" in commands
 
@@ -73,7 +85,7 @@ def main() -> int:
         tasks = run_all(root)
         for task in tasks:
             counts = ", ".join(f"{count} {name}" for name, count in (task.get("tests") or {}).items() if count)
-            print(f"{task['status']:8} {task['label']:32} {counts}")
+            print(f"{task['status']:8} {task['label']:32} {task['seconds']:6.0f} s  {counts}")
         if any(task["status"] not in ("ran", "cached") for task in tasks):
             return 1
         for nth in ("second", "third"):  # zlib's first build renames one of its sources, and so is not cached.

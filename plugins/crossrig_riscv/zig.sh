@@ -16,3 +16,6 @@ CROSSRIG_CXX="python -m ziglang c++ $crossrig_flags"
 CROSSRIG_AR="python -m ziglang ar"
 # Its linker has no need of -rpath-link, and warns of it.
 crossrig_before='for word; do shift; case $word in -Wl,-rpath-link,*) ;; *) set -- "$@" "$word" ;; esac; done'
+# Meson asks these two. Zig cannot tell the language of standard input, and names its LLD "zig ld", which Meson before 1.6 refuses.
+crossrig_before=$crossrig_before'
+case ${CROSSRIG_MESON_SETUP:+$*} in -Wl,--version*) exec python -m ziglang ld.lld --version ;; "-E -dM -"*) set -- -xc "$@" ;; esac'

@@ -54,13 +54,27 @@ def crossrig_task_types(plugins: PluginSet) -> list[TaskType]:
     from crossrig_tasks.build.bazel.tasks import BAZEL
     from crossrig_tasks.build.cargo.tasks import CARGO
     from crossrig_tasks.build.cmake.tasks import CMAKE
+    from crossrig_tasks.build.make.tasks import MAKE
+    from crossrig_tasks.build.meson.tasks import MESON
     from crossrig_tasks.build.python.tasks import PYTHON
     from crossrig_tasks.checks.tasks import CHECKS
     from crossrig_tasks.testing.lit.tasks import LIT
     from crossrig_tasks.testing.nox.tasks import NOX
     from crossrig_tasks.testing.pytest.tasks import PYTEST
 
-    return [benchmark_type(tuple(result_formats(plugins))), CMAKE, BAZEL, PYTEST, PYTHON, NOX, CARGO, LIT, *CHECKS]
+    return [
+        benchmark_type(tuple(result_formats(plugins))),
+        CMAKE,
+        MAKE,
+        MESON,
+        BAZEL,
+        PYTEST,
+        PYTHON,
+        NOX,
+        CARGO,
+        LIT,
+        *CHECKS,
+    ]
 
 
 @hookimpl

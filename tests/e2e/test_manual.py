@@ -36,11 +36,12 @@ PROGRAMS_NEEDED = {
     "docs/guides/debugging.md": ["cc", "cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],
     "docs/guides/gpu-code.md": ["c++", "glslc"],
+    "docs/guides/make-and-meson.md": ["make", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/tasks.md": ["cc"],
     "docs/tutorial.md": ["cc", "cmake", "aarch64-linux-gnu-g++", "qemu-aarch64"],
 }
 START_WITHOUT_A_WORKSPACE = {"docs/tutorial.md", "docs/guides/setup.md"}
-FILE_NAME = re.compile(r"(?:#|//) (add to )?(\S+\.\w+|\S+/Dockerfile)\n")
+FILE_NAME = re.compile(r"(?:#|//) (add to )?(\S+\.\w+|\S+/(?:Docker|Make)file)\n")
 # A count that ends a row of measurements, such as the pairs that a verdict took, can vary too.
 MEASUREMENT = re.compile(r"(?m)[-+±]?\b[\d.]+ ?(?:[nµm]?s|%|[kMG]B)(?!\w)(?: +\d+$)?")
 

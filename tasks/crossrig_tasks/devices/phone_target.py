@@ -22,7 +22,7 @@ GLIBC_LOADER, GLIBC_CXX = f"file:{GLIBC}/ld-linux-aarch64.so.1", f"file:{GLIBC}/
 _CROSS_COMPILER = "aarch64-linux-gnu-gcc"
 _ANY_COMPILER = DeviceEntry("", "ndk, or else gcc")
 _REBUILT = "native code that it can build again"
-"""The need of CTest's task, which uses GCC where the NDK's programs cannot run."""
+"""The need of a build system's test task, which uses GCC where the NDK's programs cannot run."""
 
 
 class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
@@ -56,7 +56,8 @@ class PhoneTarget(DeviceTarget, frozen=True, kw_only=True):
 
     def assign(self, task: Task, context: PlanContext) -> Iterator[Task]:
         for assigned in super().assign(task, context):
-            if task.uses == "cmake" and task.kind == "test" and (entry := assigned.device) and spec_of(entry).emulator:
+            rebuilds = task.uses in ("cmake", "make", "meson")
+            if rebuilds and task.kind == "test" and (entry := assigned.device) and spec_of(entry).emulator:
                 assigned = with_needs(assigned, _REBUILT)
             yield assigned
 

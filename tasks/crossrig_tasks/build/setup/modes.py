@@ -78,6 +78,11 @@ def build_type_for(task: Task, context: PlanContext, *, own: str | None) -> str 
     return current_mode(context).build_type
 
 
+def optimization_flags(mode: Mode) -> list[str]:
+    """Those of its build type, for a tool that has no build types."""
+    return _OPTIMIZATION.get(mode.build_type or "", "").split()
+
+
 def with_mode(task: Task, context: PlanContext) -> Task:
     if not (name := context.mode or _default(context)):
         return task

@@ -224,3 +224,24 @@ def test_a_configured_check_is_a_comment_that_works_once_its_marks_are_removed(r
     assert labels(rig) == ["//:cmake"]
     rig.write({"tasks.yaml": rig.read("tasks.yaml").replace("# format:", "format:")})
     assert labels(rig) == ["//:cmake", "//:format"]
+
+
+def test_each_native_build_tool_is_found_and_a_makefile_of_chores_is_not(rig):
+    rig.write(
+        {
+            "Makefile": "all:",
+            "docs/Makefile": "html:",
+            "plain/Makefile": "all:",
+            "plain/src/a.c": "",
+            "auto/configure.ac": "AC_INIT([auto], [1])",
+            "auto/contrib/CMakeLists.txt": "project(contrib)",
+            "both/meson.build": "project('both', 'c')",
+            "both/configure.ac": "",
+            "both/test/lit.cfg.py": "",
+            "crate/Cargo.toml": '[package]\nname = "crate"\nversion = "1.0.0"',
+            "crate/fuzz/Cargo.toml": "",
+        }
+    )
+    rig("init")
+    found = [label for label in labels(rig) if not label.endswith("-test")]
+    assert found == ["//auto:make", "//both:lit", "//both:meson", "//crate:cargo", "//plain:make"]

@@ -43,12 +43,13 @@ def main() -> None:
     end = sys.argv.index("--")
     arguments, passed = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
     root = Path(os.environ["CROSSRIG_ROOT"])
-    outputs = (path for path in input_paths() if any(map(PurePosixPath(path).is_relative_to, arguments.outputs)))
+    outputs = [path for path in input_paths() if any(map(PurePosixPath(path).is_relative_to, arguments.outputs))]
     programs = [path for path in outputs if _is_program(root / path)]
     program = find_program(next(iter(passed), None), programs, arguments.label, arguments.prefix)
-    if program.startswith(f"{arguments.prefix}/"):
-        folders = [str(root / arguments.prefix / "lib"), os.environ.get("CROSSRIG_LIBRARY_PATH")]
-        os.environ["CROSSRIG_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
+    # An installed program has no RPATH to the build's own libraries, and nor do most that make builds.
+    alike = (path for path in outputs if len({one.startswith(f"{arguments.prefix}/") for one in (path, program)}) == 1)
+    folders = sorted({str((root / path).parent) for path in alike if ".so" in PurePosixPath(path).suffixes})
+    os.environ["CROSSRIG_LIBRARY_PATH"] = os.pathsep.join([*folders, os.environ.get("CROSSRIG_LIBRARY_PATH", "")])
     os.chdir(root / arguments.folder)
     argv = [str(root / program), *passed[1:]]
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program.
