@@ -36,9 +36,10 @@ class Steps(NamedTuple):
 class Ninja:
     LOGS = (".ninja_log", ".ninja_deps")
 
-    def __init__(self, tree: Path, config: Sequence[str]) -> None:
+    def __init__(self, tree: Path, program: str, config: str | None) -> None:
+        """`config` is for a generator that has several."""
         self._tree = tree
-        self._build = ["cmake", "--build", str(tree), *config]
+        self._ninja = [program, *(["-f", f"build-{config}.ninja"] if config else [])]
 
     def steps(self, arguments: Sequence[str]) -> Steps:
         """Those that `cmake --build` reaches with these arguments, and those of the objects that are there."""
@@ -84,7 +85,7 @@ class Ninja:
 
     def _tool(self, *arguments: str) -> str:
         """An unknown target gives nothing here, and its error comes from the build."""
-        return os.fsdecode(subprocess.run([*self._build, "--", "-t", *arguments], capture_output=True).stdout)
+        return os.fsdecode(subprocess.run([*self._ninja, "-t", *arguments], cwd=self._tree, capture_output=True).stdout)
 
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self._tree, name))

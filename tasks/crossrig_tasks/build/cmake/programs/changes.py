@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-import stat
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossrig_tasks.build.cmake.programs import git_use
-from crossrig_tasks.build.cmake.programs.build_tools import Make, Ninja
+from crossrig_tasks.build.cmake.programs.build_tools import OBJECTS, Ninja
+from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
+from crossrig_tasks.build.cmake.programs.command_lines import named_paths
 from crossrig_tasks.build.cmake.programs.compilations import Compilations
 from crossrig_tasks.build.cmake.programs.objects import Objects
-from crossrig_tasks.build.cmake.programs.tree_files import Stamps
+from crossrig_tasks.build.cmake.programs.tree_files import InputStamps, real_paths, stamps_of_inputs
 from crossrig_tasks.build.cmake.programs.tree_state import TreeState
 
 
 class Changes(NamedTuple):
     objects: Objects
-    inputs: dict[str, tuple[int, ...]]
+    inputs: InputStamps
     """Their stamps now."""
     changed: set[str]
     """The inputs that have changed, and what those lead to."""
@@ -28,20 +28,22 @@ class Changes(NamedTuple):
     """Whether the rest of the tree can stay."""
 
 
-def find_changes(state: TreeState, tool: Ninja | Make, tree: Path, files: Stamps, paths: Sequence[str]) -> Changes:
-    """`files` are the tree's, and `paths` are the task's inputs."""
+def find_changes(tree: BuildTree, paths: Sequence[str]) -> Changes:
+    """`paths` are the task's inputs."""
+    state, tool, files = tree.state, tree.tool, tree.files()
     inputs, altered = stamps_of_inputs(paths), state.altered(files)
     differing = {path for path, _ in inputs.items() ^ state.inputs.items()}
-    sources = set(map(os.path.realpath, differing))
+    sources = real_paths(differing)
     changed = differing | sources
     # Adding or turning a symlink is like adding a file, or a whole folder.
     come_or_gone = {path for path in differing if inputs.get(path, ())[:1] != state.inputs.get(path, ())[:1]}
     if not state.settled or come_or_gone or altered or state.compilations.links_have_turned():
         commands = state.steps.commands
-        state.compilations = Compilations().add(tree, commands, tool.dependencies() if commands else {})
+        state.compilations = Compilations().add(tree.folder, commands, tool.dependencies() if commands else {})
     objects = state.kept.objects() if state.kept else Objects(state.steps.commands, state.compilations.reads)
 
-    stale = objects.reading(changed | altered) | objects.older_than_their_sources(tree) | altered | state.strays(files)
+    stale = objects.reading(changed | altered) | objects.older_than_their_sources(tree.folder)
+    stale |= altered | state.strays(files)
     if changed:
         stale |= (objects.embedding() if state.kept else state.compilations.embedding) | objects.finding(changed)
     stale |= objects.looking_for(come_or_gone) if come_or_gone else set()
@@ -53,7 +55,8 @@ def find_changes(state: TreeState, tool: Ninja | Make, tree: Path, files: Stamps
         and not (come_or_gone or state.kept)
         # Ninja runs again what it has run by hand, once the outputs of that are removed.
         and altered.issubset(state.steps.commands if is_ninja else ())
-        and sources <= objects.all_reads - state.read_by_configure
+        and sources.isdisjoint(state.read_by_configure)
+        and _are_compiled(sources, objects, tree)
         and not (state.git_queries and state.git_state != git_use.git_state())
         # Only Ninja can run some custom commands again without the others.
         and not (changed and not is_ninja and untracked_outputs(state, objects))
@@ -66,11 +69,10 @@ def untracked_outputs(state: TreeState, objects: Objects) -> set[str]:
     return set(filter(os.path.exists, set(state.steps.untracked) - objects.reads.keys()))
 
 
-def stamps_of_inputs(paths: Iterable[str]) -> dict[str, tuple[int, ...]]:
-    """The first number changes when a symlink is turned."""
-    stamps: dict[str, tuple[int, ...]] = {}
-    for path in paths:
-        link = os.lstat(path)
-        status = os.stat(path) if (is_link := stat.S_ISLNK(link.st_mode)) and os.path.exists(path) else link
-        stamps[path] = (link.st_ctime_ns if is_link else 0, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-    return stamps
+def _are_compiled(sources: set[str], objects: Objects, tree: BuildTree) -> bool:
+    """A source that has never compiled, as a new one with an error, is known only from its command."""
+    if unknown := sources - objects.all_reads:
+        for path, command in tree.state.steps.commands.items():
+            if path.endswith(OBJECTS) and path not in objects.reads and not os.path.exists(path):
+                unknown -= named_paths(command, str(tree.folder))
+    return not unknown

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
+from collections.abc import Iterable
 
 _QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|((?:\\.|[^\s"\\])+)')
 _OPTION = re.compile(r"^(@|-[A-Za-z]+(?=[/.]))")
@@ -35,6 +36,16 @@ def _paths_in(word: str, folder: str) -> frozenset[str]:
             if part.startswith("@"):
                 found |= named_paths(script_text(path).replace(part, ""), folder)
     return frozenset(found)
+
+
+def with_folders_above(paths: Iterable[str]) -> set[str]:
+    """All the paths by which a command could reach these files."""
+    found = set()
+    for path in paths:
+        while path not in found:
+            found.add(path)
+            path = os.path.dirname(path)
+    return found
 
 
 def forget_response_files() -> None:

@@ -12,7 +12,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class DownloadCache:
         self._project = f"{package} {named[1] if named else ''}"
 
     @contextmanager
-    def configuring(self, arguments: Sequence[str], inputs: Sequence[str]) -> Iterator[None]:
+    def configuring(self, arguments: Sequence[str], inputs: Iterable[str]) -> Iterator[None]:
         """FetchContent downloads while CMake configures, so what it will want has to be guessed."""
         links = {place: name for place, name in self._guesses(arguments, inputs).items() if not os.path.lexists(place)}
         for place, name in links.items():
@@ -69,7 +69,7 @@ class DownloadCache:
                 with _replacing(record) as temporary:
                     temporary.write_text(json.dumps(uses))
 
-    def _guesses(self, arguments: Sequence[str], inputs: Sequence[str]) -> dict[Path, str]:
+    def _guesses(self, arguments: Sequence[str], inputs: Iterable[str]) -> dict[Path, str]:
         """Those that this project has used, or whose hash it names. For one place, the named or the latest wins."""
         if not (records := sorted(self._folder.glob("*.json"), key=os.path.getmtime)):
             return {}

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from crossrig_tasks.build.cmake.programs.command_lines import named_paths, script_text
+from crossrig_tasks.build.cmake.programs.command_lines import named_paths, script_text, with_folders_above
 
 _CONFIGURED = "CMakeFiles/cmake.check_cache"
 """CMake writes this whenever it configures a project, as FetchContent's own for a download is each time it is used."""
@@ -16,9 +16,10 @@ class Downloads:
     """Those that can be kept after these files have changed: not one made from a changed archive, folder or patch."""
 
     def __init__(self, tree: Path, changed: Collection[str]) -> None:
-        touched = {str(folder) for path in changed for folder in (Path(path), *Path(path).parents)} - {"/"}
+        projects = list(tree.glob("_deps/*-subbuild"))
+        touched = with_folders_above(changed) - {"/"} if projects else set()
         self._declared = {}
-        for project in tree.glob("_deps/*-subbuild"):
+        for project in projects:
             if (text := _declaration(project)) and named_paths(text, str(project)).isdisjoint(touched):
                 self._declared[project] = text
                 (project / _CONFIGURED).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ _QUERIES = ("cache-v2", "cmakeFiles-v1", "codemodel-v2")
 
 class Configuration(NamedTuple):
     generator: str
+    make_program: str
     default_config: str | None
     """What `cmake --build` would build, if the generator has several configurations."""
     files: list[str]
@@ -32,11 +33,11 @@ def reply(tree: Path) -> Configuration:
     index = _load(max(folder.glob("index-*.json")))
     cache, files, model = (_load(folder / index["reply"][_CLIENT][name]["jsonFile"]) for name in _QUERIES)
     generator, config = index["cmake"]["generator"], None
+    values = {entry["name"]: entry["value"] for entry in cache["entries"]}
     if generator["multiConfig"]:
-        config = next((entry["value"] for entry in cache["entries"] if entry["name"] == "CMAKE_DEFAULT_BUILD_TYPE"), "")
-        config = config or model["configurations"][0]["name"]
+        config = values.get("CMAKE_DEFAULT_BUILD_TYPE") or model["configurations"][0]["name"]
     read = (os.path.normpath(os.path.join(files["paths"]["source"], entry["path"])) for entry in files["inputs"])
-    return Configuration(generator["name"], config, sorted(set(read)))
+    return Configuration(generator["name"], values.get("CMAKE_MAKE_PROGRAM", "ninja"), config, sorted(set(read)))
 
 
 def _load(path: Path) -> Any:

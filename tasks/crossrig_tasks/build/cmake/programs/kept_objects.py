@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -50,4 +49,6 @@ def _date(path: str) -> int:
 
 
 def _digest(path: str) -> str:
+    import hashlib
+
     return hashlib.sha256(Path(path).read_bytes()).hexdigest() if os.path.isfile(path) else ""

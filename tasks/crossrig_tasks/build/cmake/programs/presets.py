@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import platform
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -86,7 +85,7 @@ def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 def _macros(source: Path, file: Path) -> dict[str, Any]:
     folders = {"sourceDir": source, "sourceParentDir": source.parent, "sourceDirName": source.name}
-    return folders | {"fileDir": file.parent, "hostSystemName": platform.system(), "dollar": "$", "pathListSep": ":"}
+    return folders | {"fileDir": file.parent, "hostSystemName": os.uname().sysname, "dollar": "$", "pathListSep": ":"}
 
 
 def _expand(text: str, macros: dict[str, Any], variables: dict[str, str]) -> str:

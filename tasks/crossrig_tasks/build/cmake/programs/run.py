@@ -6,19 +6,23 @@ This starts twice after every edit, so what only one of the two actions needs is
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
-from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
 from crossrig_tasks.build.cmake.programs.outputs import INSTALL, Outputs
 from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
 from crossrig_tasks.build.cmake.programs.target_setup import with_target_arguments
 from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
 from crossrig_tasks.program_api.inputs import input_paths
+
+if TYPE_CHECKING:
+    from crossrig_tasks.build.cmake.programs.building import Build
 
 _FILTERS = {("include", "name"): "-R", ("include", "label"): "-L", ("exclude", "name"): "-E"}
 
@@ -39,13 +43,16 @@ class _Project:
         self._configure = with_target_arguments(self._configure, self._prefix)
 
     def build(self, passed: Sequence[str]) -> None:
+        from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
+
         tree = self._tree
         with TreeLock(tree.folder) as lock:
             lock.hold_alone()
             if "CROSSRIG_FORCE" in os.environ:
                 tree.discard()
                 os.environ["CCACHE_RECACHE"] = "1"
-            status = self._build(tree, passed)
+            build = self._start_build(tree)
+            status = build.run([*self._arguments.build, *passed], self._inputs())
             if tree.state.settled:  # After a compiler's error too, when an editor needs the commands most.
                 self._outputs.update(tree)
             if status:
@@ -56,7 +63,7 @@ class _Project:
                 install(tree.folder, tree.config_arguments, self._prefix)
             if tree.state.git_queries and not self._arguments.git_is_keyed:
                 print(stamp_warning(tree.state.git_queries))
-            tree.warnings.show()
+            build.warnings.show()
 
     def test(self, passed: Sequence[str]) -> None:
         from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests
@@ -64,13 +71,17 @@ class _Project:
 
         options, environment = [*self._test_options(), *passed], self._test_preset.environment
         listing = partial(list_tests, options=options, environment=environment)
-        with tests_folder(self._tree, self._outputs, self._inputs(), listing, self._build) as folder:
+        with tests_folder(self._tree, self._outputs, self._inputs(), listing, self._build_for_tests) as folder:
             run_tests(folder, options, environment, self._arguments.outputs)
 
-    def _build(self, tree: BuildTree, passed: Sequence[str] = ()) -> int:
+    def _start_build(self, tree: BuildTree) -> Build:
+        from crossrig_tasks.build.cmake.programs.building import Build
+
         print(f"The build tree is {os.path.relpath(tree.folder, tree.root)}")
-        arguments = [*self._arguments.build, *passed]
-        return tree.build(self._configure, arguments, self._build_preset.environment, self._inputs())
+        return Build(tree, self._configure, self._build_preset.environment)
+
+    def _build_for_tests(self, tree: BuildTree) -> int:
+        return self._start_build(tree).run(self._arguments.build, self._inputs())
 
     def _inputs(self) -> list[str]:
         """The build's, by absolute path. Its test is also given its outputs."""
@@ -110,4 +121,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # The tree's state is many small objects, which are slow both to collect and to free at exit.
     main()
+    sys.stdout.flush()
+    os._exit(0)

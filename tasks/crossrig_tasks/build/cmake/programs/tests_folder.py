@@ -12,11 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
-from crossrig_tasks.build.cmake.programs.changes import stamps_of_inputs
 from crossrig_tasks.build.cmake.programs.ctest import ListedTest
 from crossrig_tasks.build.cmake.programs.embedded_paths import holds_path
 from crossrig_tasks.build.cmake.programs.outputs import Outputs, moved_link
-from crossrig_tasks.build.cmake.programs.tree_files import remove, remove_folder
+from crossrig_tasks.build.cmake.programs.tree_files import remove, remove_folder, stamps_of_inputs
 from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
 from crossrig_tasks.program_api.transport.route import given_route
 

@@ -1,7 +1,8 @@
-"""Listing and removing the files of a build tree."""
+"""Listing, stamping and removing the files of a build tree."""
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 import stat
@@ -20,6 +21,7 @@ class Stamp(NamedTuple):
 
 
 Stamps = dict[str, Stamp]
+InputStamps = dict[str, tuple[int, int, int, int]]
 
 
 def stamps_beneath(top: str | Path, *, but: Collection[str] = ()) -> Stamps:
@@ -47,6 +49,27 @@ def stamp_of(path: str) -> Stamp | None:
     if stat.S_ISDIR(status.st_mode):
         return Stamp(status.st_mode)
     return Stamp(status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def stamps_of_inputs(paths: Iterable[str]) -> InputStamps:
+    """The first number changes when a symlink is turned. One that has gone since it was listed is left out."""
+    stamps = {}
+    for path in paths:
+        try:
+            link = os.lstat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        status = os.stat(path) if (is_link := stat.S_ISLNK(link.st_mode)) and os.path.exists(path) else link
+        stamps[path] = (link.st_ctime_ns if is_link else 0, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+    return stamps
+
+
+def real_paths(paths: Iterable[str]) -> set[str]:
+    """Each folder is resolved once."""
+    real = functools.cache(os.path.realpath)
+    split = (os.path.split(path) for path in paths)
+    found = (os.path.join(real(folder), name) for folder, name in split)
+    return {real(path) if os.path.islink(path) else path for path in found}
 
 
 def remove(paths: Iterable[str], top: str | Path) -> None:

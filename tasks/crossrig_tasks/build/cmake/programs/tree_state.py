@@ -8,7 +8,7 @@ from pathlib import Path
 from crossrig_tasks.build.cmake.programs.build_tools import Steps
 from crossrig_tasks.build.cmake.programs.compilations import Compilations
 from crossrig_tasks.build.cmake.programs.kept_objects import KeptObjects
-from crossrig_tasks.build.cmake.programs.tree_files import Stamps
+from crossrig_tasks.build.cmake.programs.tree_files import InputStamps, Stamps
 
 
 class TreeState:
@@ -16,13 +16,14 @@ class TreeState:
         self.settings = settings
         """With other settings, nothing in the tree is kept."""
         self.build_arguments: list[str] = []
-        self.inputs: dict[str, tuple[int, ...]] = {}
+        self.inputs: InputStamps = {}
         self.files: Stamps = {}
         """The tree's own, when the build tool last ended."""
         self.settled = False
         """False while the tree is being changed, and so after a kill."""
         self.generator = ""
-        self.config: str | None = None
+        self.make_program = ""
+        self.default_config: str | None = None
         self.steps = Steps({}, {}, [], [])
         self.compilations = Compilations()
         self.read_by_configure: set[str] = set()
@@ -49,6 +50,6 @@ class TreeState:
         """One that a kill has cut short cannot be read, and so the next build starts a new tree."""
         try:
             state: TreeState = pickle.loads(path.read_bytes())
-        except (FileNotFoundError, EOFError, ValueError, pickle.UnpicklingError):
+        except Exception:  # A damaged pickle can raise anything.
             return cls([])
-        return state
+        return state if isinstance(state, cls) else cls([])

@@ -6,14 +6,13 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from crossrig_tasks.build.cmake.programs.command_lines import named_paths, script_text
+from crossrig_tasks.build.cmake.programs.command_lines import named_paths, script_text, with_folders_above
 
 
 def reaching_sources(commands: Mapping[str, str], tree: Path, inputs: Iterable[str]) -> list[str]:
     """The outputs of the commands that are given a path among the inputs, even through a generated script."""
-    folder, sources, found = str(tree), set(inputs), []
-    sources |= {str(path) for name in set(map(os.path.dirname, sources)) for path in (name, *Path(name).parents)}
-    sources -= set(map(str, Path(os.environ["CROSSRIG_ROOT"]).parents))
+    folder, found = str(tree), []
+    sources = with_folders_above(inputs) - set(map(str, Path(os.environ["CROSSRIG_ROOT"]).parents))
     for output, command in commands.items():
         named = named_paths(command, folder)
         if named.isdisjoint(sources):
