@@ -153,6 +153,10 @@ def test_shards_that_run_at_one_time_do_not_write_in_one_folder(rig):
 def test_after_a_hit_in_another_checkout_tests_clangd_and_gdb_use_that_checkout(rig, need):
     clangd = shutil.which("clangd") or "clangd-19"
     need(clangd, "gdb")
+    together = (
+        "target_precompile_headers(main PRIVATE include/value.h)\nset_property(TARGET main PROPERTY UNITY_BUILD ON)"
+    )
+    rig.write({"p/CMakeLists.txt": LISTS + together, "p/main.c": MAIN.replace('#include "value.h"', "")})
     rig.commit()
     shutil.copytree(rig.root, clone := rig.outside / "a clone")
     run(rig, "//p:c")
@@ -179,3 +183,13 @@ def test_the_editor_has_the_commands_of_a_build_that_fails_and_of_only_the_confi
     commands = json.loads(rig.read(f"{OUTPUTS}/compile_commands.json"))
     assert ["/Debug/" in one["command"] for one in commands] == [True] * 3
     assert len(json.loads(rig.read("build/compile_commands.json"))) == 3
+    rig.write({"p/other.c": "int main(void) {}"})
+    assert "Configuring" not in run(rig, "//...")
+
+
+def test_one_test_that_the_labels_leave_out_is_skipped_and_an_input_may_go_while_cmake_runs(rig):
+    lines = "set_tests_properties(main PROPERTIES LABELS slow)\nadd_test(NAME quick COMMAND main)\n"
+    rig.write({"p/CMakeLists.txt": f"{LISTS}{lines}file(REMOVE ${{CMAKE_SOURCE_DIR}}/gone.h)", "p/gone.h": ""})
+    declare(rig, "exclude_labels: [slow]")
+    assert rig("run", "//p:c", "--test", "main", status=1).statuses["//p:c-test"] == "skipped"
+    assert run(rig, "//p:c", "--test", "quick").count("$ ctest") == 1

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
+from crossrig_tasks.build.cmake.programs.exported_commands import exported_commands
 from crossrig_tasks.build.cmake.programs.tree_files import Stamp, Stamps, remove, stamp_of, stamps_beneath
 from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
 
@@ -56,7 +57,7 @@ class Outputs:
         origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config}
         contents = {ORIGIN: json.dumps(origin | {"ndk": "CROSSRIG_NDK" in os.environ}).encode(), ".gitignore": b"*\n"}
         for name in self._written:
-            content, path = contents.get(name) or _commands(tree), self.folder / name
+            content, path = contents.get(name) or exported_commands(tree.folder, tree.config), self.folder / name
             if name not in found or path.read_bytes() != content:
                 path.unlink(missing_ok=True)
                 path.write_bytes(content)
@@ -144,13 +145,3 @@ def _copy(source: Path, destination: Path, name: str, stamp: Stamp, date: int) -
         shutil.copyfile(source / name, copy)
         copy.chmod(stat.S_IMODE(stamp.mode))
         os.utime(copy, ns=(date, date))
-
-
-def _commands(tree: BuildTree) -> bytes:
-    """A generator with several configurations lists them all. A project with no language has no such file."""
-    path = tree.folder / COMMANDS
-    content = path.read_bytes() if path.exists() else b"[]"
-    if not tree.config or b"-DCMAKE_INTDIR=" not in content:
-        return content
-    built = f'-DCMAKE_INTDIR=\\"{tree.config}\\"'
-    return json.dumps([one for one in json.loads(os.fsdecode(content)) if built in one["command"]], indent=2).encode()
