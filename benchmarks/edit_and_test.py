@@ -30,6 +30,7 @@ class Project(NamedTuple):
 
 
 PROJECTS = {
+    "libzip": Project("count_entries.test", ["lib/zip_get_num_entries.c", "src/ziptool.c"], {}),
     "libarchive": Project(
         "libarchive_test_archive_string",
         ["libarchive/archive_string.c", "tar/bsdtar.c"],
@@ -118,7 +119,7 @@ def measure(name: str, top: Path, builds: int, edits: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(PROJECTS)} (default: the first)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(PROJECTS)} (default: all)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the downloads and builds there")
     parser.add_argument("--builds", type=int, default=1, help="pairs of first builds")
     parser.add_argument("--edits", type=int, default=9, help="pairs of edits of each file")
@@ -132,7 +133,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as temporary:
         top = (arguments.keep or Path(temporary)).absolute()
         try:
-            names = arguments.names or list(PROJECTS)[:1]
+            names = arguments.names or list(PROJECTS)
             return int(not min(measure(name, top, arguments.builds, arguments.edits) for name in names))
         except Failure as failure:
             sys.exit(str(failure))

@@ -20,6 +20,7 @@ class BuildTree:
         self.chosen_config = config
         self.state = TreeState([])
         self._state_file = folder.with_name("state.pickle")
+        self._unsettled = folder.with_name("unsettled")
 
     @property
     def config(self) -> str | None:
@@ -43,10 +44,17 @@ class BuildTree:
 
     def load(self) -> TreeState:
         self.state = TreeState.load(self._state_file)
+        self.state.settled &= not self._unsettled.exists()
         return self.state
 
     def save(self) -> None:
         self.state.save(self._state_file)
+        self._unsettled.unlink(missing_ok=True)
+
+    def unsettle(self) -> None:
+        """Say that the tree is being changed, which is quicker than saving the whole state."""
+        self.state.settled = False
+        self._unsettled.touch()
 
     def files(self) -> Stamps:
         return stamps_beneath(self.folder, but=_RECORDS)

@@ -47,18 +47,19 @@ class Build:
         """Returns the build tool's exit status."""
         tree, state, downloads = self._tree, self._tree.state, None
         changes = find_changes(tree, inputs)
+        tree.unsettle()
         remove(changes.stale, tree.folder)
         # Other targets' products would stay among the outputs.
         is_edit = changes.is_edit and state.build_arguments == list(arguments)
-        state.inputs, state.build_arguments, state.settled = changes.inputs, list(arguments), False
+        state.inputs, state.build_arguments = changes.inputs, list(arguments)
         if not is_edit:
             from crossrig_tasks.build.cmake.programs.configuring import configure
 
             self.warnings.keep_only_those_of_objects()
             downloads = configure(tree, self._configure, changes)
+            tree.save()
         elif changes.changed:
             self._discard_untracked(changes)
-        tree.save()
         command = ["cmake", "--build", str(tree.folder), "--parallel", os.environ["CROSSRIG_CPUS"]]
         command += tree.config_arguments
         if state.kept and (status := self._generate(command, state.kept)):
