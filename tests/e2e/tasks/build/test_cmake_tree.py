@@ -46,7 +46,7 @@ def declare(rig, keys=""):
 
 
 def set_value(rig, value):
-    rig.write({"p/value.c": f"int value(void) {{ return {value}; }}"})
+    (rig.root / "p/value.c").write_text(f"int value(void) {{ return {value}; }}")
 
 
 def run(rig, *arguments, **more):
@@ -137,6 +137,25 @@ def test_what_tests_write_reaches_neither_the_outputs_nor_the_next_tests(rig):
     printed = run(rig, "//...")
     assert (built(rig), compiled(printed), "Configuring" in printed) == ("1", ["main"], False)
     assert not {"left", "old", "Testing"} & {path.name for path in (rig.root / OUTPUTS).iterdir()}
+
+
+def test_an_edit_of_a_library_does_not_compile_its_dependent_again(rig):
+    rig.write({"p/CMakeLists.txt": LISTS + "install(TARGETS value)\ninstall(FILES include/value.h TYPE INCLUDE)"})
+    declare(rig, "install: true, test: false")
+    lists = """
+        cmake_minimum_required(VERSION 3.21)
+        project(q C)
+        find_library(library value)
+        find_path(headers value.h)
+        add_executable(user user.c)
+        target_include_directories(user PRIVATE ${headers})
+        target_link_libraries(user ${library})
+    """
+    rig.write({"q/CMakeLists.txt": lists, "q/tasks.yaml": "tasks: {c: {uses: cmake, deps: ['//p:c']}}"})
+    rig.write({"q/user.c": '#include <stdio.h>\n#include <value.h>\nint main(void) { printf("%d", value()); }'})
+    run(rig, "//q:c")
+    set_value(rig, 2)
+    assert (compiled(run(rig, "//q:c")), by_hand(rig, "./user", folder="q/crossrig-out/c")) == (["value"], "2")
 
 
 def test_shards_that_run_at_one_time_do_not_write_in_one_folder(rig):

@@ -6,7 +6,6 @@ archives are only put in those places, and a wrong guess or a damaged file costs
 
 from __future__ import annotations
 
-import filecmp
 import hashlib
 import json
 import os
@@ -17,6 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crossrig_tasks.build.cmake.programs.command_lines import script_text
+from crossrig_tasks.program_api.unchanged_files import have_same_content
 
 _CHECK = re.compile(r'file\("(\w+)" "(.+)" actual_value\)\s+if\(NOT "\$\{actual_value\}" STREQUAL "([0-9a-f]+)"')
 _PRIVATE = re.compile(r"[^/]-(subbuild|tmp)/")
@@ -61,7 +61,7 @@ class DownloadCache:
                 continue
             stored = self._folder / name
             with suppress(OSError):  # The cache may be another user's, or full.
-                if not (stored.exists() and filecmp.cmp(place, stored, shallow=False)) and _is_named(place, name):
+                if not (stored.exists() and have_same_content(place, stored)) and _is_named(place, name):
                     with _replacing(stored) as temporary:
                         shutil.copyfile(place, temporary)
                 places, projects = _uses(record := self._folder / f"{name}.json")

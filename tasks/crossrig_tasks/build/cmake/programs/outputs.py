@@ -1,14 +1,13 @@
 """A build tree's products as a task's outputs.
 
-They are copies, since whatever writes in the tree would write through a hard link. A copy is dated with its original's
-time of last change, which no program can set, and so tells whether it is still a copy.
+They are copies, since whatever writes in the tree would write through a hard link.
 """
 
 from __future__ import annotations
 
-import filecmp
 import json
 import os
+import pickle
 import shutil
 import stat
 from pathlib import Path
@@ -18,6 +17,7 @@ from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.exported_commands import exported_commands
 from crossrig_tasks.build.cmake.programs.tree_files import Stamp, Stamps, remove, stamp_of, stamps_beneath
 from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
+from crossrig_tasks.program_api.unchanged_files import have_same_content
 
 INSTALL = "install"
 _MACHINERY = {"CMakeFiles", ".cmake", "CMakeCache.txt", "cmake_install.cmake", "Makefile", "build.ninja"}
@@ -28,7 +28,7 @@ class Outputs:
     def __init__(self, folder: Path, *, installed: bool) -> None:
         self.folder = Path(os.path.abspath(folder))
         self._written = [ORIGIN, COMMANDS, *([".gitignore"] if folder.parts[0] == "crossrig-out" else [])]
-        self._installed = [INSTALL] if installed else []
+        self._others = {*self._written, *([INSTALL] if installed else [])}
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -39,21 +39,21 @@ class Outputs:
     def products(self) -> Stamps:
         """Those that came from a tree, by their paths in it."""
         found = _products(self.folder, stamps_beneath(self.folder))
-        ours = {*self._written, *self._installed}
-        return {name: stamp for name, stamp in found.items() if name.partition("/")[0] not in ours}
+        return {name: stamp for name, stamp in found.items() if name.partition("/")[0] not in self._others}
 
     def update(self, tree: BuildTree) -> None:
         """Make them those of the tree's last build. What is up to date is not touched, and so not hashed again."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        wanted, start = self._wanted(tree), len(str(self.folder)) + 1
+        wanted, start, copies = self._wanted(tree), len(str(self.folder)) + 1, _Copies(tree.folder, self.folder)
         found = {path[start:]: stamp for path, stamp in stamps_beneath(self.folder).items()}
-        current = {
-            name for name in found.keys() & wanted.keys() if self._is_copy(tree, name, wanted[name], found[name])
-        }
-        remove((f"{self.folder}/{name}" for name in found.keys() - current - {*self._written}), self.folder)
+        current = {name for name in found.keys() & wanted.keys() if copies.agree(name, wanted[name], found[name])}
+        stale = (name for name in found.keys() - current if name.partition("/")[0] not in self._others)
+        remove((f"{self.folder}/{name}" for name in stale), self.folder)
         for name, stamp in wanted.items():
             if name not in current:
-                _copy(tree.folder, self.folder, name, stamp, stamp.changed)
+                _copy(tree.folder, self.folder, name, stamp)
+                found[name] = stamp_of(f"{self.folder}/{name}") or stamp
+        copies.record({name: (stamp, found[name]) for name, stamp in wanted.items()})
         origin = {"root": tree.root, "tree": str(tree.folder), "config": tree.config}
         contents = {ORIGIN: json.dumps(origin | {"ndk": "CROSSRIG_NDK" in os.environ}).encode(), ".gitignore": b"*\n"}
         for name in self._written:
@@ -64,14 +64,11 @@ class Outputs:
 
     def are_those_of(self, tree: BuildTree) -> bool:
         """Whether they are what the tree's last build made. They may have come back from the cache since."""
-        wanted, found = self._wanted(tree), self.products()
+        wanted, found, copies = self._wanted(tree), self.products(), _Copies(tree.folder, self.folder)
         return (
             self.origin["tree"] == str(tree.folder)
             and wanted.keys() == found.keys()
-            and all(
-                self._is_copy(tree, name, stamp, found[name]) or self._is_equal(tree, name, stamp, found[name])
-                for name, stamp in wanted.items()
-            )
+            and all(copies.agree(name, stamp, found[name]) for name, stamp in wanted.items())
         )
 
     def repair(self, tree: BuildTree) -> None:
@@ -82,33 +79,41 @@ class Outputs:
         altered = {name: stamp for name, stamp in altered.items() if not stat.S_ISLNK(stamp.mode)}
         for name, stamp in altered.items():
             remove([path := f"{tree.folder}/{name}"], tree.folder)
-            _copy(self.folder, tree.folder, name, stamp, stamp.modified)
+            _copy(self.folder, tree.folder, name, stamp)
+            os.utime(path, ns=(stamp.modified, stamp.modified))
             files[path] = stamp_of(path) or stamp
         if altered:
             tree.save()
 
     def _wanted(self, tree: BuildTree) -> Stamps:
-        return {
-            name: stamp for name, stamp in _products(tree.folder, tree.state.files).items() if name not in self._written
-        }
+        found = _products(tree.folder, tree.state.files)
+        return {name: stamp for name, stamp in found.items() if name.partition("/")[0] not in self._others}
 
-    def _is_copy(self, tree: BuildTree, name: str, original: Stamp, copy: Stamp) -> bool:
+
+class _Copies:
+    """The stamps with which each file and its copy were last known to agree, so that they need not be read."""
+
+    def __init__(self, tree: Path, outputs: Path) -> None:
+        self._tree, self._outputs, self._file = tree, outputs, tree.with_name("copies.pickle")
+        try:
+            self._known: dict[str, tuple[Stamp, Stamp]] = dict(pickle.loads(self._file.read_bytes()))
+        except Exception:  # A damaged pickle can raise anything.
+            self._known = {}
+
+    def agree(self, name: str, original: Stamp, copy: Stamp) -> bool:
         if stat.S_IFMT(original.mode) != stat.S_IFMT(copy.mode) or stat.S_ISDIR(copy.mode):
             return stat.S_ISDIR(original.mode) and stat.S_ISDIR(copy.mode)
         if stat.S_ISLNK(copy.mode):
-            return os.readlink(self.folder / name) == moved_link(tree.folder, self.folder, name)
-        if original.changed % 1_000_000_000 == 0:  # A clock of whole seconds may give two versions one time.
-            return self._is_equal(tree, name, original, copy)
-        return (original.mode, original.size, original.changed) == (copy.mode, copy.size, copy.modified)
+            return os.readlink(self._outputs / name) == moved_link(self._tree, self._outputs, name)
+        # A clock of whole seconds may give two versions one stamp.
+        if self._known.get(name) == (original, copy) and original.changed % 1_000_000_000:
+            return True
+        # A file from the cache has the umask's permissions, but is never less private than it was.
+        same_mode = not (original.mode ^ copy.mode) & stat.S_IRWXU and not copy.mode & ~original.mode & stat.S_IROTH
+        return same_mode and have_same_content(self._tree / name, self._outputs / name)
 
-    def _is_equal(self, tree: BuildTree, name: str, original: Stamp, copy: Stamp) -> bool:
-        """The cache keeps no more of a mode than whether a file is executable."""
-        return (
-            stat.S_ISREG(original.mode)
-            and stat.S_ISREG(copy.mode)
-            and not (original.mode ^ copy.mode) & stat.S_IXUSR
-            and filecmp.cmp(tree.folder / name, self.folder / name, shallow=False)
-        )
+    def record(self, stamps: dict[str, tuple[Stamp, Stamp]]) -> None:
+        self._file.write_bytes(pickle.dumps(stamps))
 
 
 def moved_link(source: Path, destination: Path, name: str) -> str:
@@ -135,7 +140,7 @@ def _products(top: Path, files: Stamps) -> Stamps:
     return found
 
 
-def _copy(source: Path, destination: Path, name: str, stamp: Stamp, date: int) -> None:
+def _copy(source: Path, destination: Path, name: str, stamp: Stamp) -> None:
     copy = destination / name
     if stat.S_ISDIR(stamp.mode):
         copy.mkdir()
@@ -144,4 +149,3 @@ def _copy(source: Path, destination: Path, name: str, stamp: Stamp, date: int) -
     else:
         shutil.copyfile(source / name, copy)
         copy.chmod(stat.S_IMODE(stamp.mode))
-        os.utime(copy, ns=(date, date))

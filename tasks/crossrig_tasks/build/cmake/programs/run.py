@@ -20,6 +20,7 @@ from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
 from crossrig_tasks.build.cmake.programs.target_setup import with_target_arguments
 from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.unchanged_files import keeping_unchanged_files
 
 if TYPE_CHECKING:
     from crossrig_tasks.build.cmake.programs.building import Build
@@ -60,7 +61,8 @@ class _Project:
             if self._prefix:
                 from crossrig_tasks.build.cmake.programs.install import install
 
-                install(tree.folder, tree.config_arguments, self._prefix)
+                with keeping_unchanged_files(self._prefix):
+                    install(tree.folder, tree.config_arguments, self._prefix)
             if tree.state.git_queries and not self._arguments.git_is_keyed:
                 print(stamp_warning(tree.state.git_queries))
             build.warnings.show()
