@@ -101,7 +101,7 @@ int main(void) { included(); probes(); embeds(); flagged(); generated(); SAY(lin
 HEADERS = ("header", "executed", "scripted", "posted", "assembled", "copied")
 NUMBERS = (*HEADERS, "source", "read", "data", "flags", "option", "default", "tool")
 SWITCHES = ("local", "computed", "written", "hidden", "tried", "globbed", "linked", "target")
-MISHAPS = ("unrelated", "compile error", "configure error", "overwritten output")
+MISHAPS = ("unrelated", "compile error", "configure error", "overwritten output", "built by hand")
 EDITS = (*NUMBERS, *SWITCHES, *MISHAPS)
 
 
@@ -144,6 +144,8 @@ class Model:
         """Make these edits, build, and hold the outputs to the model. Each step is new to the cache."""
         self._steps += 1
         more = {}
+        if "built by hand" in edits:
+            self._build_by_hand(self.chance.choice(["source", "header", "tool", "posted", "flags"]))
         for edit in edits:
             if edit in self._values:
                 self._values[edit] = self._steps if edit in NUMBERS else 1 - self._values[edit]
@@ -170,6 +172,12 @@ class Model:
         for words in (["-G", self._generator, "-S", self._rig.root / "p", "-B", tree], ["--build", tree]):
             subprocess.run(["cmake", *words], check=True, capture_output=True, env=self._rig.variables)
         assert behaviour_of(tree) == behaviour_of(self._outputs)
+
+    def _build_by_hand(self, edit):
+        """In crossrig's tree, with an edit that is then taken back."""
+        self._write(self._written | files_of(self._values | {edit: -self._steps}))
+        tree = self._rig.root / ".crossrig/build/p/c.host/build"
+        subprocess.run(["cmake", "--build", tree], check=True, capture_output=True, env=self._rig.variables)
 
     def _build(self):
         return self._rig.read(self._rig("run", "//p:c").tasks["//p:c"]["log"])
