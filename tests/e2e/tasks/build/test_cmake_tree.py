@@ -158,6 +158,24 @@ def test_an_edit_of_a_library_does_not_compile_its_dependent_again(rig):
     assert (compiled(run(rig, "//q:c")), by_hand(rig, "./user", folder="q/crossrig-out/c")) == (["value"], "2")
 
 
+def test_a_build_does_not_see_its_last_outputs_and_may_write_among_them(rig):
+    lines = """
+file(GLOB_RECURSE headers *.h)
+list(LENGTH headers count)
+target_compile_definitions(value PRIVATE COUNT=${count})
+"""
+    rig.write({"p/CMakeLists.txt": LISTS + lines})
+    set_value(rig, "COUNT")
+    run(rig, "//p:c")
+    rig.write({"p/notes": ""})
+    run(rig, "//p:c")
+    assert built(rig) == "1"
+    lines += f"set_property(TARGET main PROPERTY RUNTIME_OUTPUT_DIRECTORY {rig.root / OUTPUTS}/bin)"
+    rig.write({"p/CMakeLists.txt": LISTS + lines})
+    assert run(rig, "//...").count("cmake --build") == 1
+    assert (by_hand(rig, "bin/main", folder=OUTPUTS), (rig.root / OUTPUTS / "main").exists()) == ("1", False)
+
+
 def test_shards_that_run_at_one_time_do_not_write_in_one_folder(rig):
     meets = "mkdir mine && touch <outside>/$0 && until [ -e <outside>/$1 ]; do sleep 0.05; done"
     tests = (f'add_test(NAME {a} COMMAND sh -c "{meets}" {a} {b})\n' for a, b in ("ab", "ba"))

@@ -43,7 +43,7 @@ class Build:
             tree.state = TreeState(settings)
         self.warnings = BuildWarnings(tree.folder)
 
-    def run(self, arguments: Sequence[str], inputs: Sequence[str]) -> int:
+    def run(self, arguments: Sequence[str], inputs: Sequence[str], *, for_tests: bool = False) -> int:
         """Returns the build tool's exit status."""
         tree, state, downloads = self._tree, self._tree.state, None
         changes = find_changes(tree, inputs)
@@ -51,6 +51,7 @@ class Build:
         remove(changes.stale, tree.folder)
         # Other targets' products would stay among the outputs.
         is_edit = changes.is_edit and state.build_arguments == list(arguments)
+        is_edit &= for_tests or not state.changed_for_tests
         state.inputs, state.build_arguments = changes.inputs, list(arguments)
         if not is_edit:
             from crossrig_tasks.build.cmake.programs.configuring import configure
@@ -65,6 +66,7 @@ class Build:
         if state.kept and (status := self._generate(command, state.kept)):
             return status
         status, files = self._run_build_tool([*command, *arguments], changes.objects)
+        state.changed_for_tests = for_tests and (state.changed_for_tests or files != state.files)
         self._record(files, is_edit=is_edit)
         if downloads:
             downloads.collect()

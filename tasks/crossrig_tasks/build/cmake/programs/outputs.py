@@ -10,12 +10,21 @@ import os
 import pickle
 import shutil
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.exported_commands import exported_commands
-from crossrig_tasks.build.cmake.programs.tree_files import Stamp, Stamps, remove, stamp_of, stamps_beneath
+from crossrig_tasks.build.cmake.programs.tree_files import (
+    Stamp,
+    Stamps,
+    remove,
+    remove_folder,
+    stamp_of,
+    stamps_beneath,
+)
 from crossrig_tasks.program_api.compile_commands import COMMANDS, ORIGIN
 from crossrig_tasks.program_api.unchanged_files import have_same_content
 
@@ -29,6 +38,7 @@ class Outputs:
         self.folder = Path(os.path.abspath(folder))
         self._written = [ORIGIN, COMMANDS, *([".gitignore"] if folder.parts[0] == "crossrig-out" else [])]
         self._others = {*self._written, *([INSTALL] if installed else [])}
+        self._written_by_build = False
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -41,6 +51,26 @@ class Outputs:
         found = _products(self.folder, stamps_beneath(self.folder))
         return {name: stamp for name, stamp in found.items() if name.partition("/")[0] not in self._others}
 
+    @contextmanager
+    def hidden(self, tree: BuildTree) -> Iterator[None]:
+        """Out of the build's sight, since a recursive glob would take the last build's products for sources."""
+        aside = tree.folder.with_name("outputs")
+        if self.folder.exists():
+            remove_folder(aside)
+            try:
+                self.folder.rename(aside)
+            except OSError:  # They are on another file system.
+                remove_folder(self.folder)
+        try:
+            yield
+        finally:
+            # A project may build straight into the folder that its task names as outputs.
+            self._written_by_build = self.folder.exists()
+            if aside.exists() and not self._written_by_build:
+                self.folder.parent.mkdir(parents=True, exist_ok=True)
+                aside.rename(self.folder)
+            remove_folder(aside)
+
     def update(self, tree: BuildTree) -> None:
         """Make them those of the tree's last build. What is up to date is not touched, and so not hashed again."""
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -48,7 +78,7 @@ class Outputs:
         found = {path[start:]: stamp for path, stamp in stamps_beneath(self.folder).items()}
         current = {name for name in found.keys() & wanted.keys() if copies.agree(name, wanted[name], found[name])}
         stale = (name for name in found.keys() - current if name.partition("/")[0] not in self._others)
-        remove((f"{self.folder}/{name}" for name in stale), self.folder)
+        remove((f"{self.folder}/{name}" for name in stale if name in wanted or not self._written_by_build), self.folder)
         for name, stamp in wanted.items():
             if name not in current:
                 _copy(tree.folder, self.folder, name, stamp)

@@ -53,7 +53,8 @@ class _Project:
                 tree.discard()
                 os.environ["CCACHE_RECACHE"] = "1"
             build = self._start_build(tree)
-            status = build.run([*self._arguments.build, *passed], self._inputs())
+            with self._outputs.hidden(tree):
+                status = build.run([*self._arguments.build, *passed], self._inputs())
             if tree.state.settled:  # After a compiler's error too, when an editor needs the commands most.
                 self._outputs.update(tree)
             if status:
@@ -83,7 +84,7 @@ class _Project:
         return Build(tree, self._configure, self._build_preset.environment)
 
     def _build_for_tests(self, tree: BuildTree) -> int:
-        return self._start_build(tree).run(self._arguments.build, self._inputs())
+        return self._start_build(tree).run(self._arguments.build, self._inputs(), for_tests=True)
 
     def _inputs(self) -> list[str]:
         """The build's, by absolute path. Its test is also given its outputs."""

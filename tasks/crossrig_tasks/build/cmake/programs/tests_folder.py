@@ -17,6 +17,7 @@ from crossrig_tasks.build.cmake.programs.embedded_paths import holds_path
 from crossrig_tasks.build.cmake.programs.outputs import Outputs, moved_link
 from crossrig_tasks.build.cmake.programs.tree_files import remove, remove_folder, stamps_of_inputs
 from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
+from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.transport.route import given_route
 
 _RELOCATED = (".cmake", ".tcl")
@@ -46,12 +47,12 @@ def tests_folder(
             reason: str | None = "What the NDK has built needs Android itself"
         elif in_tree:
             remove(state.strays(files), folder)
-            reason = None if _has_nothing_to_build(tree, inputs) else _beyond_outputs(list_tests(folder), inputs)
+            reason = None if _has_nothing_to_build(tree, inputs) else _beyond_outputs(list_tests(folder))
         else:
             folder = folder.with_name("tests") / re.sub(r"[^\w.-]", "-", os.environ["TEST_TARGET"].rpartition(":")[2])
             # No path of this machine means anything on another, so building again would not help.
             reason = _lay_out(outputs, folder, None if route.remote else _missing_place(outputs, is_current))
-            reason = reason or _beyond_outputs(list_tests(folder), inputs)
+            reason = reason or _beyond_outputs(list_tests(folder))
         if reason:
             lock.hold_alone()
             print(f"{reason}, so the tests are built here.")
@@ -121,9 +122,9 @@ def _lay_out(outputs: Outputs, folder: Path, missing: str | None) -> str | None:
     return None
 
 
-def _beyond_outputs(tests: Iterable[ListedTest], inputs: Sequence[str]) -> str | None:
+def _beyond_outputs(tests: Iterable[ListedTest]) -> str | None:
     """Why these tests need more than the outputs hold."""
-    root, sources = os.environ["CROSSRIG_ROOT"] + "/", set(inputs)
+    root, inputs = os.environ["CROSSRIG_ROOT"] + "/", set(input_paths())
     for name, command, disabled in tests:
         if disabled:
             continue
@@ -134,6 +135,6 @@ def _beyond_outputs(tests: Iterable[ListedTest], inputs: Sequence[str]) -> str |
             return "A test builds or installs"
         program = command[0]
         # The tree and the launcher are in crossrig's own folder.
-        if program.startswith(root) and not program.startswith(f"{root}.crossrig/") and program not in sources:
-            return f"{program.removeprefix(root)} is built outside the tree"
+        if (path := program.removeprefix(root)) != program and not path.startswith(".crossrig/") and path not in inputs:
+            return f"{path} is built outside the tree"
     return None

@@ -21,6 +21,8 @@ class TreeState:
         """The tree's own, when the build tool last ended."""
         self.settled = False
         """False while the tree is being changed, and so after a kill."""
+        self.changed_for_tests = False
+        """A test builds with the outputs in place, where a glob may have found them."""
         self.generator = ""
         self.make_program = ""
         self.default_config: str | None = None
