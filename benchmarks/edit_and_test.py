@@ -2,8 +2,8 @@
 
 ./bootstrap python benchmarks/edit_and_test.py [NAME ...] [--keep FOLDER] [--builds 1] [--edits 9]
 
-It needs Debian with cmake, dpkg-dev, gcc and ninja-build. On two idle cores, a pair of first builds takes about two
-minutes, and the edits take one. With --keep, the download is used again, and --builds 0 uses the last builds too.
+It needs Debian with cmake, dpkg-dev, gcc, ninja-build, perl and zlib1g-dev. On two cores, libzip takes about three
+minutes and libarchive about five. With --keep, the downloads are used again, and with --builds 0 so are the builds.
 """
 
 import argparse
@@ -36,7 +36,6 @@ PROJECTS = {
         ["libarchive/archive_string.c", "tar/bsdtar.c"],
         {"ENABLE_WERROR": "OFF"},
     ),
-    "mbedtls": Project("base64-suite", ["library/base64.c", "programs/hash/hello.c"], {}),
 }
 
 
