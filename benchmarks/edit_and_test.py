@@ -2,8 +2,8 @@
 
 ./bootstrap python benchmarks/edit_and_test.py [NAME ...] [--keep FOLDER] [--builds 1] [--edits 9]
 
-It needs Debian with cmake, dpkg-dev, gcc, ninja-build, perl and zlib1g-dev. On two cores, libzip takes about three
-minutes and libarchive about five. With --keep, the downloads are used again, and with --builds 0 so are the builds.
+It needs Debian with cmake, dpkg-dev, gcc, ninja-build, perl and zlib1g-dev. On two cores, libzip takes about a
+minute and libarchive about five. With --keep, the downloads are used again, and with --builds 0 so are the builds.
 """
 
 import argparse
@@ -30,7 +30,7 @@ class Project(NamedTuple):
 
 
 PROJECTS = {
-    "libzip": Project("count_entries.test", ["lib/zip_get_num_entries.c", "src/ziptool.c"], {}),
+    "libzip": Project("open_ok.test", ["lib/zip_get_num_entries.c", "src/ziptool.c"], {}),
     "libarchive": Project(
         "libarchive_test_archive_string",
         ["libarchive/archive_string.c", "tar/bsdtar.c"],
