@@ -9,7 +9,7 @@ from crossrig.files.atomic import write_atomically
 from crossrig.model.events import Counts
 
 MAX_BYTES = 50_000_000
-NOT_XML = re.compile("\x1b\\[[0-9;]*m|[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+NOT_XML = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ROOTS = ("testsuites", "testsuite")
 _DECLARATION = re.compile(r"<\?xml [^<>]*\?>(?=\s*<(?:testsuite|!--))")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import sys
 from collections.abc import Iterable
@@ -30,6 +29,8 @@ def no_such_test(name: str, names: Iterable[str]) -> NoReturn:
 
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence to add to the error for an unknown name."""
+    import difflib
+
     known = list(dict.fromkeys(names))
     containing = sorted((one for one in known if name.lower() in one.lower()), key=len)
     close = [*dict.fromkeys([*containing, *difflib.get_close_matches(name, known, 3, 0.5)])][:3]

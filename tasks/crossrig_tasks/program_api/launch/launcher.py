@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import platform
 import shlex
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -64,6 +62,8 @@ def launching(
     if not route.command and not wrapped and not _libraries():
         yield Launcher({})
         return
+    import tempfile
+
     folder = Path(tempfile.mkdtemp(prefix="launch-"))
     with ExitStack() as servers:
         command = _command(route, folder, folders, without, servers, wrapped=wrapped)
@@ -137,6 +137,6 @@ def _preloading(folder: Path) -> dict[str, str]:
     if {" ", ":"} & set(str(library)) or not build_interposer(library):
         print(f'A script here must start built programs with {NAME}: that is automatic only on Linux, with "cc".')
         return {}
-    if os.environ.get("CROSSRIG_ARCH", platform.machine()) == platform.machine():
+    if os.environ.get("CROSSRIG_ARCH", os.uname().machine) == os.uname().machine:
         (folder / "root").symlink_to(os.environ["CROSSRIG_ROOT"])
     return {"LD_PRELOAD": ":".join(filter(None, [os.environ.get("LD_PRELOAD"), str(library)]))}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossrig_tasks.program_api.elf import is_elf
-from crossrig_tasks.program_api.launch.launcher import NAME, launching
+from crossrig_tasks.program_api.launch.launcher import NAME, is_wrapped, launching
 from crossrig_tasks.program_api.subprocesses import accept_shard, call, without_test_protocol
 from crossrig_tasks.program_api.test_choice import chosen_test, no_such_test
 from crossrig_tasks.program_api.transport.route import given_route
@@ -47,22 +47,31 @@ def list_tests(folder: Path, options: Sequence[str], environment: dict[str, str]
 
 def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
     """`outputs` are the build's, which `folder` also holds."""
-    index, shards = accept_shard()
-    options = [*_target_labels(folder, options, environment, outputs), *options]
-    if (name := chosen_test()) or shards > 1 or given_route().remote:
+    (index, shards), name, report = accept_shard(), chosen_test(), Path(os.environ["XML_OUTPUT_FILE"])
+    options, is_remote = [*_target_labels(folder, options, environment, outputs), *options], given_route().remote
+    if name and not (is_wrapped() or is_remote) and _is_declared(name, folder):  # Listing takes longer than most tests.
+        _run(folder, [*options, "-R", _exactly([name]), "--no-tests=ignore"], environment, outputs)
+        if report.exists() and b"<testcase" in report.read_bytes():
+            return
+    if name or shards > 1 or is_remote:
         with launching(folder, without=outputs, wrapped=False) as lister:  # Discovery may run the programs.
             tests = list_tests(folder, options, environment | lister.variables)
             if name and tests:
                 chosen, filtering = _choose(name, tests, lister.command)
                 options, environment = [*options, "-R", _exactly(chosen)], environment | filtering
-        if given_route().remote:
+        if is_remote:
             _name_scripts(tests)
         if shards > 1 and 0 < len(tests) <= index:
             print(f"There are only {len(tests)} tests, so this shard has none.")
-            Path(os.environ["XML_OUTPUT_FILE"]).write_text("<testsuite/>")
+            report.write_text("<testsuite/>")
             return
-    command = ["ctest", "--test-dir", str(folder), *options, *(["-I", f"{index + 1},,{shards}"] if shards > 1 else [])]
-    command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure", "--no-tests=error"]
+    sharding = ["-I", f"{index + 1},,{shards}"] if shards > 1 else []
+    _run(folder, [*options, *sharding, "--no-tests=error"], environment, outputs)
+
+
+def _run(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
+    command = ["ctest", "--test-dir", str(folder), *options]
+    command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure"]
     command += ["--verbose"] if "CROSSRIG_UNDER" in os.environ else []  # What the wrapper prints is the point.
     with launching(folder, without=outputs) as launcher:
         variables = without_test_protocol() | environment | launcher.variables
@@ -87,6 +96,17 @@ def _target_labels(folder: Path, options: Sequence[str], environment: dict[str, 
     if 0 < len(labelled) < len(every):
         print(f"{len(every) - len(labelled)} of {len(every)} tests are left out, as no label of theirs is {labels}.")
     return ["-L", labels] if labelled else []
+
+
+def _is_declared(name: str, folder: Path) -> bool:
+    """Only a hint that CTest has this test: its labels, for one, may leave it out."""
+    declaration = re.compile(rb'add_test\(\s*(?:\[=*\[|")?%s[]"\s]' % re.escape(os.fsencode(name)))
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [one for one in folders if one != "CMakeFiles" and not one.endswith(("-src", "-subbuild"))]
+        scripts = (Path(parent, one) for one in names if one.endswith(("Testfile.cmake", "_tests.cmake")))
+        if any(declaration.search(script.read_bytes()) for script in scripts):
+            return True
+    return False
 
 
 def _choose(name: str, tests: Sequence[ListedTest], launcher: Sequence[str]) -> tuple[list[str], dict[str, str]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shlex
 import shutil
@@ -77,6 +76,8 @@ def _quoted(text: str) -> str:
 
 def _saved(script: str) -> Path:
     """CMake remembers its path and its date."""
+    import hashlib
+
     content = os.fsencode(script)
     path = Path(
         os.environ["CROSSRIG_ROOT"], ".crossrig/toolchains", f"{hashlib.sha256(content).hexdigest()[:16]}.cmake"
