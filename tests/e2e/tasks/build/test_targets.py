@@ -173,3 +173,39 @@ def test_deps_are_enough_for_find_package_pkg_config_and_the_loader(cross, need)
     cross.write({"base/base.c": "int base(void) { return 0; }"})
     failed = cross("run", "//...", "--keep-going", status=1).having("failed")
     assert failed == {f"//app:{name}@{target}" for name in ("build-test", "plain") for target in ("x86", "arm64")}
+
+
+def test_a_plain_build_passes_on_the_libraries_that_it_links_even_through_a_group(rig, need):
+    need("cmake", "cc")
+    rig.write(
+        library("base", "int base(void) { return 0; }")
+        | {
+            "main.c": "#include <base.h>\nint main(void) { return base(); }",
+            "tasks.yaml": """
+                tasks:
+                  libraries: {deps: ["//base:build@x86"]}
+                  build: {deps: [":libraries"], inputs: [main.c], run: cc main.c -lbase -o app, outputs: [app]}
+                  test: {kind: test, deps: [":build"], inputs: [], run: ./app}
+            """,
+        }
+    )
+    rig("run", ":test")
+    rig.write({"base/base.c": "int base(void) { return 3; }"})  # The program itself stays the same.
+    assert rig("run", ":test", status=1).tasks["//:test"]["exit_code"] == 3
+
+
+def test_what_is_installed_for_this_machine_gives_a_cross_build_only_its_tools(rig, need):
+    need("cmake")
+    rig.write(
+        {
+            "tool/CMakeLists.txt": """
+                cmake_minimum_required(VERSION 3.21)
+                project(t NONE)
+                install(PROGRAMS gen TYPE BIN)
+            """,
+            "tool/gen": '#!/bin/sh\necho "prefixes: [$CMAKE_PREFIX_PATH]"',
+            "tool/tasks.yaml": "tasks: {build: {uses: cmake, targets: [x86], install: true}}",
+            "tasks.yaml": "tasks: {t: {targets: [arm64], deps: ['//tool:build@x86'], run: gen}}",
+        }
+    )
+    assert "prefixes: []" in rig("run", ":t").stdout
