@@ -21,7 +21,9 @@ _UNAMES = {"aarch64": "aarch64 | arm64"}
 def with_compilers(task: Task, context: PlanContext) -> Task:
     target = device_target(context, task.target)
     own, declared = plugin_options(context, task), declared_options(context, task)
-    if not (target or [*_settings(own), *_settings(declared)] or own.toolchain_file or declared.toolchain_file):
+    if not (
+        target or any([*_settings(one)] or one.toolchain_file or one.environment_script for one in (own, declared))
+    ):
         return task
     if target and (own.triple or own.toolchain_file) and not own.emulator:
         own = msgspec.structs.replace(own, emulator=_emulator(target, task, context))
@@ -71,7 +73,8 @@ def _target_lines(own: TargetOptions, cross: TargetOptions, target: DeviceTarget
 def _workspace_lines(declared: TargetOptions, toolchain_file: str) -> list[str]:
     lines = list(_settings(declared))
     if declared.environment_script:
-        lines.append(f". {_in_workspace(declared.environment_script)}")
+        # In a function, since the task's command is in "$@", which an SDK's script may parse or replace.
+        lines.append(f"crossrig_source() {{ . {_in_workspace(declared.environment_script)}; }}; crossrig_source")
     if _is_relative(toolchain_file):
         lines.append(f"export CROSSRIG_TOOLCHAIN_FILE={_in_workspace(toolchain_file)}")
     return lines

@@ -50,7 +50,8 @@ crossrig_launcher() {
     case $1 in qemu-*) set -- "$1" qemu-user ;; *) set -- "$1" "" ;; esac
     printf 'command -v %s >/dev/null || {\n%s\n}\n' "$(crossrig_quote "$1")" "$(crossrig_refusal "$@")"
   fi
-  [ "${QEMU_LD_PREFIX-}" ] && echo "export QEMU_LD_PREFIX=$(crossrig_quote "$QEMU_LD_PREFIX")"
+  # Tasks share this file, so it holds none of one task's own variables.
+  [ "${CROSSRIG_TRIPLE-}" ] && echo '[ "${QEMU_LD_PREFIX-}" ] ||' "export QEMU_LD_PREFIX=$(crossrig_quote "$CROSSRIG_SYSROOT")"
   printf 'export CROSSRIG_LAUNCHED=1\nexec %s "$@"\n' "${CROSSRIG_EMULATOR-}"
 }
 

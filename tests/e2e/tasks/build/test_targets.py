@@ -209,3 +209,24 @@ def test_what_is_installed_for_this_machine_gives_a_cross_build_only_its_tools(r
         }
     )
     assert "prefixes: []" in rig("run", ":t").stdout
+
+
+def test_an_environment_script_alone_is_sourced_and_does_not_get_the_command_as_its_arguments(rig):
+    rig.write(
+        {
+            "registry.yaml": "version: 1\ntarget_options: {host: {environment_script: sdk.sh}}",
+            "sdk.sh": 'export SDK="given $#"\nset -- true',
+            "tasks.yaml": "tasks: {t: {run: echo sdk $SDK}}",
+        }
+    )
+    assert "sdk given 0" in rig("run", ":t").stdout
+
+
+def test_one_tasks_library_folder_for_qemu_does_not_reach_another(cross):
+    tasks = """
+        tasks:
+          first: {targets: [arm64], env: {QEMU_LD_PREFIX: /nowhere}, run: "true"}
+          second: {targets: [arm64], deps: [":first"], run: $CC hello.c -o $TMPDIR/a && crossrig-launch $TMPDIR/a b}
+    """
+    cross.write({"tasks.yaml": tasks, "hello.c": HELLO})
+    assert "hello b" in cross("run", ":second").stdout
