@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossrig_tasks.program_api.elf import is_elf
+from crossrig_tasks.program_api.elf import elf_architecture, is_elf
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.launch.launcher import emulator_of, is_debugging, is_wrapped, launching
 from crossrig_tasks.program_api.stopwatch import ON_A_DEVICE, report, time_command
@@ -45,13 +45,19 @@ def _run_there(connection: Connection, arguments: argparse.Namespace, text: str 
     return status
 
 
+def _is_this_machines(program: str) -> bool:
+    """As /bin/sh is."""
+    outside = not Path(program).resolve().is_relative_to(Path(os.environ["CROSSRIG_ROOT"]).resolve())
+    return outside and elf_architecture(program) == elf_architecture(sys.executable)
+
+
 def _run_here(emulator: Sequence[str], text: str | None, argv: list[str]) -> int:
     """A program is given to the launcher. A script runs on this machine, and the built programs that it starts are."""
     if not emulator and not is_wrapped():
         become(_prefixed((), text, argv))
     first = (text.split() if text else argv)[0].strip("'\"")
     simple = not (text and re.search(r"[;&|(`\n]|^\w+=", text))
-    direct = "/" in first and is_elf(first)
+    direct = "/" in first and is_elf(first) and not _is_this_machines(first)
     if emulator:
         direct |= not os.path.basename(emulator[0]).startswith("qemu-")  # Another may take a script or a module.
     elif simple:
@@ -76,7 +82,7 @@ def main() -> None:
     parser.add_argument("--shell", help="a command as text, which the other arguments are added to")
     end = sys.argv.index("--")
     arguments, argv = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
-    text = arguments.shell and f"{arguments.shell.strip()} {shlex.join(argv)}"
+    text = arguments.shell and " ".join([arguments.shell.strip(), *map(shlex.quote, argv)])
     with connect_to_device() as connection:
         if connection.route.remote:
             sys.exit(_run_there(connection, arguments, text, argv))

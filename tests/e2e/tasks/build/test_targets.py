@@ -1,5 +1,6 @@
 """A target is a toolchain: plain commands and CMake get its compilers, and a way to run what they build."""
 
+import json
 import platform
 import subprocess
 from pathlib import Path
@@ -230,3 +231,9 @@ def test_one_tasks_library_folder_for_qemu_does_not_reach_another(cross):
     """
     cross.write({"tasks.yaml": tasks, "hello.c": HELLO})
     assert "hello b" in cross("run", ":second").stdout
+
+
+@pytest.mark.parametrize("command", ["/bin/sh -c 'out/arm64/hello there'", "sh <<END\nout/arm64/hello there\nEND\n"])
+def test_an_emulated_tests_script_may_name_its_shell_by_path_or_end_in_a_here_document(cross, command):
+    cross.write({"tasks.yaml": PLAIN.replace('"sh check.sh {target}"', json.dumps(command)), "hello.c": HELLO})
+    assert "| hello there" in cross("run", ":script@arm64").stdout
