@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from crossrig.files.digests import hash_text
+from crossrig.model.events import Counts
 from crossrig.model.task import Task
+from crossrig.model.task_options import TEST
 
 
 def skip_paths(task: Task) -> dict[str, str]:
@@ -18,3 +20,8 @@ def take_skip_reason(root: Path, task: Task) -> str | None:
             path.unlink()
             return " ".join(reason.split())
     return None
+
+
+def missing_test(task: Task, counts: Counts | None) -> str | None:
+    """A report with no cases means that `--test` named none of this task's. Another of the selected may have it."""
+    return f'has no test "{task.env[TEST]}".' if TEST in task.env and counts == Counts() else None

@@ -15,15 +15,27 @@ def with_options(workspace: Workspace, selection: Selection, options: TaskOption
     if not options.variables:
         return selection
     planned = workspace.plan.tasks
-    chosen = _fixers(selection) if options.fix else _tests(workspace, selection)
-    tasks = closure(planned, chosen)
-    for label in chosen:
-        task = planned[label] if planned[label].accepts else workspace.plugins.accepting_options(planned[label])
+    labels = _fixers(selection) if options.fix else _tests(workspace, selection)
+    chosen = {label: _accepting(workspace, planned[label], options) for label in sorted(labels)}
+    if options.test and not (chosen := {label: task for label, task in chosen.items() if _can_choose(task)}):
+        raise UsageError(f"{min(labels)} cannot run one test alone, so it does not take --test.")
+    for label, task in chosen.items():
         if (options.under or options.debug) and "under" not in task.accepts:
             flag = "--debug" if options.debug else "--under"
             raise UsageError(f'{label} uses "{task.uses}", which does not take {flag}.')
-        tasks[label] = _given(task, options)
-    return Selection(frozenset(chosen), tasks)
+    given = {label: _given(task, options) for label, task in chosen.items()}
+    return Selection(frozenset(chosen), closure(planned, chosen) | given)
+
+
+def _accepting(workspace: Workspace, task: Task, options: TaskOptions) -> Task:
+    """A plain command reads `--test` from its variables, so for that its image needs no Python to wrap it."""
+    as_it_is = task.accepts or not (task.uses or options.under or options.debug)
+    return task if as_it_is else workspace.plugins.accepting_options(task)
+
+
+def _can_choose(task: Task) -> bool:
+    """Any other would run whole, and its pass would be taken for that of the named test."""
+    return "test" in task.accepts if task.uses else task.origin.declares_task
 
 
 def _given(task: Task, options: TaskOptions) -> Task:
@@ -64,5 +76,6 @@ def _first_shards(labels: set[str]) -> set[str]:
     firsts: dict[object, str] = {}
     for label in sorted(labels):
         parts = parse_label(label)
-        firsts.setdefault((parts._replace(variant=None), frozenset(parts.values)), label)
+        values = tuple(value for value in (parts.variant or "").split(",") if value in parts.values)
+        firsts.setdefault((parts._replace(variant=None), values), label)
     return set(firsts.values())

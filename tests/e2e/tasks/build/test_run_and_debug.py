@@ -148,3 +148,31 @@ def test_a_variable_that_a_build_ignores_gets_a_notice(rig):
     for _ in range(2):
         assert "CXXFLAGS is set, but not passed to //:t@x86" in rig("run", ":t", variables=flags).stdout
     assert "CXXFLAGS" not in rig("run", ":u", variables=flags).stdout
+
+
+def test_a_chosen_test_runs_for_each_matrix_instance_and_in_one_shard(rig):
+    task = "{kind: test, shards: 2, matrix: {x: [a, b], y: [a, b]}, run: 'test $TESTBRIDGE_TEST_ONLY = one'}"
+    rig.write({"tasks.yaml": f"tasks: {{t: {task}}}"})
+    ran = rig("run", ":t", "--test", "one").having("ran")
+    assert ran == {f"//:t+{x},{y},1-of-2" for x in "ab" for y in "ab"}
+
+
+def test_a_task_that_lacks_the_chosen_test_or_cannot_choose_neither_passes_nor_fails_for_it(rig):
+    rig.write(
+        {
+            "tasks.yaml": """
+                tasks:
+                  one: {kind: test, run: sh runner.sh one}
+                  two: {kind: test, run: sh runner.sh two}
+                  whole: {uses: nox, session: s}
+            """,
+            "noxfile.py": "",
+            "runner.sh": """
+                [ "$1" = "$TESTBRIDGE_TEST_ONLY" ] && cases="<testcase name='$1'/>"
+                echo "<testsuite>$cases</testsuite>" >"$XML_OUTPUT_FILE"
+            """,
+        }
+    )
+    assert rig("run", "//...", "--test", "two").statuses == {"//:one": "skipped", "//:two": "ran"}
+    assert 'No test "three" has run' in rig("run", "//...", "--test", "three", status=1).stderr
+    assert "does not take --test" in rig("run", ":whole", "--test", "one", status=2).stderr
