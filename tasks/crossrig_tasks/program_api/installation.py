@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 _OWN_FOLDER = {".pc": "${pcfiledir}", ".cmake": "${CMAKE_CURRENT_LIST_DIR}"}
@@ -42,18 +43,23 @@ def _relocate(folder: Path, configured_prefix: str) -> None:
     root = os.environ["CROSSRIG_ROOT"]
     places = {root: root, **({configured_prefix: str(folder)} if configured_prefix else {})}
     starts = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
-    absolute = re.compile(rf"(?:(?<=-[IL])|(?<![\w./}}-]))({starts})(?![\w.-])")
+    absolute = re.compile(rf"(?:(?<=-[IL])|(?<![\w./}}-]))({starts})(?![\w.-])([\w./+-]*)")
+
+    def is_ours(found: re.Match[str]) -> bool:
+        """The prefix may also hold what the project links, as /usr/local/cuda is."""
+        return os.path.lexists(places[found[1]] + found[2]) or not os.path.lexists(found[0])
+
+    def in_file(path: Path, found: re.Match[str]) -> str:
+        relative = os.path.relpath(places[found[1]], path.parent)
+        return f"{_OWN_FOLDER[path.suffix]}/{relative}{found[2]}" if is_ours(found) else found[0]
+
     for path in list(folder.rglob("*")):
         if path.is_symlink():
-            if found := absolute.match(target := os.readlink(path)):
+            if (found := absolute.match(target := os.readlink(path))) and is_ours(found):
                 path.unlink()
-                path.symlink_to(os.path.relpath(places[found[1]] + target[found.end() :], path.parent))
+                path.symlink_to(os.path.relpath(places[found[1]] + target[found.end(1) :], path.parent))
         elif path.suffix in _OWN_FOLDER and path.is_file():
-            relative = {
-                old: f"{_OWN_FOLDER[path.suffix]}/{os.path.relpath(new, path.parent)}" for old, new in places.items()
-            }
-            parts = absolute.split(os.fsdecode(path.read_bytes()))
-            if len(parts) > 1:
-                parts[1::2] = (relative[old] for old in parts[1::2])
+            text = os.fsdecode(path.read_bytes())
+            if (relocated := absolute.sub(partial(in_file, path), text)) != text:
                 path.unlink()  # It may be read-only.
-                path.write_bytes(os.fsencode("".join(parts)))
+                path.write_bytes(os.fsencode(relocated))
