@@ -24,11 +24,12 @@ def infer_dependencies(root: Path, new: Iterable[str], known: Iterable[str]) -> 
     providers: dict[str, set[str]] = {}
     for folder, text in texts.items():
         for name in _provided(root / folder, text) if _INSTALLS.search(text) else ():
-            providers.setdefault(_canonical(name), set()).add(folder)
+            for spelling in (name.lower(), _canonical(name)):
+                providers.setdefault(spelling, set()).add(folder)
     found: dict[str, list[str]] = {folder: [] for folder in texts}
     for folder in new:
-        for name in sorted(set(map(_canonical, _wanted(texts[folder])))):
-            other, *rivals = providers.get(name) or [folder]
+        for name in sorted(set(_wanted(texts[folder]))):
+            other, *rivals = providers.get(name.lower()) or providers.get(_canonical(name)) or [folder]
             # If two install it, or the project has a copy of its own, the choice is the user's.
             if not rivals and not _reaches(found, other, folder):
                 found[folder] = sorted({*found[folder], other})

@@ -51,3 +51,8 @@ def test_projects_that_look_for_each_other_form_no_cycle(rig):
         "b/CMakeLists.txt": text.format("harfbuzz", "freetype"),
     }
     assert inferred(rig, files) == {"a": ["b"]}
+
+
+def test_names_that_differ_only_in_their_number_are_told_apart(rig):
+    files = {f"{name}/CMakeLists.txt": f"project({name})\ninstall(FILES a)" for name in ("codec1", "codec2")}
+    assert inferred(rig, files | {"app/CMakeLists.txt": "find_package(Codec2)"}) == {"app": ["codec2"]}
