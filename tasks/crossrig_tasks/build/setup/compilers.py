@@ -28,6 +28,7 @@ def with_compilers(task: Task, context: PlanContext) -> Task:
     if target and (own.triple or own.toolchain_file) and not own.emulator:
         own = msgspec.structs.replace(own, emulator=_emulator(target, task, context))
     cross = target.cross_options() if isinstance(target, CpuTarget) else TargetOptions()
+    cross = msgspec.structs.replace(cross, sysroot=declared.sysroot)
     if declared.toolchain_file:  # Its programs may need other libraries than Debian's, or none.
         cross = msgspec.structs.replace(cross, emulator=None)
     toolchain_file = (declared.toolchain_file or own.toolchain_file or "").removeprefix("//")

@@ -237,3 +237,13 @@ def test_one_tasks_library_folder_for_qemu_does_not_reach_another(cross):
 def test_an_emulated_tests_script_may_name_its_shell_by_path_or_end_in_a_here_document(cross, command):
     cross.write({"tasks.yaml": PLAIN.replace('"sh check.sh {target}"', json.dumps(command)), "hello.c": HELLO})
     assert "| hello there" in cross("run", ":script@arm64").stdout
+
+
+def test_a_sysroot_alone_reaches_the_usual_cross_compiler(cross):
+    cross.write(
+        {
+            "registry.yaml": "version: 1\ntarget_options: {arm64: {sysroot: <outside>}}",
+            "tasks.yaml": "tasks: {t: {targets: [arm64], run: $CC -print-sysroot}}",
+        }
+    )
+    assert f"| {cross.outside}\n" in cross("run", ":t").stdout
