@@ -17,7 +17,7 @@ from crossrig.engine.records import Action, Execution, Provided
 from crossrig.engine.requests import SCRATCH, prepare_request
 from crossrig.engine.scratch_usage import recording_usage
 from crossrig.engine.secret_exposure import find_exposure
-from crossrig.engine.skip_protocol import take_skip_reason
+from crossrig.engine.skip_protocol import missing_test, take_skip_reason
 from crossrig.engine.task_log import TaskLog, warnings_in
 from crossrig.engine.test_attempts import TestAttempts
 from crossrig.engine.trash import clear_outputs, record_outputs, trash_unknown_outputs
@@ -47,6 +47,8 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
         violation = tests.judge(exited_well=attempt.exit.problem is None) if tests else None
         problem = ": ".join(filter(None, [attempt.exit.problem, violation])) or None
         skipped = take_skip_reason(root, task)
+        if tests and not attempt.exit.problem:
+            skipped = skipped or missing_test(task, tests.counts)
         if not (problem := problem or _problem_with(files, outputs)):
             break
         if skipped and not (tests and tests.counts and tests.counts.failed):
