@@ -150,7 +150,8 @@ def test_an_old_adb_that_exits_0_and_mixes_the_streams_hides_no_failure(rig, pro
     ("name", "cause"), [("KILL", "The adb connection to pixel failed"), ("STOP", "pixel has hung")]
 )
 def test_a_phone_that_is_unplugged_or_hangs_midway_fails_while_another_device_finishes(rig, phone, task, name, cause):
-    task("/bin/sh -c 'test ! -d /phone || { touch /phone/started; sleep 600; }'", patience="4s")
+    task("./sh -c 'test ! -d /phone || { touch /phone/started; sleep 600; }'", patience="4s")
+    shutil.copy("/bin/sh", rig.root / "p/sh")
     rig.variables["PATH"] = f"{rig.outside}:{rig.variables['PATH']}"
     (rig.outside / "qemu-aarch64").write_text('#!/bin/sh\nshift 2; exec "$@"')
     (rig.outside / "qemu-aarch64").chmod(0o755)
