@@ -44,7 +44,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Imported when first used, so that the command can start its background check before they are."""
+    """Imported when first used, so that the command can take its fast path without them."""
     if name not in __all__:
         raise AttributeError(f"module 'crossrig' has no attribute {name!r}")
     import crossrig.api

@@ -56,6 +56,14 @@ class ActionCache:
         self._discard([path])
         raise Damaged("its entry is garbled")
 
+    def mark_used(self, key: str) -> bool:
+        """Whether it has such an entry, and may write to it."""
+        try:
+            os.utime(self.entry_path(key))
+        except OSError:
+            return False
+        return True
+
     def add(self, entry: CacheEntry, sources: Mapping[str, str], cancel: Cancel) -> None:
         """`sources` gives a file for each of the entry's blobs. The entry appears last, or not at all."""
         with self.locks.hold("contents", cancel, shared=True):
@@ -91,6 +99,10 @@ class ActionCache:
 
     def ask_remote(self, task: Task, key: str) -> None:
         """Look in the remote cache, so that `lookup` may then find it."""
+
+    def is_prefetched(self, key: str) -> bool:
+        """Whether `ask_remote` is likely to need no server."""
+        return False
 
     def is_remote(self, entry: CacheEntry) -> bool:
         return False

@@ -3,6 +3,7 @@
 Links are never followed, so nothing outside a package is read as an output, removed or written.
 """
 
+import copy
 import errno
 import os
 import posixpath
@@ -17,6 +18,7 @@ from crossrig.files.digests import write_checked
 from crossrig.files.gitignore import ALWAYS_IGNORED
 from crossrig.files.globs import ancestors, covered, join_path, parse_globs, unmatched
 from crossrig.files.index import FileIndex
+from crossrig.files.observer import Observer
 from crossrig.files.removal import link_above, remove_path
 from crossrig.model.content import EMPTY_FOLDER, Contents, Modes, digest_in, is_executable, link_content, link_target
 from crossrig.model.errors import CrossrigError
@@ -27,6 +29,7 @@ _REPLACED = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
 class OutputFiles:
     def __init__(self, index: FileIndex, folder: str, patterns: Iterable[str]) -> None:
         self._index = index
+        self._listing = index.listing
         self._folder = folder
         self._globs = parse_globs(folder, patterns)
         self._has_exceptions = any(map(attrgetter("negated"), self._globs))
@@ -49,6 +52,15 @@ class OutputFiles:
 
     def paths(self) -> list[str]:
         return list(dict.fromkeys(path for path, _ in self._walk()))
+
+    def observe(self, observer: Observer, outputs: Contents) -> None:
+        """Note that the patterns cover no path but these. It reads no file."""
+        noting = copy.copy(self)
+        noting._listing = observer.listing
+        observer.complete &= outputs.keys() == set(noting.paths())
+        for glob in self._globs:
+            if not (glob.negated or glob.rest or glob.base in outputs or glob.base in observer.listed):
+                observer.watch(glob.base)
 
     def unwritten(self, found: Contents) -> list[str]:
         """The patterns that cover none of these outputs."""
@@ -102,11 +114,11 @@ class OutputFiles:
 
     def _inside(self, folder: str) -> list[str]:
         """Without the bytecode that dependents write beside the modules that they import."""
-        names = (name for names in self._index.listing(folder) for name in names)
+        names = (name for names in self._listing(folder) for name in names)
         return [join_path(folder, name) for name in names if name != "__pycache__"]
 
     def _list(self, folder: str) -> tuple[Sequence[str], Sequence[str]]:
-        files, folders, links = self._index.listing(folder)
+        files, folders, links = self._listing(folder)
         return [name for name in files + links if name != ".git"], [
             name for name in folders if name not in ALWAYS_IGNORED
         ]

@@ -58,6 +58,9 @@ class Cleaner:
             remove(self._workspace.root, earlier)
         yield earlier
 
+    def close(self) -> None:
+        self._records.close()
+
     def _clean_task(self, label: str, cancel: Cancel, note: Callable[[str], object]) -> list[Removal]:
         locks, tasks = open_locks(self._workspace.state / "lock"), self._workspace.plan.tasks
         sharing = [task.label for task in tasks.values() if task.scratch_of == label] if self._scratch[label] else []

@@ -12,6 +12,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 
 from crossrig.arguments.selectors import add_selectors, selection_of
 from crossrig.arguments.signals import cancel_on_signals
@@ -39,7 +40,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     cleaner = Cleaner(workspace, _chosen(arguments, workspace))
     removed, kept = ("would remove", "would keep  ") if arguments.dry_run else ("removed", "kept   ")
     sizes: list[int] = []
-    with cancel_on_signals() as cancel:
+    with cancel_on_signals() as cancel, closing(cleaner):
         for removal in cleaner.clean(cancel, lambda text: print(text, file=sys.stderr), dry=arguments.dry_run):
             sizes += removal.files.values()
             for line in _lines(removal, removed, kept, verbose=arguments.verbose):

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossrig.cli.fast_path import FastPath
 from crossrig.config.root import root_above
-from crossrig.files.background_check import BackgroundCheck
 from crossrig.model.errors import INTERRUPTED, Cancelled, CrossrigError
 from crossrig.plugins.commands import run_command
 from crossrig.plugins.loading import load_plugins
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command_line(sys.argv[1:] if argv is None else argv)[0]
 
 
-def run_command_line(argv: Sequence[str], check: BackgroundCheck | None = None) -> tuple[int, bool]:
+def run_command_line(argv: Sequence[str], fast_path: FastPath | None = None) -> tuple[int, bool]:
     """Returns the exit status, and whether it is known that only built-in plugins have run."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -29,7 +29,7 @@ def run_command_line(argv: Sequence[str], check: BackgroundCheck | None = None) 
                 from crossrig.cli.completion import complete
 
                 complete(plugins)
-            return run_command(plugins, argv, background_check=check), plugins.all_built_in
+            return run_command(plugins, argv, fast_path=fast_path), plugins.all_built_in
         finally:
             sys.stdout.flush()
     except (CrossrigError, OSError, KeyboardInterrupt, Cancelled) as error:

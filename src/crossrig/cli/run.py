@@ -18,15 +18,17 @@ from crossrig.arguments.run_options import add_mode, add_run_options, add_wrappe
 from crossrig.arguments.selectors import add_selectors, current_folder, selection_of
 from crossrig.arguments.signals import cancel_on_signals
 from crossrig.arguments.values import check_writable
+from crossrig.cli.fast_path import FastPath
+from crossrig.cli.fast_path_recorder import FastPathRecorder
 from crossrig.config.root import find_root
 from crossrig.engine.options import RunOptions
-from crossrig.files.background_check import BackgroundCheck
+from crossrig.files.snapshot import Snapshot
 from crossrig.graph.selection import Selection
 from crossrig.graph.task_options import with_options
 from crossrig.graph.workspace import Workspace
 from crossrig.model.cancel import Cancel
 from crossrig.model.errors import UsageError
-from crossrig.model.events import Outcome, Status
+from crossrig.model.events import Listener, Outcome, Status
 from crossrig.model.task_options import TaskOptions
 from crossrig.plugins.loading import Plugins
 from crossrig.report.files import JUNIT, ReportFiles
@@ -63,8 +65,9 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     _refuse_conflicts(arguments)
     arguments.interactive |= arguments.debug
     root = find_root(Path.cwd())
+    fast_path: FastPath | None = getattr(arguments, "fast_path", None)
     workspace, selection = _load(
-        arguments, plugins, root, current_folder(root), getattr(arguments, "background_check", None)
+        arguments, plugins, root, current_folder(root), fast_path.snapshot if fast_path else None
     )
     if arguments.dry_run:
         from crossrig.cli.explain import dry_run
@@ -82,7 +85,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             load = partial(_load, patterns, plugins, workspace.root, current_folder(workspace.root))
             watcher = Watcher(workspace.root, load, cancel, partial(print, flush=True))
             watcher.run(partial(_run, arguments, cancel), selection.chosen)
-        outcomes = _run(arguments, cancel, workspace, selection)
+        outcomes = _run(arguments, cancel, workspace, selection, fast_path)
     if arguments.test and all(outcome.status == Status.SKIPPED for outcome in outcomes if outcome.selected):
         print(f'No test "{arguments.test}" has run.', file=sys.stderr)
         return 1
@@ -100,9 +103,9 @@ def _refuse_conflicts(arguments: argparse.Namespace) -> None:
 
 
 def _load(
-    arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str, check: BackgroundCheck | None = None
+    arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str, snapshot: Snapshot | None = None
 ) -> tuple[Workspace, Selection]:
-    workspace = Workspace(root, plugins, check, mode=arguments.mode)
+    workspace = Workspace(root, plugins, snapshot, mode=arguments.mode)
     options = TaskOptions(arguments.test, arguments.under, arguments.debug, arguments.fix)
     selection = with_options(workspace, selection_of(arguments, workspace, folder), options)
     selection = selection.with_arguments(arguments.passed)
@@ -117,7 +120,13 @@ def _options(arguments: argparse.Namespace) -> RunOptions:
     return run_options_of(arguments, **{name: getattr(arguments, name) for name in same})
 
 
-def _run(arguments: argparse.Namespace, cancel: Cancel, workspace: Workspace, selection: Selection) -> list[Outcome]:
+def _run(
+    arguments: argparse.Namespace,
+    cancel: Cancel,
+    workspace: Workspace,
+    selection: Selection,
+    fast_path: FastPath | None = None,
+) -> list[Outcome]:
     repeated = [] if arguments.executor == "auto" else ["--executor", arguments.executor]
     repeated += ["--sandbox"] if arguments.sandbox else []
     repeated += [
@@ -133,9 +142,15 @@ def _run(arguments: argparse.Namespace, cancel: Cancel, workspace: Workspace, se
         workspace, selection, paths, had_arguments=bool(arguments.passed or arguments.test or arguments.under)
     )
     rerun = Rerun(repeated, arguments.passed)
-    with closing(
-        Terminal(sys.stdout, workspace, arguments.logs, rerun=rerun, interactive=arguments.interactive)
-    ) as terminal:
-        results = run_for_results(workspace, selection, _options(arguments), [terminal, *files.listeners], cancel)
+    show = partial(Terminal, workspace=workspace, logs=arguments.logs, rerun=rerun, interactive=arguments.interactive)
+    # The fast path writes no report that was asked for, and does not ask git what has changed.
+    recorders = (
+        [FastPathRecorder(fast_path, workspace, show)] if fast_path and not paths and not arguments.affected else []
+    )
+    with closing(show(sys.stdout)) as terminal:
+        listeners: list[Listener] = [terminal, *files.listeners, *recorders]
+        results = run_for_results(workspace, selection, _options(arguments), listeners, cancel)
     files.finish(results)
+    for recorder in recorders:
+        recorder.save()
     return [result.outcome for result in results]

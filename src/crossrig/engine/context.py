@@ -7,10 +7,12 @@ from functools import cached_property, partial
 
 from crossrig import machine
 from crossrig.cache.action_cache import ActionCache
+from crossrig.cache.entry import CacheEntry
 from crossrig.engine.executor_pool import ExecutorPool
 from crossrig.engine.last_runs import LastRuns
 from crossrig.engine.local_machine import LocalMachine
 from crossrig.engine.options import RunOptions
+from crossrig.engine.output_records import OutputRecords
 from crossrig.engine.tools import ToolFinder, is_dependency_output
 from crossrig.files.locks import Locks, MachineLocks, open_locks
 from crossrig.graph.selection import Selection
@@ -66,12 +68,17 @@ class RunContext:
         self.machine = LocalMachine(workspace.root, workspace.targets, self.executors, tools, self.environ)
         self.imported = read_provenance(workspace.state)
         self.last_runs = LastRuns(workspace.state)
+        self.output_records = OutputRecords(workspace)
         self.umask = machine.umask()
         if self.cache.read_only:
             events.warn(f"The cache {self.site.cache_folder} is read-only. Its results are used, and none is added.")
 
     def is_selected(self, task: Task) -> bool:
         return task.label in self.selection.chosen
+
+    def wants_outputs(self, task: Task, entry: CacheEntry) -> bool:
+        """Whether a hit's files are put in place even if no task reads them."""
+        return self.is_selected(task) or (task.always_restored and not self.cache.is_remote(entry))
 
     def is_interactive(self, task: Task) -> bool:
         return self.options.interactive and self.is_selected(task)
@@ -88,7 +95,7 @@ class RunContext:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Wait for any measurement on this machine, and hold off the next."""
-        self.workspace.index.expect_changes()
+        self.workspace.snapshot.expect_changes()
         with self.machine_locks.working(self._note_waiting):
             yield
 
@@ -97,7 +104,7 @@ class RunContext:
             pass
 
     def _note_waiting(self) -> None:
-        self.workspace.index.expect_changes()  # Files may be edited during the wait.
+        self.workspace.snapshot.expect_changes()  # Files may be edited during the wait.
         self.events.note("Waiting for another run's measurement.")
 
 

@@ -20,10 +20,10 @@ from crossrig.engine.secret_exposure import find_exposure
 from crossrig.engine.skip_protocol import missing_test, take_skip_reason
 from crossrig.engine.task_log import TaskLog, warnings_in
 from crossrig.engine.test_attempts import TestAttempts
-from crossrig.engine.trash import clear_outputs, record_outputs, trash_unknown_outputs
+from crossrig.engine.trash import clear_outputs, trash_unknown_outputs
 from crossrig.engine.variables import secret_values
 from crossrig.files.secrets import Secrets
-from crossrig.graph.input_digests import digest_of
+from crossrig.graph.input_scan import digest_of
 from crossrig.model.content import Contents, FileState
 from crossrig.model.events import Started, Status
 from crossrig.model.execution import Attempt, Exit
@@ -148,7 +148,7 @@ def _writing_outputs(context: RunContext, action: Action, files: OutputFiles) ->
         yield written
     finally:
         written |= files.scan()
-        record_outputs(context, task, written)
+        context.output_records.put(task, written)
 
 
 def _secrets(context: RunContext, task: Task, readable: Sequence[Provided]) -> Secrets:

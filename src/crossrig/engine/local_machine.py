@@ -14,6 +14,7 @@ from crossrig.engine.records import Unresolved
 from crossrig.engine.tools import ToolFinder, lies_in_workspace
 from crossrig.engine.variables import all_variables
 from crossrig.files.digests import hash_text
+from crossrig.files.observer import Observer
 from crossrig.model.device import Absent, Device, DeviceEntry, Resources
 from crossrig.model.errors import CrossrigError, UsageError
 from crossrig.model.execution import Setup
@@ -51,6 +52,8 @@ class LocalMachine:
         self._environ = environ
         self._path = {"PATH": environ.get("PATH", os.defpath), "CROSSRIG_RUNNER_PYTHON": sys.executable}
         self._devices = Once[tuple[str, DeviceEntry | None], Probed]()
+        self.tool_observers: dict[str, Observer] = {}
+        """By label, what was looked at to find a task's tools."""
 
     def device(self, task: Task) -> Probed:
         return self._devices.get((task.target, task.device), lambda: self._probe(task))
@@ -84,8 +87,11 @@ class LocalMachine:
         task = setup.task
         if setup.environment and setup.environment.kind == "image":
             return setup  # An image's identity already covers the programs in it.
+        if not task.tools:
+            return setup
+        observer = self.tool_observers[task.label] = Observer(self._tools.index)
         for name in filter(lies_in_workspace, task.tools) if setup.worker else task.tools:
-            tool = self._tools.identify(name, task, self._path | all_variables(task, self._environ))
+            tool = self._tools.identify(name, task, self._path | all_variables(task, self._environ), observer)
             if isinstance(tool, Absent):
                 return tool
             setup = replace(

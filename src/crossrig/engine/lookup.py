@@ -49,7 +49,7 @@ def look_up(context: RunContext, action: Action, *, verify: bool = False) -> Hit
 
 
 def look_up_remotely(context: RunContext, action: Action, *, verify: bool = False) -> Hit | Miss:
-    context.workspace.index.expect_changes()  # Files may be edited during the wait.
+    context.workspace.snapshot.expect_changes()  # Files may be edited during the wait.
     context.cache.ask_remote(action.task, action.key)
     return look_up(context, action, verify=verify)
 

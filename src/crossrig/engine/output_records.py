@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Callable, Collection
-from pathlib import Path
 from typing import NamedTuple
 
-from crossrig.files.digests import hash_text
 from crossrig.files.globs import covered, parse_globs
-from crossrig.files.removal import remove_path
-from crossrig.files.state_file import read_state_file, write_state_file
+from crossrig.files.record_log import RecordLog
 from crossrig.graph.workspace import Workspace
 from crossrig.model.content import Contents
 from crossrig.model.task import Task
@@ -29,13 +26,13 @@ class OutputRecords:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._folder = workspace.state / "outputs"
+        self._log = RecordLog(workspace.state, "outputs")
 
     def get(self, label: str) -> OutputRecord:
-        return _read(self._path(label)) or OutputRecord(label, {})
+        return OutputRecord(label, self._log.get(label) or {})
 
     def all(self) -> list[OutputRecord]:
-        return list(filter(None, map(_read, self._folder.glob("*"))))
+        return [OutputRecord(*item) for item in self._log.items().items()]
 
     def put(self, task: Task, outputs: Contents) -> None:
         """Note that crossrig has put these in the workspace, in place of all else that the task's patterns cover."""
@@ -46,14 +43,14 @@ class OutputRecords:
         mode = task.mode or self._workspace.mode
         by_mode[mode] = by_mode.get(mode, {}) | outputs
         if by_mode != earlier:
-            write_state_file(self._path(task.label), (task.label, by_mode))
+            self._log.put(task.label, by_mode)
 
     def forget(self, label: str, paths: Collection[str]) -> None:
         """Forget these, and those that are gone, so that a later file at the same path is not taken for the task's."""
-        if by_mode := self._existing(self.get(label).by_mode, paths.__contains__):
-            write_state_file(self._path(label), (label, by_mode))
-        else:
-            remove_path(self._path(label))
+        self._log.put(label, self._existing(self.get(label).by_mode, paths.__contains__) or None)
+
+    def close(self) -> None:
+        self._log.close()
 
     def _existing(self, by_mode: dict[str | None, Contents], but: Callable[[str], bool]) -> dict[str | None, Contents]:
         prefix = self._workspace.index.prefix
@@ -62,11 +59,3 @@ class OutputRecords:
             for mode, files in by_mode.items()
             if (left := {path: files[path] for path in files if not but(path) and os.path.lexists(prefix + path)})
         }
-
-    def _path(self, label: str) -> Path:
-        return self._folder / hash_text(label)[:32]
-
-
-def _read(path: Path) -> OutputRecord | None:
-    found = read_state_file(path)
-    return OutputRecord(*found) if isinstance(found, tuple) else None

@@ -1,6 +1,6 @@
 """Taking each task of a run through the stages, in the order that the scheduler gives."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 
@@ -14,6 +14,8 @@ from crossrig.engine.outcomes import cached_outcome, inherited_outcome, make_out
 from crossrig.engine.records import Action, Hit, Miss, Provided, TaskResult, Unresolved
 from crossrig.engine.restore import CannotRestore, reading, restore, restore_if_quick
 from crossrig.engine.scheduler import Scheduler
+from crossrig.engine.up_to_date import UpToDate
+from crossrig.graph.checks import check_removal
 from crossrig.graph.traversal import closure, readable
 from crossrig.model.environment import Environment
 from crossrig.model.errors import Cancelled, CrossrigError, UsageError
@@ -34,6 +36,7 @@ class Pipeline:
         self.provided: dict[str, Provided] = {}
         self.prepared: dict[str, Action] = {}
         self.halted = False
+        self.up_to_date = UpToDate(context, deferred)
         self._deferred = deferred
         self._tasks = context.selection.tasks
         self._repeat = self._verify = False
@@ -45,14 +48,15 @@ class Pipeline:
         """
         context, cluster = self.context, self.context.executors.cluster()
         context.wait_for_measurements()  # Keying reads files, which would disturb one.
-        deps = {label: task.deps for label, task in self._tasks.items()}
+        tasks = self._without_up_to_date()
         expected = context.last_runs.seconds
         slots = (TRANSFERS if context.options.remote else 0) + (cluster.slots if cluster else 0)
         while True:
+            deps = {label: task.deps for label, task in tasks.items()}
             Scheduler(deps, expected, context.cpus, context.cancel, slots).run(self._check, self._should_stop)
             if not self._repeat:
                 return
-            self._repeat, self._verify = False, True
+            self._repeat, self._verify, tasks = False, True, self._tasks
 
     @property
     def environments(self) -> list[Environment]:
@@ -69,6 +73,7 @@ class Pipeline:
         self.results[outcome.label] = result
         if result.provided:
             self.provided[outcome.label] = result.provided
+        self._repeat |= self.up_to_date.is_contradicted_by(result) and not self._verify
         if outcome.succeeded and result.action:
             self._remember(result, result.action)
         elif outcome.status == Status.FAILED and not (self.context.options.keep_going or self._fails_alone(result)):
@@ -94,6 +99,19 @@ class Pipeline:
         with reading(self.context, dependencies):
             yield dependencies
 
+    def _without_up_to_date(self) -> Mapping[str, Task]:
+        """Finish the tasks that are up to date, and return the others."""
+        context, hits = self.context, self.up_to_date.find()
+        tasks = {label: task for label, task in self._tasks.items() if label not in hits}
+        if context.workspace.is_unchanged:
+            check_removal(context.workspace.root, tasks.values(), context.workspace.git)
+        for label, hit in hits.items():
+            task = self._tasks[label]
+            self.results[label] = result = TaskResult(hit.decoded_outcome(), Setup(task))
+            context.events.emit(Finished(result.outcome))
+            self._warn(task, hit.warnings)
+        return tasks
+
     def _check(self, label: str) -> Job | None:
         """Resolve and look up. Returns the work that is left."""
         context, task = self.context, self._tasks[label]
@@ -118,6 +136,8 @@ class Pipeline:
         if task.label in self._deferred:
             return Job(partial(self._work, action, partial(self._prepare, action)))
         if isinstance(found, Miss):
+            if found.ask_remote and context.cache.is_prefetched(action.key):
+                return self._ask_remote(action)
             if found.ask_remote:
                 return Job(partial(self._ask_remote, action), cpus=0)
             work = partial(self._work, action, partial(self._execute, action))
@@ -125,8 +145,7 @@ class Pipeline:
             return Job(work, cpus=0) if action.setup.worker else Job(work, task.cpus, frozenset(task.exclusive))
         if found.entry.key == action.key:
             context.cache.upload(task, found.entry, fresh=False)
-        wanted = context.is_selected(task) or (task.always_restored and not context.cache.is_remote(found.entry))
-        if wanted and not restore_if_quick(context, found):
+        if context.wants_outputs(task, found.entry) and not restore_if_quick(context, found):
             cpus = 0 if context.cache.is_remote(found.entry) else 1
             return Job(partial(self._work, action, partial(self._restore, found)), cpus)
         self._finish_cached(found)
@@ -140,7 +159,7 @@ class Pipeline:
         return None
 
     def _work(self, action: Action, work: Callable[[], None]) -> None:
-        self.context.workspace.index.expect_changes()
+        self.context.workspace.snapshot.expect_changes()
         # A worker takes its own machine's locks, and that may be this machine.
         working = nullcontext() if action.setup.worker else self.context.working()
         try:

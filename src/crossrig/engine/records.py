@@ -10,7 +10,7 @@ import msgspec
 
 from crossrig.cache.entry import CacheEntry
 from crossrig.files.secrets import Secrets
-from crossrig.graph.input_digests import Inputs
+from crossrig.graph.input_scan import Inputs
 from crossrig.model.content import Contents, FileState, FileStates
 from crossrig.model.device import Absent
 from crossrig.model.environment import Environment

@@ -11,7 +11,7 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.records import Hit, Provided
 from crossrig.engine.task_log import log_path
 from crossrig.engine.test_protocol import report_path
-from crossrig.engine.trash import clear_outputs, record_outputs
+from crossrig.engine.trash import clear_outputs
 from crossrig.files.removal import remove_path
 from crossrig.model.content import Contents, contents_of
 from crossrig.model.errors import CrossrigError
@@ -61,7 +61,7 @@ def reading(context: RunContext, dependencies: Sequence[Provided]) -> Iterator[N
 def _restore(context: RunContext, hit: Hit) -> None:
     """The caller holds the task's lock alone. Another run may have restored the files since it last looked."""
     task, entry, index = hit.action.task, hit.entry, context.workspace.index
-    index.expect_changes_in(task.folder)
+    context.workspace.snapshot.expect_changes()
     _write_outputs(context, task, entry)
     if records := _missing_records(context, hit):
         for path in records:
@@ -72,7 +72,7 @@ def _restore(context: RunContext, hit: Hit) -> None:
 def _write_outputs(context: RunContext, task: Task, entry: CacheEntry) -> None:
     def replace_outputs() -> str | None:
         clear_outputs(context, task, files.scan() if waits_for_download else found, entry.outputs)
-        record_outputs(context, task, entry.outputs)
+        context.output_records.put(task, entry.outputs)
         return files.restore(entry.outputs, entry.modes, context.cache.blobs)
 
     files, waits_for_download = _output_files(context, task), context.cache.is_remote(entry)
@@ -116,12 +116,15 @@ def _restore_dependency(context: RunContext, dep: Provided) -> None:
         raise CrossrigError(f"something else changed {path}, among the outputs of {dep.task.label}, during this run")
 
 
+def record_files(entry: CacheEntry) -> Contents:
+    """Its log and its report."""
+    records = ((log_path, entry.log), (report_path, entry.report))
+    return {where(entry.label): digest for where, digest in records if digest}
+
+
 def _missing_records(context: RunContext, hit: Hit) -> Contents:
-    """Its log and its report, unless they are in place."""
-    if not (hit.entry.log or hit.entry.report):
+    if not (wanted := record_files(hit.entry)):
         return {}
-    records = ((log_path, hit.entry.log), (report_path, hit.entry.report))
-    wanted = {where(hit.entry.label): digest for where, digest in records if digest}
     found = contents_of(context.workspace.index.states(wanted))
     return {path: digest for path, digest in wanted.items() if found.get(path) != digest}
 

@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from crossrig.engine.job_queue import Job, JobQueue
 from crossrig.model.cancel import Cancel
+from crossrig.processes.time_slices import TIME_SLICES
 
 _SLOW_SECONDS = 0.2
 """A check that takes longer than this no longer holds up the others."""
@@ -100,6 +101,7 @@ class Scheduler:
 
     def _unlocked(self, work: Callable[[], Job | None]) -> Job | None:
         self._changed.release()
+        TIME_SLICES.begin()
         try:
             return work()
         except BaseException as failure:
@@ -107,6 +109,7 @@ class Scheduler:
             self._cancel.request()
             return None
         finally:
+            TIME_SLICES.end()
             self._changed.acquire()
 
     def _continue_with(self, name: str, job: Job | None) -> None:

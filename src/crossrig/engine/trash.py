@@ -15,7 +15,6 @@ from crossrig.cache.action_cache import ActionCache, Damaged
 from crossrig.cache.outputs import OutputFiles
 from crossrig.engine.context import RunContext
 from crossrig.engine.last_runs import LastRuns
-from crossrig.engine.output_records import OutputRecords
 from crossrig.model.content import EMPTY_FOLDER, Contents
 from crossrig.model.task import Task
 
@@ -42,11 +41,6 @@ def trash_unknown_outputs(
         )
 
 
-def record_outputs(context: RunContext, task: Task, outputs: Contents) -> None:
-    """Note that crossrig has put these in the workspace."""
-    OutputRecords(context.workspace).put(task, outputs)
-
-
 def last_cached_outputs(last_runs: LastRuns, cache: ActionCache, label: str) -> Contents:
     """Outputs that were already in place at a cache hit have no record, but are known from this."""
     with suppress(Damaged):
@@ -58,7 +52,7 @@ def last_cached_outputs(last_runs: LastRuns, cache: ActionCache, label: str) -> 
 def _unknown(context: RunContext, task: Task, found: Contents) -> list[str]:
     left = {item for item in found.items() if item[1] != EMPTY_FOLDER}
     if left:
-        left -= OutputRecords(context.workspace).get(task.label).contents.items()
+        left -= context.output_records.get(task.label).contents.items()
     if left:
         left -= last_cached_outputs(context.last_runs, context.cache, task.label).items()
     in_git = context.workspace.git.unmodified_in(task.folder) if left and task.overwrite_tracked else set()

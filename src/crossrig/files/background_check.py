@@ -1,86 +1,75 @@
-"""Checking the index's stamps on another core, while the runner is still importing itself.
-
-This is imported before all else, so it uses only what Python has loaded by then, or builds in.
-"""
+"""Checking a snapshot's observations on two cores, or on one while the other imports the engine."""
 
 import mmap
 import os
 
-from crossrig.files.stamps import Tables, stamp_of, stamps_unchanged
-from crossrig.files.state_file import read_state_file
+from crossrig.files.observations import FOLDER, OUTPUTS, Observation, holds
 
-_WORTH_A_PROCESS = 100
-"""Folders."""
+_HOLDS, _FAILS = 1, 2
+_STOP, _CHANGED = -1, -2
+"""Places of two flags, after the observations' marks."""
 
 
 class BackgroundCheck:
-    """Says which folders were as the index remembers them when the command began.
+    """A child process goes backwards through the observations, and this one forwards. Neither waits for the other."""
 
-    Nobody waits for it: a folder that it has not reached yet is simply not confirmed.
-    """
-
-    def __init__(self, prefix: str, tables: Tables) -> None:
-        self.prefix = prefix
-        self.tables = tables
-        files, folders = tables[:2]
-        self._listings = {folder: at for at, folder in enumerate(folders)}
-        # A run asks about them from the first on, and checks for itself what is not yet confirmed.
-        self._files = {folder: at for at, folder in enumerate(reversed(files), len(folders))}
-        self._marks = mmap.mmap(-1, len(files) + len(folders) + 1)  # The last says to stop.
-        self._real = {"": True}
-        self._process = os.fork()
-        if not self._process:
+    def __init__(self, prefix: str, observations: list[Observation], first: int, *, in_background: bool) -> None:
+        """The child takes the `first` so many before the others."""
+        self._prefix = prefix
+        self._observations = observations
+        self._first = first
+        self._places: dict[int, int] = {}
+        self._marks = mmap.mmap(-1, len(observations) + 2)
+        self._child = os.fork() if in_background and observations else None
+        if self._child == 0:
             try:
-                self._check()
+                for stream in range(3):  # Whoever reads the runner's output does not wait for this process.
+                    os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+                os.chdir(prefix)
+                self._mark(range(first - 1, -1, -1), _STOP)
+                self._mark(range(len(observations) - 1, first - 1, -1), _STOP)
             finally:
                 os._exit(0)
 
-    def confirms_listing(self, folder: str) -> bool:
-        return folder in self._listings and bool(self._marks[self._listings[folder]])
+    def holds(self, observation: Observation) -> bool:
+        if not self._places:
+            self._places = dict(zip(map(id, self._observations), range(len(self._observations)), strict=True))
+        if (at := self._places.get(id(observation))) is None:
+            return holds(observation, self._prefix)
+        if not self._marks[at]:
+            self._marks[at] = _HOLDS if holds(observation, self._prefix) else _FAILS
+        return self._marks[at] == _HOLDS
 
-    def confirms_files(self, folder: str) -> bool:
-        return folder in self._files and bool(self._marks[self._files[folder]])
+    def changed_outputs(self) -> list[Observation] | None:
+        """Those of the `first` that fail. None, at once, if one fails that restoring outputs could not mend."""
+        before = os.getcwd()
+        os.chdir(self._prefix)
+        try:
+            self._mark(range(self._first), _CHANGED)
+        finally:
+            os.chdir(before)
+        if self._marks[_CHANGED]:
+            return None
+        return [self._observations[at] for at, mark in enumerate(self._marks[: self._first]) if mark != _HOLDS]
 
     def stop(self) -> None:
-        self._marks[-1] = True
+        self._marks[_STOP] = True
 
     def close(self) -> None:
         self.stop()
-        try:
-            os.waitpid(self._process, 0)
-        except ChildProcessError:  # Whoever started the runner has it ignore SIGCHLD.
-            return
-
-    def _check(self) -> None:
-        os.closerange(0, 3)  # Whoever reads the runner's output does not wait for this process.
-        os.chdir(self.prefix)
-        files, folders = self.tables[:2]
-        for folder, at in self._listings.items():
+        if self._child:
             try:
-                self._marks[at] = self._is_real(folder) and stamp_of(os.stat(folder or ".")) == folders[folder][0]
-            except OSError:
-                continue
-        for folder, at in self._files.items():
-            if self._marks[-1]:
-                break
-            self._marks[at] = self._is_real(folder) and stamps_unchanged("", files[folder])
+                os.waitpid(self._child, 0)
+            except ChildProcessError:  # Whoever started the runner has it ignore SIGCHLD.
+                return
 
-    def _is_real(self, folder: str) -> bool:
-        """Through a link, it could be among the outputs that the run is about to restore."""
-        if folder not in self._real:
-            self._real[folder] = self._is_real(folder.rpartition("/")[0]) and not os.path.islink(folder)
-        return self._real[folder]
-
-
-def start_background_check() -> BackgroundCheck | None:
-    """For the workspace around the current folder. Call this while the process has only one thread."""
-    try:
-        root = os.getcwd()
-        while not os.path.isfile(f"{root}/registry.yaml") and root != "/":
-            root = os.path.dirname(root)
-        tables = read_state_file(f"{root}/.crossrig/index")
-        return (
-            BackgroundCheck(os.path.join(root, ""), tables) if tables and len(tables[0]) >= _WORTH_A_PROCESS else None
-        )
-    except OSError:
-        return None
+    def _mark(self, places: range, until: int) -> None:
+        marks, observations = self._marks, self._observations
+        for at in places:
+            if marks[until]:
+                return
+            if not marks[at]:
+                held = holds(observations[at], "")
+                if not held and at < self._first and observations[at][0] not in (OUTPUTS, FOLDER):
+                    marks[_CHANGED] = True
+                marks[at] = _HOLDS if held else _FAILS

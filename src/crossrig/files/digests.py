@@ -1,11 +1,16 @@
 """SHA-256 digests of files and text, and copies that are checked against one."""
 
+from __future__ import annotations
+
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from crossrig.model.content import Content, file_content
+
+TYPE_CHECKING = False  # The fast path restores files before `typing` is imported.
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from pathlib import Path
 
 _CHUNK = 1 << 20
 

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from crossrig.files.digests import hash_text
 from crossrig.files.globs import ancestors, compile_pattern, join_path
 from crossrig.files.index import FileIndex
+from crossrig.files.observer import Observer
 from crossrig.files.stamps import Listing
+from crossrig.model.content import FileState
 
 ALWAYS_IGNORED = frozenset({".git", ".crossrig", "__pycache__"})
 """Left out of every wildcard: they change as a side effect of running things."""
@@ -30,6 +32,8 @@ class IgnoreRules:
         self._index = index
         self._rules: dict[str, str] = {}
         self._read: dict[str, list[_Rule]] = {}
+        self._files: dict[str, FileState | None] = {}
+        """By folder."""
 
     def names(self, folder: str, listing: Listing) -> frozenset[str]:
         """The names in a folder that match an ignore rule. Git may track some of them all the same."""
@@ -47,11 +51,19 @@ class IgnoreRules:
         """The hash of the rules that apply in a folder, or nothing if there are none."""
         if folder not in self._rules:
             rules = self.rules(folder.rpartition("/")[0]) if folder else ""
-            has_own = ".gitignore" in (listing or self._index.listing(folder, allow_stale=True))[0]
-            if has_own and (seen := self._index.state(join_path(folder, ".gitignore"))):
+            has_own = ".gitignore" in (listing or self._index.listing(folder))[0]
+            seen = self._files[folder] = self._index.state(join_path(folder, ".gitignore")) if has_own else None
+            if seen:
                 rules = hash_text(f"{rules} {folder} {seen[1]}")
             self._rules[folder] = rules
         return self._rules[folder]
+
+    def observe(self, observer: Observer) -> None:
+        """Note the rules that apply in the folders that it has listed. Their listings show where there are none."""
+        folders = {above for folder in observer.listed for above in ancestors(folder) if above in self._files}
+        for folder in sorted(folders):
+            if folder not in observer.listed or self._files[folder] or ".gitignore" in observer.listed[folder][0]:
+                observer.note({join_path(folder, ".gitignore"): self._files[folder]})
 
     def _matching(self, folder: str, names: Sequence[str], are_folders: bool) -> list[str]:
         """As in git, the nearest file's last rule that matches this very name decides."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 import marshal
 import zlib
 
-TYPE_CHECKING = False  # The background check reads one before `typing` is imported.
+TYPE_CHECKING = False  # The fast path reads one before `typing` is imported.
 if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-SCHEMA = 3
+SCHEMA = 4
 
 
 def read_state_file(path: Path | str) -> Any | None:

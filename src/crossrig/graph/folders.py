@@ -6,6 +6,7 @@ from crossrig.config.root import PACKAGE_FILE, REGISTRY
 from crossrig.files.gitignore import ALWAYS_IGNORED, IgnoreRules
 from crossrig.files.globs import covered, join_path, parse_globs
 from crossrig.files.index import FileIndex
+from crossrig.files.observer import Observer
 from crossrig.files.stamps import Listing
 from crossrig.model.errors import UsageError
 from crossrig.vcs.work_tree import WorkTree
@@ -17,14 +18,16 @@ class Folders:
         self._ignore = ignore
         self._work_tree = work_tree
 
-    def walk(self, skipped: Sequence[str]) -> Iterator[tuple[str, Listing]]:
+    def walk(self, skipped: Sequence[str], observer: Observer | None = None) -> Iterator[tuple[str, Listing]]:
         """Every folder, but for links, other workspaces, and those that git ignores or these patterns cover."""
         pending, globs = [""], parse_globs("", skipped)
         while pending:
             folder = pending.pop()
             try:
-                listing = files, folders, _ = self._index.listing(folder, allow_stale=True)
+                listing = files, folders, _ = (observer or self._index).listing(folder)
             except PermissionError:
+                if observer:
+                    observer.complete = False
                 continue
             if folder and REGISTRY in files:
                 continue

@@ -7,8 +7,9 @@ from functools import cached_property
 from crossrig.files.gitignore import ALWAYS_IGNORED, IgnoreRules
 from crossrig.files.globs import Glob, ancestors, is_within, join_path, parse_globs
 from crossrig.files.index import FileIndex
-from crossrig.files.stamps import Listing
-from crossrig.graph.input_digests import InputDigestCache, Inputs, InputScan, digest_of
+from crossrig.files.observations import Observations
+from crossrig.files.snapshot import Snapshot
+from crossrig.graph.input_scan import Inputs, InputScan, digest_of
 from crossrig.graph.output_owners import OutputOwners
 from crossrig.graph.plan import Plan
 from crossrig.graph.traversal import readable
@@ -23,7 +24,7 @@ Hidden = Callable[[Task], bool]
 
 class InputFinder:
     def __init__(
-        self, index: FileIndex, ignore: IgnoreRules, work_tree: WorkTree, plan: Plan, plan_digest: str
+        self, index: FileIndex, ignore: IgnoreRules, work_tree: WorkTree, plan: Plan, snapshot: Snapshot
     ) -> None:
         self._index = index
         self._ignore = ignore
@@ -31,7 +32,7 @@ class InputFinder:
         self._tasks = plan.tasks
         self._packages = frozenset(plan.packages)
         self._related: dict[tuple[str, str], bool] = {}
-        self._plan_digest = plan_digest
+        self._snapshot = snapshot
 
     @cached_property
     def owners(self) -> OutputOwners:
@@ -46,13 +47,23 @@ class InputFinder:
 
     def find(self, task: Task) -> Inputs:
         """For keying one of the plan's tasks. If they have not changed, they are listed only when asked for."""
-        if digest := self._digests.get(task.label):
-            return Inputs(lambda: self.files(task), digest)
-        scan = InputScan(self._index, allow_stale=True)
+        if found := self._snapshot.get(f"inputs {task.label}"):
+            return Inputs(lambda: self.files(task), *found)
+        scan = InputScan(self._index)
         files = self._list(task, scan)
-        inputs = Inputs(files, digest_of(files), scan.warnings)
-        self._digests.put(task.label, scan, inputs)
-        return inputs
+        return Inputs(files, digest_of(files), scan)
+
+    def record(self, task: Task, inputs: Inputs) -> Observations | None:
+        """Put what `find` gave in the snapshot. Returns what it rests on, unless that cannot be said."""
+        if not isinstance(scan := inputs.source, InputScan):
+            return scan
+        self._ignore.observe(scan)
+        if scan.asked_git:
+            scan.add(self._work_tree.observation)
+        if scan.warnings or (observations := scan.observations()) is None:
+            return None
+        self._snapshot.put(f"inputs {task.label}", inputs.digest, observations)
+        return observations
 
     def behind_links(self, targets: Iterable[str]) -> FileStates:
         """The sources that output links lead to. Outside the workspace, only a file counts."""
@@ -64,11 +75,7 @@ class InputFinder:
             else:
                 glob = Glob(target, "" if target == "." else target, (), False)
                 paths.update(self._expand(scan, lambda owner: True, glob, ()))
-        return scan.states(paths)
-
-    @cached_property
-    def _digests(self) -> InputDigestCache:
-        return InputDigestCache(self._index, self._ignore, f"{self._plan_digest} {self._work_tree.tracked_digest}")
+        return scan.sorted_states(paths)
 
     def _list(self, task: Task, scan: InputScan) -> FileStates:
         if task.inputs is None:
@@ -79,7 +86,7 @@ class InputFinder:
             paths |= self._declared(scan, task, task.more_inputs)
         for folder in task.source_folders:
             paths.update(self._default(scan, task, folder))
-        return scan.states(paths)
+        return scan.sorted_states(paths)
 
     def is_default_input(self, task: Task, top: str, path: str) -> bool:
         """For a file beneath `top` that git tracks, or does not ignore. It need not exist."""
@@ -94,7 +101,7 @@ class InputFinder:
             folder = pending.pop()
             listing = scan.listing(folder)
             ignored = self._ignore.names(folder, listing)
-            files, folders = self._sources_in(hidden, folder, listing)
+            files, folders = self._sources_in(scan, hidden, folder)
             prefix = join_path(folder, "")
             found += [prefix + name for name in files if name not in ignored]
             pending += [
@@ -102,6 +109,7 @@ class InputFinder:
             ]
             if ignored:
                 names = ignored.intersection((*files, *folders))
+                scan.asked_git |= bool(names)
                 tracked = (path for name in names for path in self._work_tree.tracked(prefix + name))
                 found += [path for path in tracked if self.is_default_input(task, top, path)]
         return found
@@ -123,7 +131,6 @@ class InputFinder:
                 paths = {path for path in paths if not glob.covers(path)}
                 continue
             found = set(self._expand(scan, hidden, glob, [later for later in globs[at:] if later.negated]))
-            scan.cacheable &= bool(found or glob.rest)  # No listing would show that it has come.
             if found or self.owners.owner(glob.base):
                 matched.add(glob.text)
             paths |= found
@@ -158,7 +165,7 @@ class InputFinder:
         def lister(folder: str) -> tuple[Sequence[str], Sequence[str]]:
             if any(exclusion.covers(folder) for exclusion in exclusions):
                 return (), ()
-            return self._sources_in(hidden, folder, scan.listing(folder))
+            return self._sources_in(scan, hidden, folder)
 
         pending = []
         if glob.rest:
@@ -167,7 +174,7 @@ class InputFinder:
                     pending.append(path)
                 else:
                     yield path
-        elif os.path.isdir(self._index.prefix + glob.base):
+        elif scan.is_folder(glob.base):
             pending.append(glob.base)
         elif os.path.lexists(self._index.prefix + glob.base) and not self._is_output(hidden, glob.base):
             yield glob.base
@@ -184,9 +191,11 @@ class InputFinder:
         folder, _, name = path.rpartition("/")
         return not self.owners.without_outputs(folder, [name], hidden, folders=False)
 
-    def _sources_in(self, hidden: Hidden, folder: str, listing: Listing) -> tuple[Sequence[str], Sequence[str]]:
+    def _sources_in(self, scan: InputScan, hidden: Hidden, folder: str) -> tuple[Sequence[str], Sequence[str]]:
         """A folder's sources. A link is a file, and also a folder if it leads to one that is not above it."""
-        files, folders, links = listing
+        files, folders, links = scan.listing(folder)
+        for name in links:
+            scan.watch(join_path(folder, name))
         if links:
             files += links
             folders += tuple(name for name in links if self._leads_onward(folder, name))

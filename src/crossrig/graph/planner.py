@@ -1,6 +1,5 @@
 """Making a plan from the configuration and the plugins."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from crossrig.model.errors import suggest
 from crossrig.model.origin import Origin
 from crossrig.model.planning import PlanContext
 from crossrig.model.task import Task
-from crossrig.plugins.loading import Plugins
+from crossrig.plugins.loading import Plugins, loaded_code
 
 MAX_TASKS = 250_000
 
@@ -58,7 +57,7 @@ def make_plan(
     check_dependents(root, tasks, measured)
 
     devices = {name: tuple(one.devices.entries(sections)) for name, one in context.targets.items() if one.devices}
-    for file in _loaded_code():
+    for file in loaded_code():
         context.consult(file)
     return Plan(settings, patterns, layout, tasks, context.consulted, devices, measured, context.searched)
 
@@ -104,13 +103,3 @@ def _declared_tasks(
                 raise declaration.origin.error(context.root, problem)
     for declaration in declarations:
         yield from expand_declaration(declaration, plugins.task_types, context)
-
-
-def _loaded_code() -> list[str]:
-    """Every Python file outside the standard library that may have had a hand in the plan."""
-    files = {
-        getattr(module, "__file__", None) or ""
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] not in sys.stdlib_module_names and name != "__main__"
-    }
-    return sorted(file for file in files if file.endswith(".py"))

@@ -16,9 +16,11 @@ from crossrig.config.image_pins import ImageLocks
 from crossrig.config.recipes import RecipeCatalog
 from crossrig.config.root import find_root
 from crossrig.files.atomic import make_ignored_folder
-from crossrig.files.background_check import BackgroundCheck
+from crossrig.files.background_hashing import hashing_in_background
 from crossrig.files.gitignore import IgnoreRules
 from crossrig.files.index import FileIndex
+from crossrig.files.observer import Observer
+from crossrig.files.snapshot import Snapshot
 from crossrig.files.state_file import read_state_file, write_state_file
 from crossrig.graph.folders import Folders, folders_with
 from crossrig.graph.inputs import InputFinder
@@ -30,6 +32,8 @@ from crossrig.plugins.loading import Plugins
 from crossrig.vcs.work_tree import Commit, WorkTree
 
 STATE = ".crossrig"
+PLAN = "plan"
+"""The name of the snapshot's record that the plan is still right."""
 
 
 class Workspace:
@@ -50,12 +54,12 @@ class Workspace:
         self,
         root: Path,
         plugins: Plugins,
-        check: BackgroundCheck | None = None,
+        snapshot: Snapshot | None = None,
         *,
         amended: Mapping[str, Any] | None = None,
         mode: str | None = None,
     ) -> None:
-        """`amended` replaces some of the plugins' sections of `registry.yaml`."""
+        """`amended` replaces some of the plugins' sections of `registry.yaml`. `snapshot` is the fast path's."""
         self.root = root.resolve()
         self.state = self.root / STATE
         self.plugins = plugins
@@ -64,12 +68,16 @@ class Workspace:
         self.git = WorkTree(self.root)
         with suppress(OSError):  # A read-only checkout can still be listed.
             make_ignored_folder(self.state)
-        self.index = FileIndex(self.root, self.state / "index", check)
+        self.index = FileIndex(self.root, self.state / "index")
+        self.snapshot = snapshot if snapshot and snapshot.prefix == self.index.prefix else Snapshot(str(self.root))
         self._ignore = IgnoreRules(self.index)
         self.folders = Folders(self.index, self._ignore, self.git)
         self.recipes = RecipeCatalog([self.root / "docker", *plugins.recipe_folders()])
         self.pins = ImageLocks(self.root)
-        self._encoded_plan = os.urandom(16)
+        self.is_unchanged = False
+        """Whether its plan, its folders and the files that git tracks are those of an earlier run."""
+        self._plan_observer: Observer | None = None
+        self._is_for_a_run = snapshot is not None
         self.plan = self._make_plan(amended) if amended else self._cached_plan() or self._make_plan({})
         self.targets = plugins.enabled_targets(self.plan.settings.targets)
 
@@ -79,8 +87,18 @@ class Workspace:
 
     @cached_property
     def inputs(self) -> InputFinder:
-        digest = hashlib.sha256(self._encoded_plan).hexdigest()
-        return InputFinder(self.index, self._ignore, self.git, self.plan, digest)
+        return InputFinder(self.index, self._ignore, self.git, self.plan, self.snapshot)
+
+    def save_state(self) -> None:
+        """At the end of a run."""
+        observer, self._plan_observer = self._plan_observer, None
+        if observer and not self.git.unreadable:
+            self._ignore.observe(observer)
+            observer.add(self.git.observation)
+            if (observations := observer.observations()) is not None:
+                self.snapshot.put(PLAN, None, observations)
+        self.index.save()
+        self.snapshot.save()
 
     def _installation(self) -> list[str]:
         """What a plan depends on besides files."""
@@ -94,26 +112,36 @@ class Workspace:
             plan = msgspec.msgpack.decode(encoded, type=Plan)
         except msgspec.DecodeError:
             return None
-        now = contents_of(self.index.states(plan.consulted, allow_stale=True))
+        self.snapshot.use_plan(hashlib.sha256(encoded).hexdigest())
+        if self.snapshot.get(PLAN):
+            self.is_unchanged = True
+            return plan
+        observer = Observer(self.index)
+        now = contents_of(observer.states(plan.consulted))
         if list(map(now.get, plan.consulted)) != list(plan.consulted.values()):
             return None
-        folders = dict(self.folders.walk(plan.settings.ignore))
+        folders = dict(self.folders.walk(plan.settings.ignore, observer))
         if any(folders_with(folders, suffix) != found for suffix, found in plan.folders_with.items()):
             return None
         if find_packages(folders, plan.template_patterns) != plan.layout:
             return None
-        self._encoded_plan = encoded
+        self._plan_observer = observer
         return plan
 
     def _make_plan(self, amended: Mapping[str, Any]) -> Plan:
         from crossrig.graph.planner import make_plan
 
-        plan = make_plan(self.root, self.plugins, self.recipes, self.index, self.folders, amended, self.mode)
+        new_checkout = self._is_for_a_run and self.index.is_empty and machine.usable_cpus() > 1
+        with hashing_in_background(self.index, list(self.git.tracked("")) if new_checkout else ()):
+            plan = make_plan(self.root, self.plugins, self.recipes, self.index, self.folders, amended, self.mode)
+        encoded = os.urandom(16)
         with suppress(UnicodeEncodeError):  # A package's name need not be UTF-8.
-            self._encoded_plan = msgspec.msgpack.encode(plan)
+            encoded = msgspec.msgpack.encode(plan)
             if not amended:
-                write_state_file(self._plan_file, (self._installation(), self._encoded_plan))
-        self.index.save()
+                write_state_file(self._plan_file, (self._installation(), encoded))
+        self.snapshot.use_plan(hashlib.sha256(encoded).hexdigest())
+        if not self._is_for_a_run:
+            self.index.save()
         return plan
 
 

@@ -60,6 +60,8 @@ class Device(msgspec.Struct, frozen=True):
     """Names that its tasks hold while they run, so that they take turns."""
     on_host: bool = False
     """Its tasks stay on this machine, with its network, under every executor, as adb needs."""
+    stable: bool = False
+    """It is the same until the machine restarts or a variable changes, so unchanged tasks need no new probe."""
 
 
 class Absent(msgspec.Struct, frozen=True):

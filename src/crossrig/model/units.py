@@ -1,6 +1,4 @@
-"""Durations and sizes as people write and read them."""
-
-import re
+"""Durations and sizes as people write and read them. The fast path imports this, and does without `re`."""
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _NUMBER = r"\d{1,18}(?:\.\d+)?"
@@ -8,6 +6,8 @@ _NUMBER = r"\d{1,18}(?:\.\d+)?"
 
 def parse_duration(text: str) -> float:
     """Seconds, from `90`, `500ms`, `10m` or `1h30m`."""
+    import re
+
     spelled = text + "s" if re.fullmatch(_NUMBER, text) else text
     part = rf"({_NUMBER}) ?(ms|s|m|h|d) ?"
     seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, spelled))
@@ -18,6 +18,8 @@ def parse_duration(text: str) -> float:
 
 def parse_size(text: str) -> int:
     """Bytes, from `1048576`, `500MB` or `2GiB`."""
+    import re
+
     match = re.fullmatch(rf"({_NUMBER}) ?(?:([KMGT])(I)?)?B?", text.upper())
     if not match:
         raise ValueError("a size such as 500MB or 2GiB")

@@ -1,5 +1,6 @@
 """Finding plugins, and collecting what they offer."""
 
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -113,6 +114,11 @@ class Plugins:
         hook = self._manager.hook.crossrig_event
         return [lambda event: hook(event=event)] if hook.get_hookimpls() else []
 
+    def follow_runs(self) -> bool:
+        """Whether a plugin that does not come with crossrig must hear of every run."""
+        hooks = (self._manager.hook.crossrig_event, self._manager.hook.crossrig_after_run)
+        return any(one.plugin_name not in self._built_in for hook in hooks for one in hook.get_hookimpls())
+
     def _check_hook_names(self, name: str, plugin: object) -> None:
         """pluggy passes over a function with no mark, and suggests nothing for a misspelt one."""
         known = [hook for hook, caller in vars(self._manager.hook).items() if caller.has_spec()]
@@ -154,6 +160,16 @@ def load_plugins(root: Path | None = None) -> Plugins:
             problem = f'The plugin "{name}" ({entry_point.value}) failed to load: {_with_place(error)}'
             raise UsageError(problem) from error
     return Plugins(found, [name for name, entry_point in entry_points.items() if entry_point.built_in])
+
+
+def loaded_code() -> list[str]:
+    """Every Python file outside the standard library that has been imported."""
+    files = {
+        getattr(module, "__file__", None) or ""
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] not in sys.stdlib_module_names and name != "__main__"
+    }
+    return sorted(file for file in files if file.endswith(".py"))
 
 
 def _by_name(items: Iterable[Any], noun: str) -> dict[str, Any]:

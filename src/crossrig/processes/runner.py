@@ -4,6 +4,7 @@ import itertools
 import mmap
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from crossrig.model.cancel import Cancel
 from crossrig.model.execution import Exit, Output
 from crossrig.model.units import format_duration
 from crossrig.processes import watchdog
+from crossrig.processes.time_slices import TIME_SLICES
 
 GRACE_SECONDS = 2.0
 """How long a command has between SIGTERM and SIGKILL."""
@@ -38,6 +40,8 @@ class ProcessRunner:
         self._mark = os.urandom(8).hex()
         self._starting = threading.Lock()
         self._watchdog: subprocess.Popen[bytes] | None = None
+        self._running: set[int] = set()
+        self._shells: dict[str, str | None] = {}
         self._temporary = ""
         self._reusable_folders: list[str] = []
         self._groups = memoryview(b"").cast("i")
@@ -79,6 +83,7 @@ class ProcessRunner:
             try:
                 process = subprocess.Popen(
                     argv,
+                    executable=self._shell(variables) if argv[0] == "sh" else None,
                     cwd=folder,
                     env={**variables, watchdog.MARK: mark},
                     stdin=subprocess.DEVNULL,
@@ -91,14 +96,18 @@ class ProcessRunner:
             finally:
                 os.close(writer)
             began, place = time.monotonic(), None
+            self._running.add(process.pid)
             try:
                 place = self._list_group(process.pid)
                 in_time = self._relay_output(process, reader, output, timeout)
             finally:
                 watchdog.signal_group(process.pid, signal.SIGKILL)
                 process.wait()
+                self._running.discard(process.pid)
                 recent = time.monotonic() < began + _RECENT_SECONDS
-                candidates = partial(watchdog.started_since, process.pid) if recent else watchdog.list_processes
+                candidates = (
+                    partial(watchdog.started_since, process.pid, self._running) if recent else watchdog.list_processes
+                )
                 watchdog.kill_marked(mark, candidates, {process.pid})
                 if place is not None:
                     self._groups[place] = 0
@@ -152,6 +161,8 @@ class ProcessRunner:
         poller = select.poll()
         poller.register(reader, select.POLLIN)
         with ExitStack() as cleanup:
+            if TIME_SLICES.end():
+                cleanup.callback(TIME_SLICES.begin)
             # Without a pidfd, the end of the process is noticed at the next poll instead of at once.
             with suppress(AttributeError, OSError):
                 ended = os.pidfd_open(process.pid)
@@ -173,6 +184,13 @@ class ProcessRunner:
                     watchdog.signal_group(process.pid, signal.SIGTERM)
                     stopping, deadline = True, time.monotonic() + GRACE_SECONDS
         return not stopping
+
+    def _shell(self, variables: Mapping[str, str]) -> str | None:
+        """Where `sh` is. Looking for it again for each task takes a tenth of the time that starting it does."""
+        if (path := variables.get("PATH", os.defpath)) not in self._shells:
+            is_fixed = all(map(os.path.isabs, path.split(os.pathsep)))
+            self._shells[path] = shutil.which("sh", path=path) if is_fixed else None
+        return self._shells[path]
 
     def _start(self) -> None:
         with self._starting:

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Set
+from collections.abc import Callable, Container, Set
 from contextlib import suppress
 
 MARK = "CROSSRIG_PROCESS"
@@ -39,12 +39,22 @@ def list_processes() -> set[str]:
     return set(os.listdir("/proc")) if sys.platform == "linux" else set()
 
 
-def started_since(process: int) -> set[str]:
-    """Ids that include all that have started since this one, if it is too recent for them to have wrapped around."""
+def started_since(process: int, others: Container[int] = ()) -> set[str]:
+    """Ids that include all that have started since this one, if it is too recent for them to have wrapped around.
+
+    Those in the sessions of `others` are left out. No process can join a session, so they are not this one's.
+    """
     with suppress(OSError, ValueError):
         if 0 <= (last := int(_read("sys", "kernel/ns_last_pid"))) - process < _FEW:
-            return {str(number) for number in range(process + 1, last + 1) if _exists(number)}
+            return {str(number) for number in range(process + 1, last + 1) if _is_outside(number, others)}
     return list_processes()
+
+
+def _is_outside(process: int, sessions: Container[int]) -> bool:
+    try:
+        return os.getsid(process) not in sessions
+    except OSError:
+        return False
 
 
 def _exists(process: int) -> bool:

@@ -118,10 +118,10 @@ def _running(pipeline: Pipeline) -> Iterator[None]:
     """Run all tasks but the deferred ones. The block finishes those."""
     context, began, limit = pipeline.context, time.monotonic(), size_limit()
     try:
-        with closing(context.executors), closing(context.cache):
+        with closing(context.executors), closing(context.cache), closing(context.output_records):
             _refuse_early(context)
             _refuse_wrong_devices(context)
-            if context.workspace.git.unreadable:
+            if not context.workspace.is_unchanged and context.workspace.git.unreadable:
                 context.events.warn(
                     "git is not on PATH, so nothing stops an output pattern from removing tracked files."
                 )
@@ -134,13 +134,16 @@ def _running(pipeline: Pipeline) -> Iterator[None]:
     except Cancelled:
         _end(pipeline, began)
         raise
+    finally:
+        context.workspace.snapshot.expect_changes()
     _end(pipeline, began)
 
 
 def _refuse_early(context: RunContext) -> None:
     workspace = context.workspace
     # Every task's: a source that another task claims as its output would be left out of this run's keys.
-    check_removal(workspace.root, workspace.plan.tasks.values(), workspace.git)
+    if not workspace.is_unchanged:
+        check_removal(workspace.root, workspace.plan.tasks.values(), workspace.git)
     if context.options.require_pinned:
         context.executors.require_pinned(context.selection.tasks.values())
 
@@ -167,7 +170,8 @@ def _prune(pipeline: Pipeline, limit: int) -> None:
 def _end(pipeline: Pipeline, began: float) -> None:
     context = pipeline.context
     pipeline.cancel_unfinished()
-    context.workspace.index.save()
+    pipeline.up_to_date.record(pipeline.results.values(), pipeline.provided)
+    context.workspace.save_state()
     context.last_runs.save()
     outcomes = [pipeline.results[label].outcome for label in context.selection.tasks]
     drop_provenance(context.workspace.state, {outcome.label for outcome in outcomes if outcome.status == Status.RAN})

@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
+from crossrig.files.observations import Observation, command_observation
 from crossrig.model.errors import CrossrigError
 
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -33,6 +35,13 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", configured: bool = Tr
     if done.returncode:
         raise GitError(arguments[0], os.fsdecode(done.stderr).strip())
     return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def observe_git(folder: Path, arguments: Sequence[str], printed: str) -> Observation:
+    """That `git` with these arguments prints this."""
+    unset = (word for name in _LOCATING for word in ("-u", name))
+    argv = ("env", *unset, "git", "--no-optional-locks", *arguments)
+    return command_observation(str(folder), argv, os.fsencode(printed), None)
 
 
 def try_git(folder: Path, *arguments: str) -> str | None:

@@ -1,6 +1,5 @@
 """Which files git tracks, and which commit is checked out. It also works with no repository, or no git."""
 
-import hashlib
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -10,8 +9,11 @@ from pathlib import Path
 import msgspec
 
 from crossrig.files.globs import join_path
+from crossrig.files.observations import Observation
 from crossrig.model.errors import UsageError
-from crossrig.vcs.git import GitError, GitMissing, git
+from crossrig.vcs.git import GitError, GitMissing, git, observe_git
+
+_LIST = ("ls-files", "-z", "--recurse-submodules")
 
 
 class Commit(msgspec.Struct, frozen=True):
@@ -82,13 +84,14 @@ class WorkTree:
             yield files[at]
             at += 1
 
-    @property
-    def tracked_digest(self) -> str:
-        return hashlib.sha256(os.fsencode(self._listed)).hexdigest()
+    @cached_property
+    def observation(self) -> Observation:
+        """That git tracks the same files."""
+        return observe_git(self._root, _LIST, self._listed)
 
     @cached_property
     def _listed(self) -> str:
-        return self._ask("ls-files", "-z", "--recurse-submodules")
+        return self._ask(*_LIST)
 
     @cached_property
     def _tracked(self) -> list[str]:

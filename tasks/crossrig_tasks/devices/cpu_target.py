@@ -33,6 +33,7 @@ class CpuTarget(DeviceTarget, frozen=True, kw_only=True):
         return {"local": DeviceSpec(targets=(self.name,))}
 
     def examine(self, probe: Probe) -> Absent | None:
+        probe.stable = type(self).examine is CpuTarget.examine  # A subclass may look at anything.
         if probe.route.transport != "local" or self.native:
             return None
         if not {_CROSS_COMPILER, EMULATED_CPU} & {*probe.needs}:

@@ -47,6 +47,8 @@ class Probe:
     tools: list[str] = field(default_factory=list)
     exclusive: list[str] = field(default_factory=list)
     resources: Resources = field(default_factory=Resources)
+    stable: bool = False
+    """As `Device.stable`."""
 
     @property
     def connection(self) -> Connection:
@@ -167,4 +169,5 @@ def _device(found: Probe, *, software: bool) -> Device:
         tools=tuple(found.tools),
         exclusive=tuple(found.exclusive),
         on_host=route.remote or bool(route.iree_tools),
+        stable=found.stable and not (route.remote or route.iree_tools or found.spec.expect),
     )

@@ -1,7 +1,10 @@
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -23,7 +26,7 @@ def digest(text):
 def reads(monkeypatch):
     """The names of the files that are hashed. Any file counts as old enough to be remembered."""
     names, hash_file = [], index_module.hash_file
-    monkeypatch.setattr(index_module, "_is_settled", lambda status: True)
+    monkeypatch.setattr(index_module, "is_settled", lambda status: True)
     monkeypatch.setattr(index_module, "hash_file", lambda path, size: names.append(Path(path).name) or hash_file(path))
     return names
 
@@ -57,9 +60,9 @@ def test_an_edit_that_keeps_the_size_and_the_modification_time_shows(tmp_path, r
 
 def test_a_file_that_has_only_just_changed_is_not_remembered(tmp_path, monkeypatch):
     (path := tmp_path / "a").write_text("one")
-    monkeypatch.setattr(index_module.time, "time_ns", lambda: path.stat().st_ctime_ns + 1)
+    monkeypatch.setattr(time, "time_ns", lambda: path.stat().st_ctime_ns + 1)
     index = FileIndex(tmp_path, None)
-    assert index.versions(index.states(["a"])) is None
+    assert index.state("a") and not index.remembered("a")
 
 
 def test_a_link_counts_with_the_file_that_it_leads_to(tmp_path):
@@ -108,7 +111,7 @@ def apply(root, action, name, argument):
 @given(history=st.lists(edits, max_size=10))
 def test_after_any_edits_the_index_agrees_with_the_disk(history):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(index_module, "_is_settled", lambda status: True)
+        patch.setattr(index_module, "is_settled", lambda status: True)
         (root := Path(folder, "root")).mkdir()
         index = FileIndex(root, state_file := Path(folder, "index"))
         for edit in history:
@@ -124,3 +127,24 @@ def test_after_any_edits_the_index_agrees_with_the_disk(history):
             found = contents_of(index.states(NAMES))
             assert {name: (digest_in(content), is_executable(content)) for name, content in found.items()} == on_disk
             assert {*index.listing("")[0], *(f"sub/{name}" for name in index.listing("sub")[0])} == files.keys()
+
+
+def test_a_child_process_hashes_a_new_checkout_and_a_later_edit_still_shows(tmp_path):
+    for number in range(1000):
+        (tmp_path / str(number)).write_text(str(number))
+    script = """if True:
+        import pathlib, time
+        from crossrig.files.background_hashing import hashing_in_background
+        from crossrig.files.index import FileIndex
+        index = FileIndex(pathlib.Path.cwd(), None)
+        for _ in range(200):
+            with hashing_in_background(index, ["absent", *map(str, range(1000))]):
+                time.sleep(0.05)
+            if index.remembered("0"):
+                break
+        before = index.remembered("0")[1]
+        pathlib.Path("0").write_text("1")
+        print(before, index.state("0")[1])
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.split() == [hashlib.sha256(text).hexdigest() for text in (b"0", b"1")]

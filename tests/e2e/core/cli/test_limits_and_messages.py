@@ -29,7 +29,7 @@ def test_a_restore_past_the_limit_on_file_size_names_the_file(rig):
     assert done.returncode == 1 and "File too large" in done.stdout and "big.bin" in done.stdout
 
 
-@pytest.mark.parametrize("module", ["crossrig.files.background_check", "crossrig.cli.main", "crossrig_x86"])
+@pytest.mark.parametrize("module", ["crossrig.cli.fast_path", "crossrig.cli.main", "crossrig_x86"])
 def test_an_interrupt_during_start_up_is_quiet(rig, module):
     interrupt = f"sys.addaudithook(lambda event, args: event == 'import' and args[0] == {module!r} and stop())"
     if module == "crossrig_x86":  # Plugins are imported by a function, which raises no such event.

@@ -1,0 +1,111 @@
+"""Answering `crossrig run` without importing the engine, when there is nothing to do but restore small outputs.
+
+A run in which every task was a cache hit leaves a record of what it printed, with all that this rested on. If the same
+command is given again, and all of that holds, the same is printed. Any doubt is left to the engine.
+"""
+
+import os
+import sys
+import time
+
+from crossrig.files.conditions import conditions
+from crossrig.files.observations import FOLDER, Observation, holds, stamps_in
+from crossrig.files.snapshot import ANSWER, Snapshot
+from crossrig.files.stamps import stamp_of
+from crossrig.model.content import digest_in, is_executable
+from crossrig.model.units import format_duration
+
+Restorable = dict[str, tuple[str, str]]
+"""By path, an output's content and its package."""
+
+
+class FastPath:
+    """It starts a process to check the snapshot, which the engine can use too. So make it before any thread."""
+
+    def __init__(self, root: str) -> None:
+        self._began = time.monotonic()
+        self.snapshot = Snapshot(root)
+        self._check = self.snapshot.begin(in_background=True)
+        self.invocation = conditions(sys.argv[1:], os.getcwd(), sys.path, os.isatty(1))
+
+    def answer(self) -> bool:
+        """Whether the run is done."""
+        found = self.snapshot.peek(ANSWER)
+        if not found or found[0][0] != self.invocation:
+            return False
+        _, before, after, entries, blobs, restorable = found[0]
+        if not self._bring_up_to_date(entries, blobs, restorable):
+            self.snapshot.drop(ANSWER)
+            return False
+        try:
+            sys.stdout.buffer.write(before + format_duration(time.monotonic() - self._began).encode() + after)
+            sys.stdout.flush()
+        except OSError:
+            return True  # The reader has gone, as with `| head`.
+        return True
+
+    def close(self) -> None:
+        self._check.close()
+
+    def _bring_up_to_date(self, entries: list[str], blobs: str, restorable: Restorable) -> bool:
+        try:
+            if (changed := self._check.changed_outputs()) is None:
+                return False
+            for entry in entries:
+                os.utime(entry)  # It must still be in the cache, and now counts as just used.
+            return not changed or _restore(self.snapshot, changed, restorable, blobs)
+        except OSError:
+            return False
+
+
+def open_fast_path() -> FastPath | None:
+    """For the workspace around the current folder."""
+    try:
+        root = os.getcwd()
+        while not os.path.isfile(f"{root}/registry.yaml"):
+            if root == "/":
+                return None
+            root = os.path.dirname(root)
+        return FastPath(root)
+    except OSError:
+        return None
+
+
+def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restorable, blobs: str) -> bool:
+    """Put back the outputs that are gone. Returns whether that was the whole change."""
+    prefix, missing = snapshot.prefix, {}
+    for observation in changed:
+        for path, stamp in stamps_in(observation).items() if observation[0] != FOLDER else ():
+            try:
+                if stamp_of(os.lstat(prefix + path)) != stamp:
+                    return False
+            except FileNotFoundError:
+                if path not in restorable:
+                    return False
+                missing[path] = restorable[path]
+    if not missing:
+        return False
+    import fcntl
+
+    snapshot.expect_changes()
+    with open(f"{prefix}.crossrig/lock", "ab") as locks:
+        fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Every task's lock at once.
+        if not _write(prefix, missing, blobs):
+            return False
+    return all(holds(observation, prefix) for observation in changed if observation[0] == FOLDER)
+
+
+def _write(prefix: str, files: Restorable, blobs: str) -> bool:
+    from crossrig.files.digests import read_chunks, write_checked
+    from crossrig.files.removal import link_above
+
+    for path, (content, package) in files.items():
+        folder, digest = path.rpartition("/")[0], digest_in(content) or ""
+        if folder != package:
+            if link_above(prefix, package, folder):
+                return False
+            os.makedirs(prefix + folder, exist_ok=True)
+        mode = 0o777 if is_executable(content) else 0o666
+        if not write_checked(prefix + path, read_chunks(f"{blobs}/{digest[:2]}/{digest}"), digest, mode):
+            return False
+    return True
