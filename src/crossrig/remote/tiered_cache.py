@@ -1,19 +1,20 @@
 """The local cache, with a remote one behind it. Whatever goes wrong there costs one warning, and the run goes on."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from crossrig.cache.action_cache import ActionCache, Damaged
-from crossrig.cache.entry import CacheEntry
+from crossrig.cache.entry import CacheEntry, encode_entry
 from crossrig.model.cancel import Cancel
 from crossrig.model.errors import Cancelled
 from crossrig.model.remote_store import RemoteStore, Unavailable
 from crossrig.model.task import Task
+from crossrig.remote.packs import FEWEST_ENTRIES, PendingEntries
 from crossrig.remote.settings import TRANSFERS, RemoteCacheSettings
-from crossrig.remote.transfers import Rejected, Transfers
+from crossrig.remote.transfers import Digest, Rejected, Transfers
 from crossrig.remote.validation import reason_to_reject
 
 
@@ -47,6 +48,8 @@ class TieredCache(ActionCache):
         self._rejected: set[str] = set()
         self._uploads = ThreadPoolExecutor(TRANSFERS)
         self._blobs = ThreadPoolExecutor(TRANSFERS)
+        self._packing = ThreadPoolExecutor(1)
+        self._pending = PendingEntries(self._start_upload)
 
     def lookup(self, key: str) -> CacheEntry | None:
         return super().lookup(key) or self._remote_entries.get(key)
@@ -59,13 +62,17 @@ class TieredCache(ActionCache):
             return
         self._asked.add(key)
         try:
-            if entry := self._transfers.fetch_entry(key):
+            if not self._unpack(task, key) and (entry := self._transfers.fetch_entry(key)):
                 if reason := reason_to_reject(entry, task):
                     raise Rejected(reason)
                 self._known_there.add(key)
-                self._remote_entries[key] = entry
+                if not self._unpack(task, key):
+                    self._remote_entries[key] = entry
         except (Rejected, Unavailable) as error:
             self._warn(self._drop(task.label, key, error))
+
+    def is_prefetched(self, key: str) -> bool:
+        return key in self._transfers.packed
 
     def is_remote(self, entry: CacheEntry) -> bool:
         return entry.key in self._remote_entries
@@ -81,12 +88,29 @@ class TieredCache(ActionCache):
         self._remote_entries.pop(entry.key, None)
 
     def upload(self, task: Task, entry: CacheEntry, *, fresh: bool) -> None:
-        if self._writing and (fresh or entry.key not in self._known_there):
-            self._uploads.submit(self._upload, task, entry, fresh)
+        if not self._writing or (entry.key in self._known_there and not fresh) or reason_to_reject(entry, task):
+            return
+        if fresh and self.is_small(entry):
+            self._pending.add(entry, len(encode_entry(entry)) + sum(self.blobs.size(one) or 0 for one in entry.blobs()))
+        else:
+            self._uploads.submit(self._upload, entry, fresh, None)
 
     def close(self) -> None:
-        self._uploads.shutdown()
-        self._blobs.shutdown()
+        self._pending.flush()
+        for pool in (self._packing, self._uploads, self._blobs):
+            pool.shutdown()
+
+    def _unpack(self, task: Task, key: str) -> bool:
+        """Move an entry from a pack to the local cache. Returns whether there was a sound one."""
+        if not (found := self._transfers.unpack(key)) or reason_to_reject(entry := found[0], task):
+            return False
+        private = entry.private_blobs()
+        for digest, content in found[1].items():
+            if not self.add_blob(digest, [content], private=digest in private):
+                return False
+        self.add(entry, {}, self._cancel)
+        self._known_there.add(key)
+        return True
 
     def _fetch(self, private: Collection[str], digest: str) -> None:
         if self._failure:
@@ -94,15 +118,32 @@ class TieredCache(ActionCache):
         if not self.blobs.is_intact(digest):
             self._transfers.fetch_blob(digest, private=digest in private)
 
-    def _upload(self, task: Task, entry: CacheEntry, fresh: bool) -> None:
-        if self._failure or self._write_failure or self._cancel.requested or reason_to_reject(entry, task):
-            return
+    def _start_upload(self, entries: Sequence[CacheEntry]) -> None:
+        self._packing.submit(self._upload_together, entries)
+
+    def _upload_together(self, entries: Sequence[CacheEntry]) -> None:
+        pack = None
+        if len(entries) >= FEWEST_ENTRIES and self._may_upload():
+            with self._uploading():
+                pack = self._transfers.send_pack(entries)
+        for entry in entries:
+            self._uploads.submit(self._upload, entry, True, pack)
+
+    def _upload(self, entry: CacheEntry, fresh: bool, pack: Digest | None) -> None:
+        with self._uploading():
+            if self._may_upload() and (fresh or not self._transfers.has(entry.key)):
+                super().verify(entry)
+                self._each(partial(self._send, entry.key in self._rejected), entry.blobs())
+                self._transfers.send_entry(entry, pack)
+
+    def _may_upload(self) -> bool:
+        return not (self._failure or self._write_failure or self._cancel.requested)
+
+    @contextmanager
+    def _uploading(self) -> Iterator[None]:
         try:
             with suppress(Damaged, FileNotFoundError, Cancelled):  # It was pruned meanwhile.
-                if fresh or not self._transfers.has(entry.key):
-                    super().verify(entry)
-                    self._each(partial(self._send, entry.key in self._rejected), entry.blobs())
-                    self._transfers.send_entry(entry)
+                yield
         except (Unavailable, OSError) as error:
             self._write_failure.append(f"The remote cache {self._url} is not written to in this run: {error}.")
             self._warn((self._failure or self._write_failure)[0])

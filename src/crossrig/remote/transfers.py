@@ -7,9 +7,11 @@ So a server that checks and evicts by those lists keeps each entry whole.
 import hashlib
 import io
 import os
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 
 import msgspec
 
@@ -17,8 +19,14 @@ from crossrig.cache.action_cache import ActionCache
 from crossrig.cache.entry import CacheEntry, decode_entry, encode_entry
 from crossrig.model.cancel import Cancel
 from crossrig.model.remote_store import RemoteStore, Unavailable
+from crossrig.processes.time_slices import TIME_SLICES
+from crossrig.remote.packs import MOST_BYTES, Pack, decode_pack, encode_pack
 
-_ENTRY = "entry"
+_ENTRY, _PACK = "entry", "pack"
+_WORTH_A_PACK = 4
+"""A pack is downloaded once so many of its entries have been asked for."""
+_MOST_PACKS = 64
+"""In memory at once."""
 _LARGEST_RECORD = 100_000_000
 _SLOWEST_BYTES_A_SECOND = 20_000
 _WORTH_ASKING = 1 << 16
@@ -29,14 +37,14 @@ class Rejected(Exception):
     """What the server holds is wrong. The message says how."""
 
 
-class _Digest(msgspec.Struct, rename="camel"):
+class Digest(msgspec.Struct, rename="camel"):
     hash: str
     size_bytes: int = 0
 
 
 class _File(msgspec.Struct):
     path: str
-    digest: _Digest
+    digest: Digest
 
 
 class _ActionResult(msgspec.Struct, rename="camel"):
@@ -50,6 +58,10 @@ class Transfers:
         self._timeout = timeout
         self._cancel = cancel
         self._sizes: dict[str, int] = {}
+        self._wanted: Counter[str] = Counter()
+        self._downloading: dict[str, threading.Lock] = {}
+        self.packed: dict[str, Pack] = {}
+        """By key, the entries that have come in a pack and have not been asked for yet."""
 
     def has(self, key: str) -> bool:
         return self._backend.has(f"ac/{key}")
@@ -58,11 +70,10 @@ class Transfers:
         try:
             # Not strict, since protobuf's JSON spells a size as text.
             listed = msgspec.json.decode(b"".join(self._stream(f"ac/{key}")), type=_ActionResult, strict=False)
-            own = next((file.digest.hash for file in listed.output_files if file.path == _ENTRY), "")
-            data = b"".join(self._stream(f"cas/{bytes.fromhex(own).hex()}")) if own else b""
-            if hashlib.sha256(data).hexdigest() != own:
-                raise Rejected("it does not have its digest")
-            entry = decode_entry(data)
+            named = {file.path: file.digest.hash for file in listed.output_files}
+            if _PACK in named:
+                self._fetch_pack_if_wanted(named[_PACK])
+            entry = decode_entry(self._fetch_small(named.get(_ENTRY, "")))
         except FileNotFoundError:
             return None
         except (ValueError, RecursionError):
@@ -72,6 +83,14 @@ class Transfers:
             raise Rejected("it is for another key, or its files are not listed")
         self._sizes |= sizes
         return entry
+
+    def unpack(self, key: str) -> tuple[CacheEntry, dict[str, bytes]] | None:
+        """An entry that has come in a pack, with its files. One that is wrong there can still be fetched alone."""
+        if pack := self.packed.pop(key, None):
+            with suppress(ValueError, KeyError, RecursionError):
+                if (entry := decode_entry(pack.entries[key])).key == key:
+                    return entry, {digest: pack.blobs[digest] for digest in entry.blobs()}
+        return None
 
     def fetch_blob(self, digest: str, *, private: bool = False) -> None:
         try:
@@ -88,16 +107,38 @@ class Transfers:
             if repairing or size < _WORTH_ASKING or not self._backend.has(f"cas/{digest}"):
                 self._backend.put(f"cas/{digest}", content, size)
 
-    def send_entry(self, entry: CacheEntry) -> None:
-        """After its blobs."""
-        data = encode_entry(entry)
-        own = _Digest(hashlib.sha256(data).hexdigest(), len(data))
-        files = [_File(one, _Digest(one, os.path.getsize(self._cache.blobs.path(one)))) for one in set(entry.blobs())]
-        listed = msgspec.json.encode(_ActionResult([_File(_ENTRY, own), *sorted(files, key=lambda file: file.path)]))
-        for name, content in ((f"cas/{own.hash}", data), (f"ac/{entry.key}", listed)):
-            self._backend.put(name, io.BytesIO(content), len(content))
+    def send_pack(self, entries: Sequence[CacheEntry]) -> Digest:
+        return self._send_small(encode_pack(entries, self._cache.blobs))
+
+    def send_entry(self, entry: CacheEntry, pack: Digest | None) -> None:
+        """After its blobs, and its pack."""
+        sizes = {one: os.path.getsize(self._cache.blobs.path(one)) for one in sorted(set(entry.blobs()))}
+        files = [_File(one, Digest(one, size)) for one, size in sizes.items()] + ([_File(_PACK, pack)] if pack else [])
+        listed = msgspec.json.encode(_ActionResult([_File(_ENTRY, self._send_small(encode_entry(entry))), *files]))
+        self._backend.put(f"ac/{entry.key}", io.BytesIO(listed), len(listed))
+
+    def _send_small(self, data: bytes) -> Digest:
+        digest = Digest(hashlib.sha256(data).hexdigest(), len(data))
+        self._backend.put(f"cas/{digest.hash}", io.BytesIO(data), len(data))
+        return digest
+
+    def _fetch_small(self, digest: str, most: int = _LARGEST_RECORD) -> bytes:
+        data = b"".join(self._stream(f"cas/{bytes.fromhex(digest).hex()}", most)) if digest else b""
+        if hashlib.sha256(data).hexdigest() != digest:
+            raise Rejected("it does not have its digest")
+        return data
+
+    def _fetch_pack_if_wanted(self, digest: str) -> None:
+        """Others that want it wait meanwhile, or each would go on to ask for the next of its entries."""
+        with self._downloading.setdefault(digest, threading.Lock()):
+            self._wanted[digest] += 1
+            if self._wanted[digest] == _WORTH_A_PACK and len(set(map(id, list(self.packed.values())))) < _MOST_PACKS:
+                with suppress(FileNotFoundError, Rejected, ValueError):
+                    pack = decode_pack(self._fetch_small(digest, 2 * MOST_BYTES))
+                    self.packed.update(dict.fromkeys(pack.entries, pack))
 
     def _stream(self, name: str, most: int = _LARGEST_RECORD) -> Iterator[bytes]:
+        TIME_SLICES.end()
         began, size = time.monotonic(), 0
         with closing(self._backend.get(name)) as chunks:
             for chunk in chunks:

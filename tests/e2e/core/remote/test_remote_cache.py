@@ -56,6 +56,29 @@ def test_files_that_nothing_reads_are_not_downloaded(rig, chain, elsewhere, ngin
     assert f"PUT /cache/cas/{large}" in requests and f"GET /cache/cas/{large}" not in requests
 
 
+@pytest.mark.parametrize("damage", [None, "removed", "forged"])
+def test_many_small_results_come_in_a_few_requests_or_else_one_by_one(rig, elsewhere, nginx, damage):
+    tasks = {f"t{at}": {"run": f"echo made {at} > out{at}", "inputs": [], "outputs": [f"out{at}"]} for at in range(120)}
+    rig.write({"tasks.yaml": json.dumps({"tasks": tasks})})
+    other = elsewhere()
+    rig("run", "//...", "--remote-cache", nginx)
+    for listed in (rig.outside / "cache/ac").iterdir() if damage else ():
+        result = json.loads(listed.read_bytes())
+        for digest in (file["digest"] for file in result["outputFiles"] if file["path"] == "pack"):
+            if damage == "forged":
+                forged = (rig.outside / "cache/cas" / digest["hash"]).read_bytes().replace(b"made", b"fake")
+                digest["hash"] = hashlib.sha256(forged).hexdigest()
+                (rig.outside / "cache/cas" / digest["hash"]).write_bytes(forged)
+            else:
+                digest["hash"] = "0" * 64
+        listed.write_text(json.dumps(result))
+    before = (rig.outside / "requests").read_text().count("GET ")
+    restored = other("run", "//...", "--remote-cache", nginx)
+    assert len(restored.having("cached")) == 120 and "warning" not in restored.stdout
+    assert [other.read(f"out{at}") for at in range(120)] == [f"made {at}\n" for at in range(120)]
+    assert ((rig.outside / "requests").read_text().count("GET ") - before >= 360) == bool(damage)
+
+
 def test_read_only_uploads_nothing_and_a_later_writer_offers_its_local_hits(rig, chain, elsewhere, nginx):
     rig("run", "//...", "--remote-cache", nginx, "--remote-read-only")
     rig("run", "//...", variables={"CROSSRIG_REMOTE_CACHE": nginx, "CROSSRIG_REMOTE_READ_ONLY": "true"})
