@@ -1,4 +1,4 @@
-"""crossrig beside ninja, doit and Turborepo, on one generated monorepo. It needs ninja, npm and GNU time.
+"""crossrig beside ninja, doit and Turborepo, on one generated monorepo. It needs ninja, nginx, npm and GNU time.
 
 ./bootstrap python benchmarks/peers.py                   # 1,000 packages; about four minutes
 ./bootstrap python benchmarks/peers.py 10000 --rounds 3
@@ -17,10 +17,14 @@ import sys
 import tarfile
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests/support"))
+
+import services  # noqa: E402
+
 TURBO = "2.11.17"
 CASES = ("Nothing changed", "One leaf edited", "Outputs deleted", "Cold")
 Graph = dict[str, list[str]]
@@ -170,13 +174,25 @@ def set_up(folder: Path, graph: Graph, names: list[str]) -> list[Runner]:
     return runners
 
 
-def compare(runners: list[Runner], leaf: str, rounds: int) -> None:
+def from_remote_cache(ours: Runner, remote: str) -> Runner:
+    """With no state and no local cache, it is a new checkout. A cold run fills the remote cache first."""
+    variables = ours.variables | {"CROSSRIG_REMOTE_CACHE": remote, "no_proxy": "127.0.0.1"}
+    restoring = replace(ours, name="crossrig, from a remote cache", variables=variables)
+    restoring.prepare("Cold", "", 0)
+    restoring.run()
+    return restoring
+
+
+def compare(runners: list[Runner], leaves: list[str], rounds: int, remote: str) -> None:
+    """Each round edits another leaf. `remote` is the address of an empty remote cache."""
     print("| Case | Runner | Wall | CPU | Peak memory | crossrig's wall time over its |\n|---|---|---|---|---|---|")
     for runner in runners * 2:
         runner.run()
     for case in CASES:
+        if case == "Cold":
+            runners = [*runners, from_remote_cache(runners[0], remote)]
         taken: dict[str, list[tuple[float, float, float]]] = {runner.name: [] for runner in runners}
-        for number in range(rounds):
+        for number, leaf in enumerate(random.Random(2).sample(leaves, rounds)):
             for runner in runners:
                 runner.prepare(case, leaf, number)
                 taken[runner.name].append(runner.run())
@@ -195,5 +211,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", nargs="*", default=["ninja", "doit", "turborepo"])
     arguments = parser.parse_args()
     generated = make_graph(arguments.packages)
-    with tempfile.TemporaryDirectory() as temporary:
-        compare(set_up(Path(temporary), generated, arguments.peers), next(reversed(generated)), arguments.rounds)
+    needed = {dep for deps in generated.values() for dep in deps}
+    with tempfile.TemporaryDirectory() as temporary, services.webdav(Path(temporary)) as address:
+        made = set_up(Path(temporary), generated, arguments.peers)
+        compare(made, sorted(generated.keys() - needed), arguments.rounds, address)
