@@ -2,6 +2,7 @@
 
 ./bootstrap python benchmarks/peers.py                   # 1,000 packages; about four minutes
 ./bootstrap python benchmarks/peers.py 10000 --rounds 3
+UV_PYTHON=/usr/bin/python3 ./bootstrap python benchmarks/peers.py   # crossrig and doit on another Python
 """
 
 import argparse

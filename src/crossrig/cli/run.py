@@ -145,7 +145,7 @@ def _run(
     show = partial(Terminal, workspace=workspace, logs=arguments.logs, rerun=rerun, interactive=arguments.interactive)
     # The fast path writes no report that was asked for, and does not ask git what has changed.
     recorders = (
-        [FastPathRecorder(fast_path, workspace, show)] if fast_path and not paths and not arguments.affected else []
+        [FastPathRecorder(fast_path, workspace, show)] if fast_path and not paths and arguments.affected is None else []
     )
     with closing(show(sys.stdout)) as terminal:
         listeners: list[Listener] = [terminal, *files.listeners, *recorders]

@@ -112,7 +112,7 @@ class Workspace:
             plan = msgspec.msgpack.decode(encoded, type=Plan)
         except msgspec.DecodeError:
             return None
-        self.snapshot.use_plan(hashlib.sha256(encoded).hexdigest())
+        self._use_plan(encoded)
         if self.snapshot.get(PLAN):
             self.is_unchanged = True
             return plan
@@ -128,6 +128,9 @@ class Workspace:
         self._plan_observer = observer
         return plan
 
+    def _use_plan(self, encoded: bytes) -> None:
+        self.snapshot.use_plan(hashlib.sha256(bytes(self.root) + encoded).hexdigest())
+
     def _make_plan(self, amended: Mapping[str, Any]) -> Plan:
         from crossrig.graph.planner import make_plan
 
@@ -139,7 +142,7 @@ class Workspace:
             encoded = msgspec.msgpack.encode(plan)
             if not amended:
                 write_state_file(self._plan_file, (self._installation(), encoded))
-        self.snapshot.use_plan(hashlib.sha256(encoded).hexdigest())
+        self._use_plan(encoded)
         if not self._is_for_a_run:
             self.index.save()
         return plan

@@ -43,7 +43,9 @@ def run(rig, monkeypatch):
         time.sleep(0.012)
         resolved.clear()
         workspace = Workspace(rig.root, plugins)
-        outcomes = run_tasks(workspace, select(workspace, [pattern]), RunOptions(executor="host", keep_going=True, **options))
+        outcomes = run_tasks(
+            workspace, select(workspace, [pattern]), RunOptions(executor="host", keep_going=True, **options)
+        )
         return {outcome.label: outcome for outcome in outcomes}, set(resolved)
 
     return run
