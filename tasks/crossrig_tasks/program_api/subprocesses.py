@@ -10,7 +10,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-_PROTOCOL = re.compile(r"XML_OUTPUT_FILE|TESTBRIDGE_TEST_ONLY|TEST_PREMATURE_EXIT_FILE|G?TEST_(TOTAL_SHARDS|SHARD_\w+)")
+_PROTOCOL = re.compile(
+    r"XML_OUTPUT_FILE|TESTBRIDGE_TEST_ONLY|TEST_PREMATURE_EXIT_FILE|G?TEST_(TOTAL_SHARDS|SHARD_\w+)"
+    r"|CROSSRIG_TEST_RECORDS"
+)
 
 
 def call(

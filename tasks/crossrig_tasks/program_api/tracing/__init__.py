@@ -1,0 +1,1 @@
+"""Recording which files a command touches, with ptrace and seccomp."""
