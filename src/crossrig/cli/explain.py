@@ -1,5 +1,7 @@
 """Say why a task would run: which file, variable, image or dependency differs from when it last succeeded here.
 
+For an incremental task, also say why each test ran the last time.
+
 examples:
   crossrig explain //libs/math:unit
   crossrig explain :build --sandbox --json
@@ -8,12 +10,15 @@ examples:
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 
 from crossrig.arguments.remote_cache import add_remote_cache, remote_cache_of
 from crossrig.arguments.run_options import add_mode
 from crossrig.arguments.selectors import current_folder
 from crossrig.engine.dry_run import Expectation
+from crossrig.engine.junit_cases import REASON, property_values, read_cases
 from crossrig.engine.options import RunOptions
+from crossrig.engine.test_protocol import report_path
 from crossrig.graph.selection import Selection, select
 from crossrig.graph.workspace import Workspace, open_workspace
 from crossrig.model.events import Event, Notice
@@ -54,18 +59,38 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         for label, found in reversed(predictions.items())
         if label in selection.chosen or found.verdict != Expectation.CACHED
     }
+    tests = {label: _why_tests_ran(workspace, label) for label in shown if selection.tasks[label].incremental}
     if arguments.json:
-        rows = [{"label": label, "verdict": found.verdict, "reasons": found.reasons} for label, found in shown.items()]
+        rows = [
+            {"label": label, "verdict": found.verdict, "reasons": found.reasons}
+            | ({"tests": tests[label]} if label in tests else {})
+            for label, found in shown.items()
+        ]
         print(json.dumps(rows, indent=2))
         return 0
     style = Style(sys.stdout)
     for label, (verdict, reasons, _) in shown.items():
         print(f"{style(_COLOURS[verdict], verdict.ljust(10))} {printable(label)}")
-        for reason in reasons[:_MOST_REASONS]:
-            print(f"  {escape_controls(reason)}")
-        if len(reasons) > _MOST_REASONS:
-            print(f"  and {len(reasons) - _MOST_REASONS} more; --json lists them")
+        _print_reasons(reasons, "  ")
+        if tests.get(label):
+            print("  When it last ran, these tests were not cached:")
+            _print_reasons(tests[label], "    ")
     return 0
+
+
+def _why_tests_ran(workspace: Workspace, label: str) -> list[str]:
+    try:
+        cases = read_cases(workspace.root / report_path(label))
+    except (OSError, ValueError):
+        return []
+    return list(dict.fromkeys(property_values(cases, REASON)))
+
+
+def _print_reasons(reasons: Sequence[str], indent: str) -> None:
+    for reason in reasons[:_MOST_REASONS]:
+        print(f"{indent}{escape_controls(reason)}")
+    if len(reasons) > _MOST_REASONS:
+        print(f"{indent}and {len(reasons) - _MOST_REASONS} more; --json lists them")
 
 
 def dry_run(workspace: Workspace, selection: Selection, options: RunOptions) -> int:

@@ -20,6 +20,7 @@ from crossrig.engine.secret_exposure import find_exposure
 from crossrig.engine.skip_protocol import missing_test, take_skip_reason
 from crossrig.engine.task_log import TaskLog, warnings_in
 from crossrig.engine.test_attempts import TestAttempts
+from crossrig.engine.test_records import TestRecords
 from crossrig.engine.trash import clear_outputs, trash_unknown_outputs
 from crossrig.engine.variables import secret_values
 from crossrig.files.secrets import Secrets
@@ -36,13 +37,16 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
     files = OutputFiles(context.workspace.index, task.folder, task.outputs)
     context.executors.prepared(task, action.environment)  # If this fails, the old outputs stay.
     tests = TestAttempts(root, task, context.events, hidden) if task.kind == "test" and task.run else None
+    records = TestRecords(context, action, readable, hidden)
     training_protocol.prepare(root, task, action.key, context.events)
     take_skip_reason(root, task)  # One that an interrupted run has left.
     most, seconds = 1 if context.is_interactive(task) else task.retries + 1, 0.0
     for number in range(1, most + 1):
         with _writing_outputs(context, action, files) as outputs, tests.attempt() if tests else nullcontext():
             detail = f"attempt {number} of {most}" if number > 1 else ""
+            records.provide()
             attempt = run_once(context, action, readable, detail, again=number > 1)
+        records.take(attempt)
         seconds += attempt.seconds
         violation = tests.judge(exited_well=attempt.exit.problem is None) if tests else None
         problem = ": ".join(filter(None, [attempt.exit.problem, violation])) or None
@@ -69,6 +73,7 @@ def execute(context: RunContext, action: Action, readable: Sequence[Provided]) -
         log=attempt.log,
         flaky=flaky,
         tests=tests.counts if tests else None,
+        cached_tests=tests.cached if tests else 0,
         report=tests.report if tests else None,
         metrics=training_protocol.take_metrics(root, task, context.events, hidden),
     )

@@ -10,6 +10,8 @@ from crossrig.model.events import Counts
 
 MAX_BYTES = 50_000_000
 NOT_XML = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+CACHED, REASON = "crossrig.cached", "crossrig.reason"
+"""The properties of an incremental task's cases: whether each was cached, and if not, why it ran."""
 _ROOTS = ("testsuites", "testsuite")
 _DECLARATION = re.compile(r"<\?xml [^<>]*\?>(?=\s*<(?:testsuite|!--))")
 
@@ -41,6 +43,11 @@ def read_cases(path: Path, mask: Callable[[str], str] = str) -> list[ET.Element]
 def count_cases(cases: Iterable[ET.Element]) -> Counts:
     verdicts = [_verdict(case) for case in cases]
     return Counts(*map(verdicts.count, ("passed", "failed", "skipped")))
+
+
+def property_values(cases: Iterable[ET.Element], name: str) -> list[str]:
+    found = (one for case in cases for one in case.iterfind("properties/property"))
+    return [one.get("value", "") for one in found if one.get("name") == name]
 
 
 def note_flakes(cases: Sequence[ET.Element], earlier: Iterable[ET.Element]) -> None:

@@ -10,6 +10,7 @@ from crossrig.engine.records import Action, Provided, Scratch
 from crossrig.engine.scratch import empty_if_outdated, scratch_for
 from crossrig.engine.skip_protocol import skip_paths
 from crossrig.engine.test_protocol import protocol_paths, protocol_variables
+from crossrig.engine.test_records import record_paths
 from crossrig.engine.variables import all_variables
 from crossrig.model.content import Contents, contents_of
 from crossrig.model.execution import Folder, Request, Site
@@ -28,12 +29,13 @@ def prepare_request(context: RunContext, action: Action, readable: Sequence[Prov
     if context.options.force and context.is_selected(task) and task.program:
         variables["CROSSRIG_FORCE"] = "1"
     scratch = scratch_for(action, readable, sandbox=context.options.sandbox)
+    paths = (protocol_paths if is_test else training_protocol.protocol_paths)(task) | skip_paths(task)
     request = Request(
         label=task.label,
         argv=after_prelude(task, task.argv),
         folder=task.folder,
         variables=variables | all_variables(task, context.environ),
-        paths=(protocol_paths if is_test else training_protocol.protocol_paths)(task) | skip_paths(task),
+        paths=paths | record_paths(context, task),
         test=is_test,
         sandbox=context.options.sandbox,
         inputs=_readable_files(context, action, readable),

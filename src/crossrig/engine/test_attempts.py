@@ -22,12 +22,13 @@ class TestAttempts:
         self._secrets = secrets
         self._earlier: list[Element] = []
         self.counts: Counts | None = None
+        self.cached = 0
         self.report: str | None = None
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         test_protocol.clear(self._root, self._task)
-        self.counts = self.report = None
+        self.counts, self.cached, self.report = None, 0, None
         try:
             yield
         except BaseException:
@@ -56,4 +57,5 @@ class TestAttempts:
         junit_cases.note_flakes(cases, self._earlier)
         self._earlier += cases
         self.counts, self.report = junit_cases.count_cases(cases), test_protocol.report_path(self._task.label)
+        self.cached = junit_cases.property_values(cases, junit_cases.CACHED).count("true")
         junit_cases.write_cases(self._root / self.report, cases)

@@ -60,6 +60,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """Relative to the root. None if it printed nothing, or is a dependency whose log was not restored."""
     flaky: bool = False
     tests: Counts | None = None
+    cached_tests: int = 0
+    """How many of those an incremental task that ran took from earlier runs."""
     report: str | None = None
     """Its JUnit XML, relative to the root."""
     metrics: Metrics | None = None

@@ -64,6 +64,9 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     shard: tuple[int, int] | None = None
     """Which shard, from 0, of how many."""
     retries: int = 0
+    incremental: bool = False
+    """A test whose program caches its tests one by one. The JSON that it leaves in $CROSSRIG_TEST_RECORDS is there
+    again on its next run, whatever has changed among its inputs and its dependencies' outputs."""
     timeout: float | None = None
     cpus: int = 1
     resources: Resources = Resources()

@@ -52,6 +52,8 @@ class Messages:
         if outcome.tests:
             counts = msgspec.structs.asdict(outcome.tests).items()
             detail = f"{detail}  {', '.join(f'{number} {name}' for name, number in counts if number)}".strip()
+        if outcome.cached_tests:
+            detail += f" ({outcome.cached_tests} of them cached)"
         if outcome.metrics:
             figures = [f"{name} {_figure(value)}" for name, value in outcome.metrics.items()]
             more = ["..."] if figures[_MOST_METRICS:] else []
