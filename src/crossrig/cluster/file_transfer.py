@@ -7,6 +7,7 @@ from pathlib import Path
 from crossrig.cache.blobs import SMALL
 from crossrig.cache.outputs import write_files
 from crossrig.cluster.messages import CHUNK
+from crossrig.engine.test_records import TEST_RECORDS
 from crossrig.files.digests import read_content
 from crossrig.files.globs import ancestors, is_within
 from crossrig.files.removal import remove_path
@@ -43,6 +44,8 @@ def place_files(root: Path, files: Contents, chunks: Callable[[str], Iterable[by
 
 def files_to_send(root: Path, request: Request) -> Contents:
     files: Contents = {path: EMPTY_FOLDER for path in request.paths.values() if (root / path).is_dir()}
+    if (records := request.paths.get(TEST_RECORDS)) and (root / records).is_file():
+        files[records] = read_content(root / records)
     for path, kind in resolve_paths(f"{root}/", request.inputs):
         if kind == "file":
             files[path] = request.inputs.get(path) or read_content(root / path)

@@ -21,14 +21,14 @@ from crossrig.model.execution import Attempt
 from crossrig.model.task import Task
 from crossrig.model.task_options import TEST
 
-VARIABLE = "CROSSRIG_TEST_RECORDS"
+TEST_RECORDS = "CROSSRIG_TEST_RECORDS"
 
 
 def record_paths(context: RunContext, task: Task) -> dict[str, str]:
     """For `Request.paths`. A task with outputs gets none, as a test that did not run would not write its share."""
     if not task.incremental or task.kind != "test" or task.outputs or TEST in task.env:
         return {}
-    return {} if reason_never_cached(context, task) else {VARIABLE: f"{folder_of(task.label)}/records.json"}
+    return {} if reason_never_cached(context, task) else {TEST_RECORDS: f"{folder_of(task.label)}/records.json"}
 
 
 def records_key(action: Action, *, sandbox: bool) -> str:
@@ -43,7 +43,7 @@ class TestRecords:
         self._context = context
         self._task = action.task
         self._secrets = secrets
-        path = record_paths(context, action.task).get(VARIABLE)
+        path = record_paths(context, action.task).get(TEST_RECORDS)
         self._path = context.workspace.root / path if path else None
         self._key = records_key(action, sandbox=context.options.sandbox) if path else ""
         self._earlier = self._look_up() if path and not reason_to_bypass(context, action.task) else None

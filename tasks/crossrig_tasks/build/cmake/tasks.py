@@ -38,6 +38,7 @@ class CMakeOptions(NativeOptions, frozen=True):
     build: tuple[Text, ...] = ()
     install: bool = False
     test_args: tuple[str, ...] = ()
+    incremental: bool = False
 
 
 def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterator[Task]:
@@ -79,6 +80,7 @@ def describe(task: Task, options: CMakeOptions, context: PlanContext) -> Iterato
             bare_program(context, "crossrig_tasks.build.cmake.programs.run", "test", *arguments, "--"),
             description="run CTest",
             scratch_of=build.label,
+            incremental=options.incremental,
             tools=("ctest", *(defaults.emulator or ())[:1]),
             on_device=test.on_device and not defaults.emulator,
             accepts=("test", "under"),

@@ -61,7 +61,7 @@ class Decoder:
             if flags & (os.O_PATH | os.O_DIRECTORY):
                 yield STAT, found
                 continue
-            yield PROBE if flags & os.O_TRUNC or is_new else READ, found
+            yield PROBE if flags & os.O_TRUNC or is_new else STAT if flags & os.O_WRONLY else READ, found
             if flags & (os.O_WRONLY | os.O_RDWR | os.O_TRUNC) or (flags & os.O_CREAT and not os.path.lexists(found)):
                 yield from _writing(WRITE, found)
 
@@ -119,7 +119,7 @@ class Decoder:
 
     def _change(self, call: Call) -> Found:
         for found, passed in self._resolved(call):
-            yield from (*passed, (READ, found), *_writing(WRITE, found))
+            yield from (*passed, (STAT, found), *_writing(WRITE, found))
 
     def _connect(self, call: Call) -> Found:
         family, name = self._address()

@@ -9,7 +9,7 @@ import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crossrig_tasks.program_api.elf import is_elf
 from crossrig_tasks.program_api.launch.launcher import NAME, is_wrapped, launching
@@ -22,33 +22,43 @@ class ListedTest(NamedTuple):
     name: str
     command: list[str]
     """Without the launcher. Empty if CTest cannot find its program."""
-    disabled: bool
+    properties: dict[str, Any]
+
+    @property
+    def disabled(self) -> bool:
+        return self.properties.get("DISABLED") is True
 
 
 def list_tests(folder: Path, options: Sequence[str], environment: dict[str, str]) -> list[ListedTest]:
     """Empty if CTest fails. It will then fail to run them too, and say why."""
     command = ["ctest", "--test-dir", str(folder), *options, "--show-only=json-v1"]
     done = subprocess.run(command, capture_output=True, env=without_test_protocol() | environment)
-    # A project's scripts may print before it, and so does --verbose.
-    text = os.fsdecode(done.stdout)
-    if done.returncode or (start := f"\n{text}".rfind("\n{\n")) < 0:
+    return [] if done.returncode else parse_listing(done.stdout)
+
+
+def parse_listing(output: bytes) -> list[ListedTest]:
+    """A project's scripts may print before it, and so does --verbose."""
+    text = os.fsdecode(output)
+    if (start := f"\n{text}".rfind("\n{\n")) < 0:
         return []
     return [
         ListedTest(
             test["name"],
-            [word for at, word in enumerate(test["command"]) if at or os.path.basename(word) != NAME],
-            {"name": "DISABLED", "value": True} in test["properties"],
+            without_launcher(test.get("command", ())),
+            {one["name"]: one["value"] for one in test.get("properties", ())},
         )
-        for test in (
-            {"properties": [], "command": [], **test} for test in json.JSONDecoder().raw_decode(text, start)[0]["tests"]
-        )
+        for test in json.JSONDecoder().raw_decode(text, start)[0]["tests"]
     ]
+
+
+def without_launcher(command: Sequence[str]) -> list[str]:
+    return [word for at, word in enumerate(command) if at or os.path.basename(word) != NAME]
 
 
 def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
     """`outputs` are the build's, which `folder` also holds."""
     (index, shards), name, report = accept_shard(), chosen_test(), Path(os.environ["XML_OUTPUT_FILE"])
-    options, is_remote = [*_target_labels(folder, options, environment, outputs), *options], given_route().remote
+    options, is_remote = [*target_labels(folder, options, environment, outputs), *options], given_route().remote
     if name and not (is_wrapped() or is_remote) and _is_declared(name, folder):  # Listing takes longer than most tests.
         _run(folder, [*options, "-R", _exactly([name]), "--no-tests=ignore"], environment, outputs)
         if report.exists() and b"<testcase" in report.read_bytes():
@@ -69,13 +79,16 @@ def run_tests(folder: Path, options: Sequence[str], environment: dict[str, str],
     _run(folder, [*options, *sharding, "--no-tests=error"], environment, outputs)
 
 
-def _run(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
+def test_command(folder: Path, options: Sequence[str]) -> list[str]:
     command = ["ctest", "--test-dir", str(folder), *options]
     command += ["--parallel", os.environ["CROSSRIG_CPUS"], "--output-on-failure"]
     command += ["--verbose"] if "CROSSRIG_UNDER" in os.environ else []  # What the wrapper prints is the point.
+    return [*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]]
+
+
+def _run(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> None:
     with launching(folder, without=outputs) as launcher:
-        variables = without_test_protocol() | environment | launcher.variables
-        call([*command, "--output-junit", os.environ["XML_OUTPUT_FILE"]], variables=variables)
+        call(test_command(folder, options), variables=without_test_protocol() | environment | launcher.variables)
 
 
 def _name_scripts(tests: Sequence[ListedTest]) -> None:
@@ -85,7 +98,7 @@ def _name_scripts(tests: Sequence[ListedTest]) -> None:
             print(f"{program} runs on this machine. Only the built programs that it starts run on the device.")
 
 
-def _target_labels(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> list[str]:
+def target_labels(folder: Path, options: Sequence[str], environment: dict[str, str], outputs: Path) -> list[str]:
     """A project that gives no test one of its target's labels does not know of them, and so all its tests run."""
     if not (labels := os.environ.get("CROSSRIG_TARGET_LABELS")):
         return []

@@ -74,7 +74,13 @@ class _Project:
 
         options, environment = [*self._test_options(), *passed], self._test_preset.environment
         listing = partial(list_tests, options=options, environment=environment)
-        with tests_folder(self._tree, self._outputs, self._inputs(), listing, self._build_for_tests) as folder:
+        clean_folder = partial(tests_folder, self._tree, self._outputs, self._inputs(), listing, self._build_for_tests)
+        if "CROSSRIG_TEST_RECORDS" in os.environ:
+            from crossrig_tasks.build.cmake.programs.incremental_ctest import run_changed_tests
+
+            run_changed_tests(clean_folder, options, environment, self._arguments.outputs)
+            return
+        with clean_folder() as folder:
             run_tests(folder, options, environment, self._arguments.outputs)
 
     def _start_build(self, tree: BuildTree) -> Build:

@@ -125,9 +125,7 @@ def _lay_out(outputs: Outputs, folder: Path, missing: str | None) -> str | None:
 def _beyond_outputs(tests: Iterable[ListedTest]) -> str | None:
     """Why these tests need more than the outputs hold."""
     root, inputs = os.environ["CROSSRIG_ROOT"] + "/", set(input_paths())
-    for name, command, disabled in tests:
-        if disabled:
-            continue
+    for name, command, _ in (test for test in tests if not test.disabled):
         if not command:
             return f'The program of the test "{name}" is not among the outputs'
         words = set(map(os.path.basename, command))
