@@ -143,6 +143,13 @@ def crossrig_accept_options(task: Task) -> Task | None:
 
 
 @hookimpl
+def crossrig_record_reads(task: Task, report: str) -> Task:
+    from crossrig_tasks.audit.tasks import recording_reads
+
+    return recording_reads(task, report)
+
+
+@hookimpl
 def crossrig_check_outputs(task: Task, target: Target | None, root: Path, outputs: Collection[str]) -> Iterator[str]:
     if task.origin.declares_task and (found := getattr(target and target.devices, "device_target", None)):
         from crossrig_tasks.build.setup.architecture_check import wrong_architectures

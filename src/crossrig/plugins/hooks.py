@@ -71,6 +71,15 @@ def crossrig_accept_options(task: Task) -> Task | None:
     """Return the task with a command that `accepts` more. Called for a test that `--test` or `--under` is given."""
 
 
+@hookspec(firstresult=True)
+def crossrig_record_reads(task: Task, report: str) -> Task | None:
+    """Return the task with a command that also writes `report`, a path from the root. Called for `run --audit`.
+
+    The file is JSON. Its `read` lists the paths, from the root, that the command read and that are not in its runfiles.
+    Its `unseen` lists reasons why that may not be all.
+    """
+
+
 @hookspec
 def crossrig_check_outputs(task: Task, target: Target | None, root: Path, outputs: Collection[str]) -> Iterable[str]:
     """Return warnings about what a task has just written. They are shown again whenever its result is used."""

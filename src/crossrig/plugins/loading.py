@@ -100,6 +100,10 @@ class Plugins:
         wrapped: Task | None = self._manager.hook.crossrig_accept_options(task=task)
         return wrapped or task
 
+    def recording_reads(self, task: Task, report: str) -> Task | None:
+        wrapped: Task | None = self._manager.hook.crossrig_record_reads(task=task, report=report)
+        return wrapped
+
     def check_outputs(self, task: Task, root: Path, outputs: Collection[str]) -> Iterator[str]:
         target = self.targets.get(task.target)
         return self._call("crossrig_check_outputs", task=task, target=target, root=root, outputs=outputs)

@@ -1,0 +1,1 @@
+"""`run --audit`: finding the files that tasks read without declaring them."""

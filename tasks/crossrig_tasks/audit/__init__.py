@@ -1,0 +1,1 @@
+"""The part of `crossrig run --audit` that records a task."""
