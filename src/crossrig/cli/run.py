@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-i", "--interactive", action="store_true", help="give the one selected task the terminal, as for --pdb")
     add("--test", metavar="NAME", help="run only the test of this name")
     add_wrappers(parser, "a test's programs")
+    add("--audit", action="store_true", help="run the selected tasks, and list the files that they read undeclared")
     add("--fix", action="store_true", help="let the selected format and lint checks change files")
     parser.set_defaults(passed=[])
 
@@ -98,6 +99,8 @@ def _refuse_conflicts(arguments: argparse.Namespace) -> None:
     for other in ("sandbox", "test", "under", "debug"):
         if arguments.fix and getattr(arguments, other):
             raise UsageError(f"--fix cannot be given with --{other}.")
+    if arguments.audit and (arguments.sandbox or arguments.debug or arguments.watch or arguments.executor == "dask"):
+        raise UsageError("--audit cannot be given with --sandbox, --debug, --watch or --executor dask.")
     if arguments.fix and arguments.executor == "dask":
         raise UsageError("--fix changes this checkout's files, so it cannot run on a cluster.")
 
@@ -109,6 +112,10 @@ def _load(
     options = TaskOptions(arguments.test, arguments.under, arguments.debug, arguments.fix)
     selection = with_options(workspace, selection_of(arguments, workspace, folder), options)
     selection = selection.with_arguments(arguments.passed)
+    if arguments.audit:
+        from crossrig.audit.tasks import with_audit
+
+        selection = with_audit(workspace, selection)
     if arguments.interactive and len(selection.chosen) > 1:
         flag = "--debug" if arguments.debug else "--interactive"
         raise UsageError(f"{flag} is for one task. Name one: {', '.join(sorted(selection.chosen)[:8])}")
@@ -153,4 +160,8 @@ def _run(
     files.finish(results)
     for recorder in recorders:
         recorder.save()
+    if arguments.audit and not cancel.requested:
+        from crossrig.audit.findings import report_findings
+
+        report_findings(workspace, results)
     return [result.outcome for result in results]
