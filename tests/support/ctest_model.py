@@ -101,7 +101,7 @@ EDITS += ["property", "add_or_remove_test"]
 def results(report):
     """By name: each test's status, and what it printed if it was started."""
     return {
-        case.get("name"): (case.get("status"), case.get("status") != "notrun" and case.findtext("system-out") or "")
+        case.get("name"): (case.get("status"), "" if case.get("status") == "notrun" else case.findtext("system-out"))
         for case in ET.parse(report).iter("testcase")
     }
 

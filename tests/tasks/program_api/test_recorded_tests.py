@@ -161,6 +161,22 @@ def test_tests_that_share_a_written_file_run_together_and_a_new_sharing_is_notic
     }
 
 
+def test_a_client_runs_with_the_tests_that_serve_and_one_that_serves_itself_is_cached():
+    serving = 'from socket import *; server = create_server(("127.0.0.1", 0))'
+    commands = {
+        "server": f"{PYTHON} '{serving}; create_connection(server.getsockname())'",
+        "client": f"{PYTHON} 'from socket import *; socket(AF_UNIX).connect_ex(\"data/a\")'",
+    }
+    ran = {name: record for name, (_, record) in zip(commands, recorded(*commands.values()), strict=True)}
+    assert Selection({"server": ""}, ran, Snapshot(Places())).reasons == {}
+    assert Selection(dict.fromkeys(ran, ""), ran, Snapshot(Places())).reasons.keys() == {"server", "client"}
+
+
+def test_a_path_beside_a_place_is_named_by_the_place_above(root):
+    places = Places({"build": f"{root}/out"})
+    assert [places.name(f"{root}/{name}") for name in ("out/a", "out+/a")] == ["{build}/a", "{root}/out+/a"]
+
+
 @pytest.mark.parametrize("damage", ["", "[]", '{"schema": 2}', '{"schema": 1, "dependencies": [], "tests": {"a": 1}}'])
 def test_damaged_records_count_as_none(root, damage):
     [(_, record)] = recorded("cat data/a")

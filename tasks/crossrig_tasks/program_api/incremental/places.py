@@ -23,16 +23,16 @@ class Places:
         self._paths = {f"{{{name}}}": os.path.realpath(path) for name, path in given.items()}
         self._names = {os.path.abspath(path): f"{{{name}}}" for name, path in given.items()}
         self._names |= {path: name for name, path in self._paths.items()}
-        self._any = re.compile(f"(?:{'|'.join(map(re.escape, sorted(self._names, reverse=True)))})(?![\\w.-])")
+        longest_first = "|".join(map(re.escape, sorted(self._names, reverse=True)))
+        self._start = re.compile(f"(?:{longest_first})(?![^/])")
+        self._any = re.compile(f"(?:{longest_first})(?![\\w.-])")
         ignored = [*ignored, *filter(None, [os.environ.get("CROSSRIG_PROGRAM")])]
         self._ignored = ("/proc/", "/sys/", *(os.path.realpath(path) + "/" for path in ignored))
         self._above = {path[: found.start()] or "/" for path in self._names for found in re.finditer("/", path)}
 
     def name(self, path: str) -> str:
-        found = self._any.match(path)
-        if found and path[found.end() : found.end() + 1] in ("", "/"):
-            return self._names[found[0]] + path[found.end() :]
-        return path
+        found = self._start.match(path)
+        return self._names[found[0]] + path[found.end() :] if found else path
 
     def path(self, name: str) -> str:
         """Raises KeyError for a place that this run does not have."""

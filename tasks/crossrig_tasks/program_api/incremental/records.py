@@ -15,6 +15,9 @@ from crossrig_tasks.program_api.tracing.accesses import LINK, LIST, MOVE, PROBE,
 
 VARIABLE = "CROSSRIG_TEST_RECORDS"
 _SCHEMA = 1
+_FIRST_CHOSEN_PORT = 32768
+_SERVERS = "{servers}"
+"""As if a folder, so that they form a group: a test that binds a socket writes in it, and another's client lists it."""
 
 
 class Dependency(NamedTuple):
@@ -66,9 +69,18 @@ def make_record(
             elif kind == LIST or not places.is_above_a_place(origin):
                 kind = PROBE if origin != path else READ if kind == STAT else kind
                 dependencies.add(Dependency(kind, name, snapshot.state(kind, origin)))
-    if others := sockets[kinds.CONNECT] - sockets[kinds.SERVE]:
+    if sockets[kinds.SERVE]:
+        writes.add(f"{_SERVERS}/{definition}")
+    if others := _served_by_others(sockets[kinds.CONNECT], sockets[kinds.SERVE]):
+        dependencies.add(Dependency(LIST, _SERVERS, MISSING))
         problem = problem or f"it connects to {min(others)}, where a program that it did not start may read files"
     return Record(definition, frozenset(dependencies), frozenset(writes), cases, problem)
+
+
+def _served_by_others(connected: set[str], served: set[str]) -> set[str]:
+    """For port 0, the kernel chooses one of the high ports."""
+    chosen = {name for name in connected if name.startswith("port ") and int(name[5:]) >= _FIRST_CHOSEN_PORT}
+    return connected - served - (chosen if "port 0" in served else set())
 
 
 def reason_to_run(record: Record | None, definition: str, snapshot: Snapshot) -> str | None:

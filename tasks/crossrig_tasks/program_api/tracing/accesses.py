@@ -13,7 +13,7 @@ WRITE, MOVE = "write", "move"
 MARK = "mark"
 """It called `mark`. The path is the text."""
 CONNECT, SERVE = "connect", "serve"
-"""It connected to a socket; it bound one."""
+"""It connected to a socket; it bound one. The path may also be as "port 80", or an abstract socket's "@name"."""
 UNKNOWN = "unknown"
 """It did something that hides its accesses. The path says what, as in "it uses io_uring"."""
 

@@ -122,35 +122,36 @@ class Decoder:
             yield from (*passed, (STAT, found), *_writing(WRITE, found))
 
     def _connect(self, call: Call) -> Found:
-        family, name = self._address()
-        if family in (socket.AF_INET, socket.AF_INET6) or name.startswith("@"):
-            yield kinds.CONNECT, name or "a network address"
-        elif name and not name.startswith(_SYSTEM_SOCKETS):
+        name = self._address()
+        if not name.startswith("/"):
+            yield from [(kinds.CONNECT, name)] if name else ()
+        elif not name.startswith(_SYSTEM_SOCKETS):
             found, passed = self._resolve(name, follow=True)
             yield from (*passed, (PROBE, found))
             if os.path.exists(found):
                 yield kinds.CONNECT, found
 
     def _bind(self, call: Call) -> Found:
-        family, name = self._address()
-        if family in (socket.AF_INET, socket.AF_INET6) or name.startswith("@"):
-            yield kinds.SERVE, name or "a network address"
-        elif name:
-            found, passed = self._resolve(name, follow=False)
-            yield from (*passed, (PROBE, found), *_writing(WRITE, found), (kinds.SERVE, found))
+        if (name := self._address()).startswith("/"):
+            name, passed = self._resolve(name, follow=False)
+            yield from (*passed, (PROBE, name), *_writing(WRITE, name))
+        if name:
+            yield kinds.SERVE, name
 
     def _trace(self, call: Call) -> Found:
         raise CannotRecord("a program uses ptrace itself, as LeakSanitizer and debuggers do", started=True)
 
-    def _address(self) -> tuple[int, str]:
-        """A socket's family, and the name of a Unix one."""
+    def _address(self) -> str:
+        """Empty for a family through which only the kernel is reached."""
         data = self._memory.read(self._thread, self._arguments[1], min(self._arguments[2] & 0xFFFF, 110))
-        family = struct.unpack("H", data[:2].ljust(2, b"\0"))[0]
+        family = int.from_bytes(data[:2], "little")
+        if family in (socket.AF_INET, socket.AF_INET6):
+            return f"port {int.from_bytes(data[2:4], 'big')}"
         if family != socket.AF_UNIX or not data[2:]:
-            return family, ""
+            return ""
         if data[2] == 0:
-            return family, "@" + os.fsdecode(data[3:].rstrip(b"\0"))
-        return family, self._absolute(_AT_FDCWD, os.fsdecode(data[2:].partition(b"\0")[0])) or ""
+            return "@" + os.fsdecode(data[3:].rstrip(b"\0"))
+        return self._absolute(_AT_FDCWD, os.fsdecode(data[2:].partition(b"\0")[0])) or ""
 
     def _each(self, call: Call, kind: str) -> Found:
         follow = call.follows and not self._flags(call) & _AT_SYMLINK_NOFOLLOW
