@@ -27,3 +27,4 @@ if __name__ == "__main__":
             print(number + 1, ", ".join(edits), flush=True)
             model.step(*edits)
     print(f"All {arguments.steps} steps agree with plain CTest. {model.cached} of {model.total} results were cached.")
+    print(f"In {model.restarts} steps, a test began to share a file with a cached one, so all ran again.")

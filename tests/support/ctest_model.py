@@ -110,7 +110,7 @@ class Model:
     def __init__(self, rig, seed):
         self.rig, self.chance, self.plain = rig, random.Random(seed), rig.outside / "plain"
         self.tests = dict.fromkeys(NAMES[:6], PROPERTIES[0])
-        self.cached = self.total = 0
+        self.cached = self.total = self.restarts = 0
         rig.write({"tasks.yaml": "tasks: {c: {uses: cmake, incremental: true, cpus: 1}}", "script.c": SCRIPT})
         rig.write({name: text % 1 for name, text in (SOURCES | HELPERS).items()} | dict.fromkeys(DATA, "1"))
         (rig.root / "helper.sh").chmod(0o755)
@@ -138,6 +138,7 @@ class Model:
         assert (ours, bool(run.status)) == (theirs, bool(status)), f"{ours}\n{theirs}\n{run.stdout}"
         if task["status"] != "cached":
             self.cached, self.total = self.cached + task["cached_tests"], self.total + len(ours)
+            self.restarts += "now share a file" in self.rig.read(task["log"])
 
     def random_edits(self):
         return self.chance.sample(EDITS, self.chance.choice([1, 1, 1, 2, 3]))

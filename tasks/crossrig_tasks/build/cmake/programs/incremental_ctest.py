@@ -172,8 +172,10 @@ class _Run:
         for name, accesses in required.items():
             own = cases.get(name, [])
             problem = attribution.problem(name)
-            if not (own and is_explained and all(case.get("status") in ("run", "disabled") for case in own)):
+            if not (own and is_explained) or any(map(_has_failed, own)):
                 problem = "it did not pass last time"
+            elif any(case.get("status") not in ("run", "disabled") for case in own):
+                problem = "it was skipped last time"
             elif name in allocating:
                 problem = "it has RESOURCE_GROUPS, which CTest fills anew in each run"
             accesses, packed = [*accesses, *attribution.accesses(name)], [] if problem else list(map(pack_case, own))
@@ -182,7 +184,9 @@ class _Run:
 
 
 def _has_failed(case: ET.Element) -> bool:
-    return case.get("status") == "fail"
+    """One that could not start is reported as skipped, but not with a reason such as SKIP_RETURN_CODE."""
+    skip = case.find("skipped") if case.get("status") == "notrun" else None
+    return case.get("status") == "fail" or (skip is not None and not skip.get("message", "").startswith("SKIP_"))
 
 
 def _cases_by_name(status: int) -> dict[str, list[ET.Element]]:

@@ -1,0 +1,159 @@
+"""Drawn one-function edits of a real CMake project's library: `incremental: true`, beside `ninja && ctest`.
+
+./bootstrap python benchmarks/incremental_ctest.py [NAME ...] [--edits 20] [--first-runs 3] [--seed 0] [--keep FOLDER]
+
+Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc, ninja-build, perl, python3 and zlib1g-dev.
+With --keep, the downloads are used again.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import resource
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from real_projects import Failure, from_debian, outcomes, run
+
+
+class Project(NamedTuple):
+    library: str
+    """The folder whose functions are edited."""
+    define: dict[str, str]
+    excluded: str = "^$"
+
+
+PROJECTS = {
+    # Static libraries, and a program for each test. The two suites that are left out have expired certificates.
+    "mbedtls": Project(
+        "library",
+        {"ENABLE_PROGRAMS": "OFF", "MBEDTLS_FATAL_WARNINGS": "OFF", "CMAKE_C_FLAGS": "-O1"},
+        "^(ssl|x509parse)-suite$",
+    ),
+    # One shared library, and short tests that each start a Perl script and several programs.
+    "libzip": Project("lib", {"BUILD_DOC": "OFF", "BUILD_EXAMPLES": "OFF"}),
+}
+DEFINITION = re.compile(r"^(?:\w[\w \t*]*?)?\b(\w+)\s*\([^;{}()]*\)\s*\{", re.MULTILINE)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+
+
+class Pair(NamedTuple):
+    plain: Cost
+    ours: Cost
+
+
+def timed(folder: Path, *command: object) -> Cost:
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    run(folder, *command, check="ctest" not in command and "//:c-test" not in command)
+    seconds, after = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+class Sides:
+    def __init__(self, project: Project, source: Path) -> None:
+        self.project, self.plain, self.ours = project, source.with_name("plain"), source.with_name("crossrig")
+        os.environ["CROSSRIG_CACHE_DIR"] = str(source.with_name("cache"))
+        for folder in (self.plain, self.ours):
+            shutil.copytree(source, folder, symlinks=True)
+        task = {"uses": "cmake", "test": True, "incremental": True, "define": project.define}
+        task |= {"test_args": ["-E", project.excluded]}
+        (self.ours / "registry.yaml").write_text("version: 1\n")
+        (self.ours / "tasks.yaml").write_text(json.dumps({"tasks": {"c": task}}))
+        run(self.plain, "cmake", "-GNinja", "-Bby-hand", *(f"-D{key}={value}" for key, value in project.define.items()))
+
+    def build(self) -> Pair:
+        return Pair(timed(self.plain, "ninja", "-j1", "-Cby-hand"), timed(self.ours, "crossrig", "run", "-j1", "//:c"))
+
+    def test(self, *options: str) -> tuple[Pair, int, int]:
+        """With how many tests crossrig ran, and how many there are."""
+        report, summary = self.plain.with_suffix(".xml"), self.ours.with_suffix(".json")
+        plain = timed(self.plain / "by-hand", "ctest", "-E", self.project.excluded, "--output-junit", report)
+        ours = timed(self.ours, "crossrig", "run", "-j1", "//:c-test", "--summary", summary, *options)
+        task = next(one for one in json.loads(summary.read_bytes())["tasks"] if one["kind"] == "test")
+        if (results := outcomes(report)) != outcomes(self.ours / task["report"]):
+            raise Failure(f"The results differ from those of plain CTest: see {task['log']} in {self.ours}.")
+        total = results.total()
+        return Pair(plain, ours), 0 if task["status"] == "cached" else total - task["cached_tests"], total
+
+    def functions(self) -> list[tuple[str, str]]:
+        """The library's that are compiled, each with its file."""
+        found = []
+        for source in sorted((self.plain / self.project.library).glob("*.c")):
+            built = next((self.plain / "by-hand" / self.project.library).rglob(f"{source.name}.o"), None)
+            symbols = re.findall(r"(?m) [Tt] (\w+)$", run(self.plain, "nm", built)) if built else []
+            names = DEFINITION.findall(source.read_text())
+            path = f"{self.project.library}/{source.name}"
+            found += [(path, name) for name in names if name in symbols and names.count(name) == 1]
+        return found
+
+    def edit(self, path: str, function: str, number: int) -> None:
+        """It changes the function's code, and not what it does."""
+        text = (self.plain / path).read_text()
+        end = next(found.end() for found in DEFINITION.finditer(text) if found[1] == function)
+        for folder in (self.plain, self.ours):
+            (folder / path).write_text(f"{text[:end]} {{ volatile int edited = {number}; (void)edited; }}{text[end:]}")
+
+
+def print_row(title: str, pairs: list[Pair], total=sum) -> None:
+    cells = []
+    for unit in (1, 0):
+        plain, ours = (total([pair[side][unit] for pair in pairs]) for side in (0, 1))
+        cells += [f"{plain:.1f} s", f"{ours:.1f} s", f"{ours / plain:.2f}"]
+    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
+def measure(name: str, source: Path, arguments: argparse.Namespace) -> None:
+    sides, builds, tests, reruns = Sides(PROJECTS[name], source), [], [], []
+    sides.build()
+    first_runs = [sides.test("--force")[0] for _ in range(arguments.first_runs)]
+    for number, (path, function) in enumerate(random.Random(arguments.seed).sample(sides.functions(), arguments.edits)):
+        sides.edit(path, function, number)
+        builds.append(sides.build())
+        pair, rerun, total = sides.test()
+        tests.append(pair)
+        reruns.append(rerun)
+        print(f"{function} in {path}: {rerun} of {total} tests, {pair.ours.cpu:.1f} s beside {pair.plain.cpu:.1f} s")
+    print(f"\n{name}: {sum(reruns)} of {total * len(reruns)} tests ran again.")
+    print("| | Plain, CPU | crossrig, CPU | Ratio | Plain, wall | crossrig, wall | Ratio |\n" + "|---" * 7 + "|")
+    print_row("Tests, with no records (median)", first_runs, statistics.median)
+    print_row(f"Tests, after {len(tests)} edits", tests)
+    print_row(f"Builds and tests, after {len(tests)} edits", builds + tests)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(PROJECTS)} (default: all)")
+    parser.add_argument("--edits", type=int, default=20)
+    parser.add_argument("--first-runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the downloads there")
+    arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed crossrig has its bytecode.
+    if unknown := set(arguments.names) - PROJECTS.keys():
+        parser.error(f"there is no project named {min(unknown)}")
+    if min(arguments.edits, arguments.first_runs) < 1:
+        parser.error("--edits and --first-runs must be at least 1")
+    with tempfile.TemporaryDirectory() as temporary:
+        (downloads := (arguments.keep or Path(temporary)).absolute() / "downloads").mkdir(parents=True, exist_ok=True)
+        try:
+            for name in arguments.names or PROJECTS:
+                (source := Path(temporary, name, "source")).parent.mkdir()
+                from_debian(name, "bookworm", downloads, source)
+                measure(name, source, arguments)
+        except Failure as failure:
+            sys.exit(str(failure))
+
+
+if __name__ == "__main__":
+    main()
