@@ -20,6 +20,7 @@ _EXITKILL = 1 << 20
 _SET_NO_NEW_PRIVS, _SET_MODE_FILTER, _FLAG_SPEC_ALLOW = 38, 1, 4
 _SYSCALL_INFO = struct.Struct("4xI16x7Q")
 _PAGE = 4096
+_UNTAGGED = (1 << 56) - 1
 
 
 @functools.cache
@@ -86,13 +87,26 @@ class Memory:
         self._buffer = ctypes.create_string_buffer(_PAGE)
         self._vectors = (ctypes.c_ulong * 4)(ctypes.addressof(self._buffer), _PAGE)
         self._local = ctypes.addressof(self._vectors)
+        self._is_refused = False
+        """Docker 20.10 allows ptrace, but not `process_vm_readv`. Reading through /proc is slower."""
 
     def read(self, thread: int, address: int, size: int) -> bytes:
-        self._vectors[2], self._vectors[3] = address, size
-        count = self._read(thread, self._local, 1, self._local + 16, 1, 0)
-        if count < 0 and ctypes.get_errno() == errno.EFAULT:
+        if not self._is_refused:
+            self._vectors[2], self._vectors[3] = address, size
+            if (count := self._read(thread, self._local, 1, self._local + 16, 1, 0)) >= 0:
+                return ctypes.string_at(self._buffer, count)
+            if ctypes.get_errno() == errno.EFAULT:
+                return b""
+            self._is_refused = ctypes.get_errno() != errno.ESRCH
+        descriptor = os.open(f"/proc/{thread}/mem", os.O_RDONLY)
+        try:
+            return os.pread(descriptor, size, address & _UNTAGGED)
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
             return b""
-        return ctypes.string_at(self._buffer, _checked(count))
+        finally:
+            os.close(descriptor)
 
     def string(self, thread: int, address: int) -> str:
         text = b""
