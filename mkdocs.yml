@@ -37,6 +37,7 @@ nav:
       - guides/coverage.md
       - guides/python.md
       - guides/tests.md
+      - guides/incremental-tests.md
       - guides/checks.md
       - guides/devices.md
       - guides/environments.md

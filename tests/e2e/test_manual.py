@@ -30,6 +30,7 @@ PROGRAMS_NEEDED = {
     "README.md": ["cc"],
     "docs/plugins.md": ["cmake", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/cargo.md": ["cargo", "cc"],
+    "docs/guides/incremental-tests.md": ["cmake"],
     "docs/guides/lit.md": ["FileCheck-19"],
     "docs/guides/cross-compiling.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
     "docs/guides/coverage.md": ["cc", "gcov", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
