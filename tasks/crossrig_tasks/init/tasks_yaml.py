@@ -84,7 +84,7 @@ def _cmake(folder: Path) -> Draft:
     keys = f", preset: {preset}" * bool(preset) + ", test: true" * module_enables_tests(folder)
     keys += ", define: {BUILD_TESTING: ON}" * tests_are_opt_in(folder)
     caveat = f'To use a preset, add "preset:" with one of: {", ".join(presets)}.' * bool(presets and not preset)
-    return Draft("cmake", keys, caveat)
+    return Draft("cmake", f"{keys}, incremental: true", caveat)
 
 
 def _lit(types: Sequence[str]) -> Draft:

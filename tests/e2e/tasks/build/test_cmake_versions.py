@@ -172,3 +172,15 @@ ExternalProject_Add(e {pins[1]} SOURCE_DIR e CONFIGURE_COMMAND "" BUILD_COMMAND 
         stored.write_text("damaged")
     assert build("r", new) == (2, ["fetched new", "external new"])
     assert build("s", new)[0] == 0
+
+
+def test_only_the_tests_that_an_edit_reaches_run_again(rig):
+    tests = "".join(f"add_test(NAME {name} COMMAND cat ${{CMAKE_SOURCE_DIR}}/{name})\n" for name in "abcd")
+    tests += (
+        "set_tests_properties(a PROPERTIES FIXTURES_SETUP f)\nset_tests_properties(d PROPERTIES FIXTURES_REQUIRED f)"
+    )
+    rig.write({f"p/{name}": "" for name in "abcd"} | {"p/CMakeLists.txt": HEAD + tests})
+    rig.write({"p/tasks.yaml": "tasks: {c: {uses: cmake, incremental: true}}"})
+    rig("run", "//...")
+    rig.write({"p/d": "edited"})
+    assert "4 passed (2 of them cached)" in rig("run", "//...").stdout

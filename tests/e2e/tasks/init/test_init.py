@@ -99,7 +99,7 @@ def test_nothing_is_overwritten_and_a_second_time_adds_nothing(rig):
     before = files(rig)
     said = rig("init", "--with", "ci", "--with", "models", folder="native/src").stdout
     assert "  from crossrig.sessions import register_sessions\n  register_sessions()\n" in said
-    assert "To add to it:\n  cmake: {uses: cmake}\n" in said and "microsoft/resnet-50" in said
+    assert "To add to it:\n  cmake: {uses: cmake, incremental: true}\n" in said and "microsoft/resnet-50" in said
     after = files(rig)
     assert after.items() >= before.items() and after.keys() - before.keys() == {rig.root / "scripts é/tasks.yaml"}
     assert "Wrote" not in rig("init").stdout and files(rig) == after
@@ -175,7 +175,10 @@ def test_a_lock_is_never_replaced_and_a_sibling_is_not_sought_in_the_index(rig, 
 
 @pytest.mark.parametrize(
     ("names", "expected"),
-    [(["asan", "dev"], "  cmake: {uses: cmake, preset: dev}\n"), (["asan"], "one of: asan.\n  cmake: {uses: cmake}\n")],
+    [
+        (["asan", "dev"], "  cmake: {uses: cmake, preset: dev, incremental: true}\n"),
+        (["asan"], "one of: asan.\n  cmake: {uses: cmake, incremental: true}\n"),
+    ],
 )
 def test_a_usual_preset_is_chosen_if_it_suits_this_machine(rig, need, names, expected):
     need("cmake")
