@@ -53,7 +53,7 @@ def definitions_of(tests: Iterable[ListedTest], settings: str, places: Places) -
 
 
 def working_folder(test: ListedTest) -> str:
-    return os.path.realpath(test.properties.get("WORKING_DIRECTORY", ""))
+    return os.path.realpath(str(test.properties.get("WORKING_DIRECTORY", "")))
 
 
 def required_paths(test: ListedTest) -> list[str]:
