@@ -1,8 +1,8 @@
-"""Drawn one-function edits of a real CMake project's library: `incremental: true`, beside `ninja && ctest`.
+"""Drawn one-function edits of a real CMake project: `incremental: true`, beside `ninja && ctest`.
 
 ./bootstrap python benchmarks/incremental_ctest.py [NAME ...] [--edits 20] [--first-runs 3] [--seed 0] [--keep FOLDER]
 
-Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc, ninja-build, perl, python3 and zlib1g-dev.
+Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc, ninja-build, perl and zlib1g-dev.
 With --keep, the downloads are used again.
 """
 
@@ -23,22 +23,18 @@ from typing import NamedTuple
 from real_projects import Failure, from_debian, outcomes, run
 
 
-class Project(NamedTuple):
-    library: str
-    """The folder whose functions are edited."""
-    define: dict[str, str]
-    excluded: str = "^$"
-
-
 PROJECTS = {
-    # Static libraries, and a program for each test. The two suites that are left out have expired certificates.
-    "mbedtls": Project(
-        "library",
-        {"ENABLE_PROGRAMS": "OFF", "MBEDTLS_FATAL_WARNINGS": "OFF", "CMAKE_C_FLAGS": "-O1"},
-        "^(ssl|x509parse)-suite$",
-    ),
-    # One shared library, and short tests that each start a Perl script and several programs.
-    "libzip": Project("lib", {"BUILD_DOC": "OFF", "BUILD_EXAMPLES": "OFF"}),
+    # A static library, three programs and a checker. Without TurboJPEG, whose five long tests link everything.
+    "libjpeg-turbo": {
+        "ENABLE_SHARED": "OFF",
+        "WITH_SIMD": "OFF",
+        "WITH_TURBOJPEG": "OFF",
+        "CMAKE_BUILD_TYPE": "Release",
+    },
+    # A static library, a program for each part of its API, and one that is given many data files.
+    "jansson": {"JANSSON_BUILD_DOCS": "OFF", "JANSSON_EXAMPLES": "OFF"},
+    # One shared library, and tests that each start a Perl script and several programs.
+    "libzip": {"BUILD_DOC": "OFF", "BUILD_EXAMPLES": "OFF"},
 }
 DEFINITION = re.compile(r"^(?:\w[\w \t*]*?)?\b(\w+)\s*\([^;{}()]*\)\s*\{", re.MULTILINE)
 
@@ -61,16 +57,16 @@ def timed(folder: Path, *command: object) -> Cost:
 
 
 class Sides:
-    def __init__(self, project: Project, source: Path) -> None:
-        self.project, self.plain, self.ours = project, source.with_name("plain"), source.with_name("crossrig")
+    def __init__(self, define: dict[str, str], source: Path) -> None:
+        self.plain, self.ours = source.with_name("plain"), source.with_name("crossrig")
         os.environ["CROSSRIG_CACHE_DIR"] = str(source.with_name("cache"))
         for folder in (self.plain, self.ours):
             shutil.copytree(source, folder, symlinks=True)
-        task = {"uses": "cmake", "test": True, "incremental": True, "define": project.define}
-        task |= {"test_args": ["-E", project.excluded]}
+        task = {"uses": "cmake", "test": True, "incremental": True, "define": define}
         (self.ours / "registry.yaml").write_text("version: 1\n")
         (self.ours / "tasks.yaml").write_text(json.dumps({"tasks": {"c": task}}))
-        run(self.plain, "cmake", "-GNinja", "-Bby-hand", *(f"-D{key}={value}" for key, value in project.define.items()))
+        options = (f"-D{key}={value}" for key, value in define.items())
+        run(self.plain, "cmake", "-GNinja", "-Bby-hand", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
 
     def build(self) -> Pair:
         return Pair(timed(self.plain, "ninja", "-j1", "-Cby-hand"), timed(self.ours, "crossrig", "run", "-j1", "//:c"))
@@ -78,7 +74,7 @@ class Sides:
     def test(self, *options: str) -> tuple[Pair, int, int]:
         """With how many tests crossrig ran, and how many there are."""
         report, summary = self.plain.with_suffix(".xml"), self.ours.with_suffix(".json")
-        plain = timed(self.plain / "by-hand", "ctest", "-E", self.project.excluded, "--output-junit", report)
+        plain = timed(self.plain / "by-hand", "ctest", "--output-junit", report)
         ours = timed(self.ours, "crossrig", "run", "-j1", "//:c-test", "--summary", summary, *options)
         task = next(one for one in json.loads(summary.read_bytes())["tasks"] if one["kind"] == "test")
         if (results := outcomes(report)) != outcomes(self.ours / task["report"]):
@@ -87,15 +83,15 @@ class Sides:
         return Pair(plain, ours), 0 if task["status"] == "cached" else total - task["cached_tests"], total
 
     def functions(self) -> list[tuple[str, str]]:
-        """The library's that are compiled, each with its file."""
-        found = []
-        for source in sorted((self.plain / self.project.library).glob("*.c")):
-            built = next((self.plain / "by-hand" / self.project.library).rglob(f"{source.name}.o"), None)
-            symbols = re.findall(r"(?m) [Tt] (\w+)$", run(self.plain, "nm", built)) if built else []
-            names = DEFINITION.findall(source.read_text())
-            path = f"{self.project.library}/{source.name}"
-            found += [(path, name) for name in names if name in symbols and names.count(name) == 1]
-        return found
+        """All that are compiled, in the library, the programs and the tests, each with its file."""
+        found, tree = set(), self.plain / "by-hand"
+        for entry in json.loads((tree / "compile_commands.json").read_bytes()):
+            source, built = Path(entry["file"]), tree / re.findall(r" -o (\S+)", entry["command"])[0]
+            if built.exists() and not source.is_relative_to(tree):
+                symbols = re.findall(r"(?m) [Tt] (\w+)$", run(tree, "nm", built))
+                names, path = DEFINITION.findall(source.read_text()), str(source.relative_to(self.plain))
+                found |= {(path, name) for name in names if name in symbols and names.count(name) == 1}
+        return sorted(found)
 
     def edit(self, path: str, function: str, number: int) -> None:
         """It changes the function's code, and not what it does."""
@@ -109,7 +105,7 @@ def print_row(title: str, pairs: list[Pair], total=sum) -> None:
     cells = []
     for unit in (1, 0):
         plain, ours = (total([pair[side][unit] for pair in pairs]) for side in (0, 1))
-        cells += [f"{plain:.1f} s", f"{ours:.1f} s", f"{ours / plain:.2f}"]
+        cells += [f"{plain:.2f} s", f"{ours:.2f} s", f"{ours / plain:.2f}"]
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
