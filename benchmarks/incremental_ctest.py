@@ -22,7 +22,6 @@ from typing import NamedTuple
 
 from real_projects import Failure, from_debian, outcomes, run
 
-
 PROJECTS = {
     # A static library, three programs and a checker. Without TurboJPEG, whose five long tests link everything.
     "libjpeg-turbo": {

@@ -165,6 +165,10 @@ class Model:
             path.unlink()
         elif path.name != "deep":
             self.rig.write({str(path): str(self._number())})
+        # As in git, an empty folder is not an input, so no task would start when it goes.
+        for folder in (self.rig.root / name for name in ("data/two/deep", "data/two", "data/one")):
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
 
     def link(self):
         (link := self.rig.root / "data/link").unlink(missing_ok=True)
