@@ -2,7 +2,7 @@
 
 ./bootstrap python benchmarks/incremental_ctest.py [NAME ...] [--edits 20] [--first-runs 3] [--seed 0] [--keep FOLDER]
 
-Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc, ninja-build, perl and zlib1g-dev.
+Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc and ninja-build.
 With --keep, the downloads are used again.
 """
 
@@ -22,18 +22,14 @@ from typing import NamedTuple
 
 from real_projects import Failure, from_debian, outcomes, run
 
+JPEG = {"ENABLE_SHARED": "OFF", "WITH_SIMD": "OFF", "CMAKE_BUILD_TYPE": "Release"}
 PROJECTS = {
-    # A static library, three programs and a checker. Without TurboJPEG, whose five long tests link everything.
-    "libjpeg-turbo": {
-        "ENABLE_SHARED": "OFF",
-        "WITH_SIMD": "OFF",
-        "WITH_TURBOJPEG": "OFF",
-        "CMAKE_BUILD_TYPE": "Release",
-    },
     # A static library, a program for each part of its API, and one that is given many data files.
     "jansson": {"JANSSON_BUILD_DOCS": "OFF", "JANSSON_EXAMPLES": "OFF"},
-    # One shared library, and tests that each start a Perl script and several programs.
-    "libzip": {"BUILD_DOC": "OFF", "BUILD_EXAMPLES": "OFF"},
+    # A static library, three programs and a checker.
+    "libjpeg-turbo": JPEG | {"WITH_TURBOJPEG": "OFF"},
+    # The same with TurboJPEG, whose tests take far longer than all the others.
+    "libjpeg-turbo+long": JPEG,
 }
 DEFINITION = re.compile(r"^(?:\w[\w \t*]*?)?\b(\w+)\s*\([^;{}()]*\)\s*\{", re.MULTILINE)
 
@@ -143,8 +139,8 @@ def main() -> None:
         (downloads := (arguments.keep or Path(temporary)).absolute() / "downloads").mkdir(parents=True, exist_ok=True)
         try:
             for name in arguments.names or PROJECTS:
-                (source := Path(temporary, name, "source")).parent.mkdir()
-                from_debian(name, "bookworm", downloads, source)
+                (source := Path(temporary, name.replace("+", "-"), "source")).parent.mkdir()
+                from_debian(name.partition("+")[0], "bookworm", downloads, source)
                 measure(name, source, arguments)
         except Failure as failure:
             sys.exit(str(failure))
