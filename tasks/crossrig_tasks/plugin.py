@@ -158,6 +158,15 @@ def crossrig_check_outputs(task: Task, target: Target | None, root: Path, output
 
 
 @hookimpl
+def crossrig_check_portable(
+    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+) -> str | None:
+    from crossrig_tasks.build.portability import cpu_uses
+
+    return next(cpu_uses(task, root, inputs, variables, log), None)
+
+
+@hookimpl
 def crossrig_after_run(root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:
     from crossrig_tasks.build.setup.ignored_variables import ignored_variables
 

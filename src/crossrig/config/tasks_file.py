@@ -67,6 +67,7 @@ class TaskSpec(msgspec.Struct, frozen=True):
     exclusive: tuple[Name, ...] = ()
     network: bool = False
     on_device: bool | None = None
+    portable: bool = False
     cache: bool = True
     manual: bool = False
     scratch: bool = False
@@ -147,5 +148,8 @@ def _read_task(
             )
             raise converter.error(given.line, problem)
     node = overlay(Node(implied, node.line, key_lines=dict.fromkeys(implied, node.line)), node)
-    spec = converter.record(node, TaskSpec, owner, beside=[*keys, "matrix"])
+    # A plugin's type may have had a key of this name first.
+    theirs = {"portable": Node("false", node.line)} if "portable" in keys else {}
+    ours = overlay(node, Node(theirs, node.line, key_lines=dict.fromkeys(theirs, node.line))) if theirs else node
+    spec = converter.record(ours, TaskSpec, owner, beside=[*keys, "matrix"])
     return spec, converter.record(node, options, owner, beside=record_fields(TaskSpec))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from crossrig.engine.context import NeedsSetup, RunContext
 from crossrig.engine.key_changes import key_changes
-from crossrig.engine.keys import parts_with_details, provided_by
+from crossrig.engine.keys import CPU, parts_with_details, provided_by
 from crossrig.engine.lookup import look_up_remotely, resolve_and_look_up
+from crossrig.engine.portability import for_this_cpu
 from crossrig.engine.records import Action, Hit, Miss, Provided, Unresolved
 from crossrig.model.content import Contents
 from crossrig.model.device import Absent
@@ -83,8 +84,10 @@ class DryRun:
         action, task = miss.action, miss.action.task
         if miss.rejection:
             return Prediction(Expectation.WOULD_RUN, [miss.rejection])
-        now = parts_with_details(action, self._provided)
-        reasons = list(key_changes(self._context.last_runs.parts(task.label), now, unknown))
+        before = self._context.last_runs.parts(task.label)
+        was_native = before and CPU in before and task.is_portable
+        now = parts_with_details(for_this_cpu(action) if was_native else action, self._provided)
+        reasons = list(key_changes(before, now, unknown))
         if not unknown and not task.run:
             self._provide(action, {})
         if miss.bypass:

@@ -10,6 +10,7 @@ _SUBJECTS = {
     "unkeyed variables": "its list of unkeyed variables",
     "task": "the cache's format",
     "device": "its device",
+    "portability": '"portable: true"',
 }
 
 

@@ -15,6 +15,8 @@ from crossrig.model.content import Contents, FileState, contents_of, digest_in, 
 from crossrig.model.environment import Environment
 from crossrig.model.execution import CONTAINER_ROOT, Setup
 
+CPU = "CPU"
+"""The part that is added for a portable build which proves not to be."""
 _MOST_DETAILS = 500
 
 
@@ -42,7 +44,9 @@ def key_parts(
     if task.prelude:
         parts["prelude"] = hash_text(task.prelude)
     if setup.device:
-        parts["device"] = setup.device.fingerprint
+        parts["device"] = (task.is_portable and setup.device.portable_fingerprint) or setup.device.fingerprint
+    if task.is_portable:  # Without the key, nothing has checked that a result is portable.
+        parts["portability"] = "checked"
     if setup.resources.gpus or setup.resources.device_files:
         parts["hardware"] = repr((bool(setup.resources.gpus), setup.resources.device_files))
     for name, value in sorted(keyed_variables(task, environ).items()) if task.env or task.pass_env else ():

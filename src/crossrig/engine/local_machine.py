@@ -1,5 +1,6 @@
 """What this machine has for a task: its device, its environment and its tools."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -30,6 +31,16 @@ Probed = Device | Absent | CrossrigError
 def local_device() -> Device:
     """This machine, as the device of the tasks that need no other."""
     return Device("local", machine.description(), hash_text(repr(machine.processor())))
+
+
+_this_machine = functools.cache(local_device)
+
+
+def cpu_of(setup: Setup) -> str | None:
+    """None if that is not known: a cluster's workers agree in their CPU only where it is the task's device."""
+    if setup.device and setup.device.portable_fingerprint:
+        return setup.device.fingerprint
+    return None if setup.worker else _this_machine().fingerprint
 
 
 Resolver = Callable[[Setup], Setup | Absent]

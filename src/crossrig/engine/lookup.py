@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from crossrig.cache.absolute_paths import lookup_for_checkout
 from crossrig.cache.action_cache import Damaged
 from crossrig.engine.context import RunContext
+from crossrig.engine.portability import for_this_cpu
 from crossrig.engine.records import Action, Hit, Miss, Unresolved
 from crossrig.engine.resolve import resolve, resolve_as_imported
 from crossrig.model.task import Task
@@ -28,6 +29,16 @@ def resolve_and_look_up(
 
 def look_up(context: RunContext, action: Action, *, verify: bool = False) -> Hit | Miss:
     """It waits for no server. With `verify`, a hit's files are read and checked too."""
+    found = _look_up_key(context, action, verify)
+    if not action.task.is_portable or isinstance(found, Hit) or found.bypass:
+        return found
+    other = _look_up_key(context, for_this_cpu(action), verify)
+    if isinstance(other, Hit):
+        return other
+    return Miss(action, rejection=found.rejection or other.rejection, ask_remote=found.ask_remote or other.ask_remote)
+
+
+def _look_up_key(context: RunContext, action: Action, verify: bool) -> Hit | Miss:
     cache, options = context.cache, context.options
     if bypass := reason_to_bypass(context, action.task):
         return Miss(action, bypass=bypass)
@@ -51,7 +62,11 @@ def look_up(context: RunContext, action: Action, *, verify: bool = False) -> Hit
 def look_up_remotely(context: RunContext, action: Action, *, verify: bool = False) -> Hit | Miss:
     context.workspace.snapshot.expect_changes()  # Files may be edited during the wait.
     context.cache.ask_remote(action.task, action.key)
-    return look_up(context, action, verify=verify)
+    found = look_up(context, action, verify=verify)
+    if action.task.is_portable and isinstance(found, Miss) and found.ask_remote:
+        context.cache.ask_remote(action.task, for_this_cpu(action).key)
+        return look_up(context, action, verify=verify)
+    return found
 
 
 def reason_to_bypass(context: RunContext, task: Task) -> str | None:

@@ -28,6 +28,8 @@ def prepare_request(context: RunContext, action: Action, readable: Sequence[Prov
         variables |= {"CROSSRIG_INTERACTIVE": "1", "TERM": context.environ.get("TERM", "dumb")}
     if context.options.force and context.is_selected(task) and task.program:
         variables["CROSSRIG_FORCE"] = "1"
+    if task.portable:  # For its test too, which may configure the tree that they share.
+        variables["CROSSRIG_PORTABLE"] = "1"
     scratch = scratch_for(action, readable, sandbox=context.options.sandbox)
     paths = (protocol_paths if is_test else training_protocol.protocol_paths)(task) | skip_paths(task)
     request = Request(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from crossrig.engine.local_machine import cpu_of
 from crossrig.engine.records import Action, Provided, Scratch
 from crossrig.engine.scratch_usage import USAGE
 from crossrig.files.removal import remove_path
@@ -29,6 +30,8 @@ def own_scratch(action: Action) -> Scratch | None:
     name = "--".join([label.name, *(label.variant.replace("=", "-").split(",") if label.variant else ())])
     words = [name, task.target, task.mode, "image" if action.environment.kind == "image" else None]
     setup = {name: part for name, part in action.parts.items() if name.startswith(_SETUP) and name not in _NOT_SETUP}
+    if task.is_portable:  # Its objects may have been compiled with -march=native, by a machine that shares the disk.
+        setup["CPU"] = cpu_of(action.setup) or ""
     path = os.path.join(SCRATCH_FOLDERS, label.package, ".".join(filter(None, words)))
     return Scratch(path, action.environment, {"label": task.label, "mode": task.mode or "", **setup})
 

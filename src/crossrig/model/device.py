@@ -62,6 +62,8 @@ class Device(msgspec.Struct, frozen=True):
     """Its tasks stay on this machine, with its network, under every executor, as adb needs."""
     stable: bool = False
     """It is the same until the machine restarts or a variable changes, so unchanged tasks need no new probe."""
+    portable_fingerprint: str = ""
+    """If `fingerprint` holds this machine's CPU, the same without it. Keyed for builds with `portable: true`."""
 
 
 class Absent(msgspec.Struct, frozen=True):

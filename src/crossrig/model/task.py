@@ -75,6 +75,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     on_device: bool = False
     device: DeviceEntry | None = None
     """None for a target that has only one."""
+    portable: bool = False
     cache: bool = True
     manual: bool = False
     presets: tuple[str, ...] = ()
@@ -102,6 +103,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """From its label, or else `host`."""
         _, at, target = self.label.rpartition(":")[2].rpartition("@")
         return target if at else HOST
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether its key leaves out the CPU. A test, a measurement or training belongs to its device."""
+        return self.portable and self.kind in ("build", "artifact")
 
     @property
     def on_manual_device(self) -> bool:

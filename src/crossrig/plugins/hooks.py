@@ -86,6 +86,13 @@ def crossrig_check_outputs(task: Task, target: Target | None, root: Path, output
     raise NotImplementedError
 
 
+@hookspec(firstresult=True)
+def crossrig_check_portable(
+    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+) -> str | None:
+    """Return how a build with `portable: true`, which has just run, depended on the CPU. Paths are from the root."""
+
+
 @hookspec
 def crossrig_after_run(root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterable[str]:
     """Called when a run's tasks have ended, with every task of the workspace. Return notes for the user."""

@@ -170,4 +170,5 @@ def _device(found: Probe, *, software: bool) -> Device:
         exclusive=tuple(found.exclusive),
         on_host=route.remote or bool(route.iree_tools),
         stable=found.stable and not (route.remote or route.iree_tools or found.spec.expect),
+        portable_fingerprint=hash_text(repr([identity[1:], found.identity])) if local else "",
     )

@@ -15,6 +15,7 @@ from crossrig_tasks.init.cmake_keys import module_enables_tests, shared_presets,
 from crossrig_tasks.init.project_detection import NATIVE, Files
 from crossrig_tasks.init.python_lock import LOCK, TEST_NAMES, sources_to_lock, write_lock
 
+_COMPILING = (*NATIVE, "bazel", "cargo")
 _DESCRIBED_ELSEWHERE = ("setup.py", "setup.cfg", "requirements.txt")
 
 
@@ -30,7 +31,8 @@ class Draft(NamedTuple):
 
     @property
     def lines(self) -> str:
-        task = f"{self.name or self.uses}: {{uses: {self.uses}{self.keys}}}\n"
+        keys = self.keys + ", portable: true" * (self.uses in _COMPILING)
+        task = f"{self.name or self.uses}: {{uses: {self.uses}{keys}}}\n"
         comment = "".join(f"{text}\n" for text in (self.caveat, self.fault) if text) + task * bool(self.fault)
         return textwrap.indent(comment, "  # ") + ("" if self.fault else f"  {task}")
 

@@ -99,7 +99,8 @@ def test_nothing_is_overwritten_and_a_second_time_adds_nothing(rig):
     before = files(rig)
     said = rig("init", "--with", "ci", "--with", "models", folder="native/src").stdout
     assert "  from crossrig.sessions import register_sessions\n  register_sessions()\n" in said
-    assert "To add to it:\n  cmake: {uses: cmake, incremental: true}\n" in said and "microsoft/resnet-50" in said
+    assert "To add to it:\n  cmake: {uses: cmake, incremental: true, portable: true}\n" in said
+    assert "microsoft/resnet-50" in said
     after = files(rig)
     assert after.items() >= before.items() and after.keys() - before.keys() == {rig.root / "scripts é/tasks.yaml"}
     assert "Wrote" not in rig("init").stdout and files(rig) == after
@@ -176,8 +177,8 @@ def test_a_lock_is_never_replaced_and_a_sibling_is_not_sought_in_the_index(rig, 
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
-        (["asan", "dev"], "  cmake: {uses: cmake, preset: dev, incremental: true}\n"),
-        (["asan"], "one of: asan.\n  cmake: {uses: cmake, incremental: true}\n"),
+        (["asan", "dev"], "  cmake: {uses: cmake, preset: dev, incremental: true, portable: true}\n"),
+        (["asan"], "one of: asan.\n  cmake: {uses: cmake, incremental: true, portable: true}\n"),
     ],
 )
 def test_a_usual_preset_is_chosen_if_it_suits_this_machine(rig, need, names, expected):
@@ -200,7 +201,8 @@ def test_tests_that_a_module_or_an_option_enables_are_run_and_not_by_bazel_too(r
         }
     )
     rig("init")
-    assert labels(rig) == ["//:cmake", "//:cmake-test"] and "  # bazel: {uses: bazel}\n" in rig.read("tasks.yaml")
+    assert labels(rig) == ["//:cmake", "//:cmake-test"]
+    assert "  # bazel: {uses: bazel, portable: true}\n" in rig.read("tasks.yaml")
     assert rig("run", "//...").tasks["//:cmake-test"]["tests"]["passed"] == 1
 
 

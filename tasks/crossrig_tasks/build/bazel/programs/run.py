@@ -19,6 +19,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from crossrig_tasks.program_api.launch.launcher import is_debugging
+from crossrig_tasks.program_api.portability import native_flags_in, report_cpu_use
 from crossrig_tasks.program_api.subprocesses import attempt, missing, without_test_protocol
 from crossrig_tasks.program_api.test_choice import chosen_test
 
@@ -143,8 +144,10 @@ def main() -> None:
         merge_reports(events, os.environ["XML_OUTPUT_FILE"])
         if status == _NO_TESTS:
             print("The patterns and the target's labels select no tests.", file=sys.stderr)
-    elif arguments.outputs and not status:
-        copy_outputs(events, arguments.outputs)
+    elif not status:
+        report_cpu_use(native_flags_in([log], "Bazel's options"))
+        if arguments.outputs:
+            copy_outputs(events, arguments.outputs)
     sys.exit(status)
 
 

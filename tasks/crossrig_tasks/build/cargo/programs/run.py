@@ -14,6 +14,7 @@ from pathlib import Path
 from crossrig_tasks.build.cargo.programs.project import Built, Project
 from crossrig_tasks.build.cargo.programs.sources import LOCK
 from crossrig_tasks.build.cargo.programs.tests import run_tests
+from crossrig_tasks.program_api.portability import native_flags_in, report_cpu_use
 from crossrig_tasks.program_api.test_choice import skip
 
 _MOST_WARNINGS = 3
@@ -33,6 +34,13 @@ def build(project: Project, words: Sequence[str], outputs: Path) -> None:
         print("crossrig warning:", warning)
     if more := len(warnings[_MOST_WARNINGS:]):
         print(f"crossrig warning: and {more} more, in its log.")
+    report_cpu_use(native_flags_in(_configurations(project), "Cargo's configuration"))
+
+
+def _configurations(project: Project) -> list[Path]:
+    home = Path(project.variables.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
+    folders = [home, *(folder / ".cargo" for folder in (Path.cwd(), *Path.cwd().parents))]
+    return [folder / name for folder in folders for name in ("config", "config.toml")]
 
 
 def test(project: Project, words: Sequence[str], for_tests: Sequence[str], outputs: Path) -> None:

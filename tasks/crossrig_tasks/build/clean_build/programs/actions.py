@@ -7,6 +7,7 @@ import fcntl
 import os
 import sys
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from crossrig_tasks.build.clean_build.programs.compiler_log import show_warnings
@@ -17,6 +18,7 @@ from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
 from crossrig_tasks.build.cmake.programs.undeclared_reads import check_reads
 from crossrig_tasks.program_api.elf import is_elf
 from crossrig_tasks.program_api.installation import installing
+from crossrig_tasks.program_api.portability import native_flag, report_cpu_use
 
 
 def build_or_test(parser: argparse.ArgumentParser, project_type: Callable[[argparse.Namespace], Project]) -> None:
@@ -59,3 +61,5 @@ def _build(project: Project, tree: Tree, passed: Sequence[str]) -> None:
     if tree.git_queries and not project.arguments.git_is_keyed:
         print(stamp_warning(tree.git_queries))
     show_warnings(steps, project.original)
+    flags = filter(None, (native_flag(os.fsencode(" ".join(step.words))) for step in steps))
+    report_cpu_use(chain((f"{flag} is in its compile commands" for flag in flags), project.cpu_uses()))

@@ -59,6 +59,10 @@ class Project(ABC):
         return folder, list(words)
 
     @abstractmethod
+    def cpu_uses(self) -> Iterator[str]:
+        """How it has depended on this machine's CPU, other than through the compilers' wrappers."""
+
+    @abstractmethod
     def configure(self) -> None:
         """Ends the program if it fails."""
 

@@ -6,12 +6,14 @@ import os
 import shutil
 import sys
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from crossrig_tasks.build.cmake.programs import file_api, git_use
 from crossrig_tasks.build.cmake.programs.build_tools import Make, Ninja
 from crossrig_tasks.build.cmake.programs.build_tree import BuildTree
 from crossrig_tasks.build.cmake.programs.changes import Changes
 from crossrig_tasks.build.cmake.programs.command_lines import forget_response_files
+from crossrig_tasks.build.cmake.programs.cpu_use import trace_arguments, uses_while_configuring
 from crossrig_tasks.build.cmake.programs.download_cache import DownloadCache
 from crossrig_tasks.build.cmake.programs.downloads import Downloads
 from crossrig_tasks.build.cmake.programs.kept_objects import KeptObjects
@@ -33,7 +35,7 @@ def configure(tree: BuildTree, arguments: Sequence[str], changes: Changes) -> Do
         _empty(tree, kept.objects().reads, downloads.folders())
         file_api.request(folder)
         with cache.configuring(arguments, inputs), opened_among(real_paths(inputs)) as opened:
-            status = attempt(command, {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", **os.environ})
+            status = attempt(command, {"CMAKE_EXPORT_COMPILE_COMMANDS": "ON", **os.environ}, trace_arguments())
         if not downloads.remove_redeclared():
             break
     if status:
@@ -43,6 +45,7 @@ def configure(tree: BuildTree, arguments: Sequence[str], changes: Changes) -> Do
     if refusal := check_reads("CMake", set(scripts).difference(inputs, state.steps.generated)):
         sys.exit(refusal)
     state.read_by_configure, state.git_queries = opened, git_use.git_queries(tree.root, scripts)
+    state.cpu_uses = list(islice(uses_while_configuring(), 1))
     forget_response_files()
     state.steps = tree.tool.steps(state.build_arguments)
     state.steps.untracked.extend(reaching_sources(state.steps.commands, folder, inputs))

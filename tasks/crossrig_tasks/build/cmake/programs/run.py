@@ -20,6 +20,7 @@ from crossrig_tasks.build.cmake.programs.presets import Preset, find_preset
 from crossrig_tasks.build.cmake.programs.target_setup import with_target_arguments
 from crossrig_tasks.build.cmake.programs.tree_lock import TreeLock
 from crossrig_tasks.program_api.inputs import input_paths
+from crossrig_tasks.program_api.portability import report_cpu_use
 from crossrig_tasks.program_api.unchanged_files import keeping_unchanged_files
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class _Project:
         self._configure = with_target_arguments(self._configure, self._prefix)
 
     def build(self, passed: Sequence[str]) -> None:
+        from crossrig_tasks.build.cmake.programs.cpu_use import uses_in_commands
         from crossrig_tasks.build.cmake.programs.git_use import stamp_warning
 
         tree = self._tree
@@ -67,6 +69,7 @@ class _Project:
             if tree.state.git_queries and not self._arguments.git_is_keyed:
                 print(stamp_warning(tree.state.git_queries))
             build.warnings.show()
+            report_cpu_use(tree.state.cpu_uses or uses_in_commands(tree.state.files))
 
     def test(self, passed: Sequence[str]) -> None:
         from crossrig_tasks.build.cmake.programs.ctest import list_tests, run_tests

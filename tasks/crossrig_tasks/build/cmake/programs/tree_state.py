@@ -32,6 +32,8 @@ class TreeState:
         self.read_by_generators: set[str] | None = None
         self.git_queries: list[str] = []
         self.git_state = ""
+        self.cpu_uses: list[str] = []
+        """How configuring has depended on this machine's CPU. Known only for a portable task."""
         self.kept: KeptObjects | None = None
         """Until the files that they were made from are back."""
 

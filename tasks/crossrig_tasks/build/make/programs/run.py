@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,12 +18,16 @@ from crossrig_tasks.build.clean_build.programs.wrappers import WRAPPERS
 from crossrig_tasks.build.make.programs.makefiles import MAKEFILES, compiler_settings, makefile_text
 from crossrig_tasks.build.make.programs.sources import copy_sources, is_libtool_wrapper
 from crossrig_tasks.build.make.programs.testing import Tests
+from crossrig_tasks.program_api.portability import native_flags_in
 from crossrig_tasks.program_api.subprocesses import attempt, call
 from crossrig_tasks.program_api.test_choice import skip
 
 _MACHINERY = {".deps", "autom4te.cache", ".dirstamp", "config.log", "config.status", "libtool", *MAKEFILES}
 _INTERMEDIATE = (".o", ".lo", ".la", ".lai", ".d", ".in", ".m4", ".gch", ".gcda")
 _SEARCH_OPTIONS = ("-I", "-iquote", "-isystem", "-idirafter")
+_CHECK = re.compile(r"configure:\d+: checking (.*)")
+_RUN = re.compile(r"configure:\d+: \./conftest$")
+_ABOUT_THE_ABI = re.compile(r"whether we are cross compiling|whether the .* compiler works|(size|alignment) of ")
 
 
 class MakeProject(Project):
@@ -85,6 +90,16 @@ class MakeProject(Project):
         command = [*self._make(), f"--jobs={os.environ['CROSSRIG_CPUS']}", *(targets or self.arguments.build), *passed]
         with self.running_built_programs() as variables:
             return attempt(command, variables)
+
+    def cpu_uses(self) -> Iterator[str]:
+        log = self._source / "config.log"
+        yield from native_flags_in([log], "its checks")
+        check = ""
+        for line in log.read_text(errors="replace").splitlines() if log.is_file() else ():
+            if found := _CHECK.match(line):
+                check = found[1]
+            elif _RUN.match(line) and not _ABOUT_THE_ABI.match(check):
+                yield f"configure runs a program to check {check}"
 
     def is_product(self, path: Path) -> bool:
         """libtool's script for a program works only in the tree. The program itself is in .libs."""

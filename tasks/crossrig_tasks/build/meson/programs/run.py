@@ -7,13 +7,14 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crossrig_tasks.build.clean_build.programs.actions import build_or_test
 from crossrig_tasks.build.clean_build.programs.project import Project
 from crossrig_tasks.build.meson.programs.cross_file import cross_file_text
 from crossrig_tasks.build.meson.programs.testing import run_tests
+from crossrig_tasks.program_api.portability import native_flags_in
 from crossrig_tasks.program_api.subprocesses import attempt, call
 
 _MACHINERY = re.compile(
@@ -21,6 +22,7 @@ _MACHINERY = re.compile(
 )
 _TEST_PROGRAMS = "meson-test-prereq"
 _EVERYTHING = ("all", _TEST_PROGRAMS)
+_ABOUT_THE_ABI = re.compile(rb"\(long\)\(sizeof\(|offsetof\(struct tmp, target\)")
 _NODE = re.compile(r'"\w+" \[label="(.*)"\]')
 _UNTRACKED = re.compile(r"CUSTOM_COMMAND|(?!(c|cpp)_COMPILER$)\w+_COMPILER")
 
@@ -57,6 +59,14 @@ class MesonProject(Project):
         rules = filter(_UNTRACKED.match, self._ask_ninja("rules"))
         names = (name for rule in rules for name in self._ask_ninja("targets", "rule", rule))
         return sorted(name for name in names if name.replace("\\", "/") in needed)
+
+    def cpu_uses(self) -> Iterator[str]:
+        log = self.tree / "meson-logs/meson-log.txt"
+        yield from native_flags_in([self.tree / "build.ninja"], "its build commands")
+        yield from native_flags_in([log], "its checks")
+        runs = (check for check in log.read_bytes().split(b"Running compile:") if b"\nProgram stdout:" in check)
+        if not all(map(_ABOUT_THE_ABI.search, runs)) and not os.environ.get("CROSSRIG_TRIPLE"):
+            yield "configuring it runs a program, with compiler.run()"
 
     def is_product(self, path: Path) -> bool:
         return not _MACHINERY.match(str(path.relative_to(self.tree)))

@@ -1,0 +1,37 @@
+"""`portable: true`: a build's key leaves out the CPU, unless the build proves to depend on it.
+
+That may show only while it runs. So it has two keys. Both are looked up, and its result is stored under one.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from crossrig.engine.context import RunContext
+from crossrig.engine.keys import CPU, hash_parts
+from crossrig.engine.local_machine import cpu_of
+from crossrig.engine.records import Action, Execution, Provided
+from crossrig.engine.variables import keyed_variables
+
+
+def for_this_cpu(action: Action) -> Action:
+    parts = action.parts | {CPU: cpu_of(action.setup) or ""}
+    task = action.task if parts[CPU] else replace(action.task, cache=False)
+    return replace(action, task=task, parts=parts, key=hash_parts(parts))
+
+
+def as_executed(
+    context: RunContext, action: Action, execution: Execution, readable: Sequence[Provided]
+) -> tuple[Action, Execution]:
+    """Both, with the key under which the result belongs."""
+    task, outcome, workspace = action.task, execution.outcome, context.workspace
+    if not (task.is_portable and outcome.succeeded):
+        return action, execution
+    inputs = [*action.inputs.files, *(path for dep in readable if dep.transparent for path in dep.inputs.files)]
+    variables = keyed_variables(task, context.environ)
+    if not (reason := workspace.plugins.check_portable(task, workspace.root, inputs, variables, outcome.log)):
+        return action, execution
+    action = for_this_cpu(action)
+    kept = "cached only for this kind of CPU" if action.task.cache else "not cached"
+    context.events.note(f"{task.label} is not portable, so it is {kept}: {reason}.")
+    return action, replace(execution, outcome=replace(outcome, key=action.key))

@@ -1,0 +1,46 @@
+"""Looking for signs that a build with `portable: true` has depended on this machine's CPU."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from crossrig.api import Task, printable
+from crossrig_tasks.program_api.portability import NATIVE_FLAG, NOT_PORTABLE, native_flag
+
+_SEE_ALL_COMMANDS = ("cmake", "meson")
+"""Their programs report the flags that are really used, so an option that is turned off does not count."""
+_NOT_BUILT_FROM = (".md", ".rst", ".adoc", ".html", "/tasks.yaml", "/registry.yaml")
+_LARGEST_SCRIPT = 4 << 20
+
+
+def cpu_uses(
+    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+) -> Iterator[str]:
+    settings = {f"${name}": value for name, value in variables.items()}
+    for subject, text in (settings | {"its command": "\n".join([task.prelude, *task.argv])}).items():
+        if flag := native_flag(os.fsencode(text)):
+            yield f"{flag} is in {subject}"
+    if log:
+        yield from _in_log(root / log)
+    for path in () if task.uses in _SEE_ALL_COMMANDS else inputs:
+        if not f"/{path}".endswith(_NOT_BUILT_FROM) and (flag := native_flag(_script(root / path))):
+            yield f"{flag} is in {printable(path)}"
+
+
+def _in_log(path: Path) -> Iterator[str]:
+    marker = NOT_PORTABLE.encode()
+    with open(path, "rb") as log:
+        for line in log:
+            if line.startswith(marker):
+                yield printable(line.removeprefix(marker).decode(errors="replace").strip().rstrip("."))
+            elif found := NATIVE_FLAG.search(line):
+                yield f"{found[0].decode()} is in its log"
+
+
+def _script(path: Path) -> bytes:
+    """Nothing for a folder or a binary file."""
+    if not path.is_file():
+        return b""
+    with open(path, "rb") as stream:
+        start = stream.read(512)
+        return b"" if b"\0" in start else start + stream.read(_LARGEST_SCRIPT)
