@@ -11,6 +11,7 @@ from crossrig.engine.job_queue import Job
 from crossrig.engine.keys import parts_with_details, provided_by
 from crossrig.engine.lookup import look_up, look_up_remotely, resolve_and_look_up
 from crossrig.engine.outcomes import cached_outcome, inherited_outcome, make_outcome, problem_outcome
+from crossrig.engine.portability import as_executed
 from crossrig.engine.records import Action, Hit, Miss, Provided, TaskResult, Unresolved
 from crossrig.engine.restore import CannotRestore, reading, restore, restore_if_quick
 from crossrig.engine.scheduler import Scheduler
@@ -188,7 +189,7 @@ class Pipeline:
             # Another run, in this checkout or another, may have done it while this one waited.
             found = look_up(context, action, verify=self._verify)
             if isinstance(found, Miss):
-                execution = execute(context, action, dependencies)
+                action, execution = as_executed(context, action, execute(context, action, dependencies), dependencies)
                 entry, provided = store(context, action, execution), None
                 if execution.outcome.succeeded:
                     training_protocol.remove_checkpoint(context.workspace.root, task, action.key)
@@ -226,7 +227,10 @@ class Pipeline:
     def _fails_alone(self, result: TaskResult) -> bool:
         """A device's trouble, or trouble on the way to one benchmark, is no reason to stop the others."""
         benchmarks = [label for label, task in self._tasks.items() if task.kind == "benchmark"]
-        return result.setup.task.on_device or result.outcome.label in closure(self._tasks, benchmarks)
+        task = result.setup.task
+        # A build has a device only for its compiler's sake.
+        is_build_error = result.action and task.origin.declares_task and (task.kind == "build" or task.is_portable)
+        return (task.on_device and not is_build_error) or result.outcome.label in closure(self._tasks, benchmarks)
 
     @cached_property
     def _order(self) -> dict[str, int]:
