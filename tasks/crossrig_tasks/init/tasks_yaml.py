@@ -32,6 +32,7 @@ class Draft(NamedTuple):
     @property
     def lines(self) -> str:
         keys = self.keys + ", portable: true" * (self.uses in _COMPILING)
+        keys += ", incremental: true" * (self.uses == "pytest")
         task = f"{self.name or self.uses}: {{uses: {self.uses}{keys}}}\n"
         comment = "".join(f"{text}\n" for text in (self.caveat, self.fault) if text) + task * bool(self.fault)
         return textwrap.indent(comment, "  # ") + ("" if self.fault else f"  {task}")

@@ -26,10 +26,12 @@ _PLUGINS = {
     "plugins/crossrig_shards.py": str(Path(__file__).parent / "programs/shard_plugin.py"),
     "plugins/crossrig_workers.py": str(Path(__file__).parent / "programs/worker_plugin.py"),
 }
+_FILE_SESSIONS = Path(__file__).parent / "programs/file_sessions"
 
 
 class PytestOptions(PythonOptions, frozen=True):
     args: tuple[str, ...] = ()
+    incremental: bool = False
 
 
 def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterator[Task]:
@@ -46,6 +48,9 @@ def describe(task: Task, options: PytestOptions, context: PlanContext) -> Iterat
         if task.secret_env
         else {},  # pytest's cache would keep one that is in a test's id.
     )
+    if options.incremental:
+        files = {f"plugins/crossrig_file_sessions/{path.name}": str(path) for path in _FILE_SESSIONS.glob("*.py")}
+        task = extend_task(task, incremental=True, program=files, env={"CROSSRIG_SHARD_EACH_FILE": "1"})
     pyproject = projects_of(context).at(task.folder)
     named_image = task.image not in (None, getattr(context.targets.get(task.target), "image", None))
     asked = [key for key in ("python", "lock", "extras", "groups") if getattr(options, key)]

@@ -76,7 +76,7 @@ def test_a_test_extra_is_installed_and_a_project_that_is_not_is_pointed_out(rig)
     project = '[project]\nname = "a"\nversion = "1"\noptional-dependencies = {test = ["pytest"], docs = []}'
     rig.write({"a/pyproject.toml": project, "a/src/a.py": "", "b/setup.py": "", "a/test_a.py": "", "b/test_b.py": ""})
     said = rig("init").stdout
-    assert "  pytest: {uses: pytest, extras: [test]}\n" in rig.read("a/tasks.yaml")
+    assert "  pytest: {uses: pytest, extras: [test], incremental: true}\n" in rig.read("a/tasks.yaml")
     assert "no [build-system]" in said and "only pytest is installed" in said
     assert labels(rig) == ["//a:pytest", "//b:pytest"]
 

@@ -23,8 +23,6 @@ def main(arguments: list[str], *, installed: bool = False) -> None:
     cache = os.environ["TMPDIR" if os.environ.pop("CROSSRIG_FORGETFUL", "") else "CROSSRIG_SCRATCH"]
     xdist_option = f"--numprocesses={workers if workers > 1 else 0}"
     options = [xdist_option, "-p", "crossrig_workers", "-o", f"cache_dir={cache}/pytest"]
-    if "XML_OUTPUT_FILE" in os.environ:
-        options.append(f"--junitxml={os.environ['XML_OUTPUT_FILE']}")
     discard_stale_bytecode()
     index, shards = accept_shard()
     differ = Path(os.environ["TMPDIR"], "workers-differ")
@@ -46,6 +44,11 @@ def main(arguments: list[str], *, installed: bool = False) -> None:
     if chosen:
         variables |= {"CROSSRIG_CHOSEN_TEST": chosen, "CROSSRIG_TEST_NAMES": str(names)}
         options += ["-p", "crossrig_choice"]
+    if report := os.environ.get("XML_OUTPUT_FILE"):
+        if "CROSSRIG_TEST_RECORDS" in os.environ:
+            alone = ["--numprocesses=0", *options[1:], "--no-header", *arguments]
+            _run_incrementally(alone, variables | {"CROSSRIG_XDIST_OPTION": alone[0]}, report, installed=installed)
+        options.append(f"--junitxml={report}")
     os.environ.clear()
     os.environ.update(variables)
     # A wrapper needs a program, where `pytest` is a script.
@@ -63,6 +66,16 @@ def main(arguments: list[str], *, installed: bool = False) -> None:
         print("xdist's workers collected different tests, so they run in one process instead.", flush=True)
         command[command.index(xdist_option)] = "--numprocesses=0"
     become(command)
+
+
+def _run_incrementally(arguments: list[str], variables: dict[str, str], report: str, *, installed: bool) -> None:
+    """Returns only if the suite must run whole."""
+    from crossrig_tasks.build.python.programs.incremental_pytest import IncrementalRun, RunWhole
+
+    try:
+        sys.exit(IncrementalRun(arguments, variables, installed=installed).run(report))
+    except RunWhole as reason:
+        print(f"All the tests run, in one session: {reason}.", flush=True)
 
 
 if __name__ == "__main__":

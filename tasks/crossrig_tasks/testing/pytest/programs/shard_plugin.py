@@ -10,6 +10,8 @@ import pytest
 
 _collected = 0
 _INDEX, _SHARDS = (int(os.environ.get(f"CROSSRIG_{name}", "0")) for name in ("SHARD_INDEX", "SHARDS"))
+_EACH_FILE = "CROSSRIG_SHARD_EACH_FILE" in os.environ
+"""One shard of an incremental task may collect file by file, while another has to collect the whole suite."""
 
 
 @pytest.hookimpl(trylast=True)
@@ -19,7 +21,14 @@ def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
     _collected = len(items)
     getattr(config, "workeroutput", {})["crossrig_collected"] = _collected
     ordered = sorted((item.nodeid for item in items), key=lambda name: (zlib.crc32(name.encode()), name))
-    ours = set(list(dict.fromkeys(ordered))[_INDEX::_SHARDS])
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(ordered):
+        groups.setdefault(name.partition("::")[0] if _EACH_FILE else "", []).append(name)
+    ours = {
+        name
+        for file, names in groups.items()
+        for name in names[(_INDEX + zlib.crc32(file.encode())) % _SHARDS :: _SHARDS]
+    }
     config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in ours])
     items[:] = [item for item in items if item.nodeid in ours]
 

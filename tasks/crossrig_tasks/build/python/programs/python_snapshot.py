@@ -1,0 +1,79 @@
+"""The states of what an import depends on: some functions of a module, a name in a folder, a folder's distributions."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from crossrig_tasks.program_api.incremental.digest_cache import DigestCache
+from crossrig_tasks.program_api.incremental.places import Places
+from crossrig_tasks.program_api.incremental.snapshot import MISSING, Snapshot, hash_text
+from crossrig_tasks.program_api.tracing.accesses import READ
+
+CODE, MODULE, DISTRIBUTIONS = "code", "module", "distributions"
+"""Kinds of dependency. After `CODE` come the first lines of the functions that count, as in "code 4 17"."""
+
+
+class PythonSnapshot(Snapshot):
+    """`script` makes outlines of modules. They are kept in `scratch`, by the digest of their source."""
+
+    def __init__(self, places: Places, script: Path, scratch: Path) -> None:
+        self._digests = DigestCache(scratch / "test-digests.marshal")
+        super().__init__(places, self._digests.digest)
+        self._script, self._cache = script, scratch / "outlines.json"
+        self._outlines: dict[str, Any] = {}
+        self._listings: dict[str, dict[str, list[str]]] = {}
+        try:
+            self._kept: dict[str, Any] = dict(json.loads(self._cache.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            self._kept = {}
+
+    def outline(self, paths: Iterable[str]) -> None:
+        """Call this before asking about a module's code, with many at once."""
+        sources = {path: self.state(READ, path).partition(" ")[2] for path in paths if path not in self._outlines}
+        if unknown := [path for path, source in sources.items() if source and source not in self._kept]:
+            command = ["python", "-I", "-S", str(self._script)]
+            done = subprocess.run(command, input=json.dumps(unknown).encode(), stdout=subprocess.PIPE)
+            self._kept |= {one["source"]: one for one in ([] if done.returncode else json.loads(done.stdout)) if one}
+        # A file that has been written since the snapshot has no outline.
+        self._outlines |= {path: self._kept.get(source) for path, source in sources.items()}
+
+    def save(self) -> None:
+        """What the next run need not work out again."""
+        self._digests.save()
+        self._cache.write_text(json.dumps({one["source"]: one for one in self._outlines.values() if one}))
+
+    def kind_for(self, path: str, lines: Iterable[int] | None) -> str:
+        """The dependency on a module of which the functions at these lines were used."""
+        if lines is None or not (outline := self._outlines[path]):
+            return READ
+        used = set(lines)
+        firsts = (first for first, last, _ in outline["functions"] if not used.isdisjoint(range(first, last + 1)))
+        return " ".join([CODE, *map(str, firsts)])
+
+    def state(self, kind: str, path: str) -> str:
+        if kind == MODULE:
+            folder, name = os.path.split(path)
+            return " ".join(self._listing(folder).get(name, [MISSING]))
+        if kind == DISTRIBUTIONS:
+            names = (name for group in self._listing(path).values() for name in group)
+            return hash_text(" ".join(name for name in names if name.lower().endswith((".dist-info", ".egg-info"))))
+        if not kind.startswith(CODE):
+            return super().state(kind, path)
+        if not (outline := self._outlines.get(path)):
+            return super().state(READ, path)
+        # A function that has moved counts as changed, since a test can see line numbers.
+        firsts = set(map(int, kind.split()[1:]))
+        return hash_text(repr([outline["rest"], [one for one in outline["functions"] if one[0] in firsts]]))
+
+    def _listing(self, folder: str) -> dict[str, list[str]]:
+        """Its entries, by the name of the module that each could be."""
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for name in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
+                listing.setdefault(name.partition(".")[0], []).append(name)
+        return self._listings[folder]
