@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from crossrig.config.convert import Converter, record_fields
+from crossrig.config.convert import BOOLS, Converter, record_fields
 from crossrig.config.fields import Duration, Name, Size, Text, Variable, Variables, matching, parse_count
 from crossrig.config.matrix import fill, overlay, relocated, variants
 from crossrig.config.root import REGISTRY
@@ -140,7 +140,11 @@ def _read_task(
     options = types[name].options
     keys = record_fields(options)
     # An axis with the name of one of the type's keys, such as `python`, sets that key.
-    implied = {axis: Node(value, node.line) for axis, value in values.items() if axis in keys}
+    implied = {
+        axis: Node(value, node.line)
+        for axis, value in values.items()
+        if axis in keys and (keys[axis][0] is not bool or value.lower() in BOOLS)
+    }
     for axis, given in converter.mapping(node, owner).items():
         if axis in implied and values[axis] not in str(given.value):
             problem = (

@@ -1,6 +1,8 @@
+import msgspec
 import pytest
 
-from crossrig.api import UsageError, Workspace, load_plugins
+from crossrig.api import TaskType, UsageError, Workspace, load_plugins
+from crossrig.config.tasks_file import read_package
 
 
 def planned(rig, tasks):
@@ -17,3 +19,18 @@ def test_double_braces_give_a_placeholders_own_text(rig):
 def test_too_many_tasks_are_refused_before_any_is_made(rig):
     with pytest.raises(UsageError, match=r"tasks.yaml:2: .* the limit of 250,000 tasks"):
         planned(rig, f"  t: {{run: x, kind: test, shards: 1000, matrix: {{n: {list(range(256))}}}}}")
+
+
+def test_an_axis_that_has_the_name_of_a_switch_sets_it_only_if_it_is_true_or_false(rig):
+    tasks = planned(rig, "  t: {uses: pytest, matrix: {incremental: [fast, true]}}")
+    assert {label: task.incremental for label, task in tasks.items()} == {"//:t+fast": False, "//:t+true": True}
+
+
+def test_a_task_type_keeps_its_own_key_named_portable(rig):
+    class Options(msgspec.Struct):
+        portable: str = ""
+
+    rig.write({"tasks.yaml": "tasks: {t: {uses: own, portable: zip}}"})
+    types = {"own": TaskType(name="own", kind="build", options=Options, describe=lambda *_: ())}
+    (declared,) = read_package(rig.root, "", "tasks.yaml", (), types)
+    assert (declared.options.portable, declared.spec.portable) == ("zip", False)
