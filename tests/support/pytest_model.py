@@ -188,7 +188,8 @@ class Model:
         )
         shutil.rmtree(folder / "tmp", ignore_errors=True)
         (folder / "tmp").mkdir()
-        (folder / "ours.xml").unlink(missing_ok=True)
+        for report in ("ours.xml", "plain.xml"):
+            (folder / report).unlink(missing_ok=True)
         status = self._status(self._variables, folder / "ours.log", None)
         said = (folder / "ours.log").read_text()
         # The program has discarded any stale bytecode, which would mislead plain pytest too.
