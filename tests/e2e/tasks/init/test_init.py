@@ -217,9 +217,10 @@ def test_a_project_depends_on_one_that_it_looks_for_even_if_that_was_adopted_ear
     )
     assert 'Add "install: true" to //zlib:cmake' in rig("init").stdout
     written = {name: yaml.safe_load(rig.read(f"{name}/tasks.yaml"))["tasks"]["cmake"] for name in ("png", "app")}
+    usual = {"uses": "cmake", "incremental": True, "portable": True}
     assert written == {
-        "png": {"uses": "cmake", "install": True, "deps": ["//zlib:cmake"]},
-        "app": {"uses": "cmake", "deps": ["//png:cmake"]},
+        "png": {**usual, "install": True, "deps": ["//zlib:cmake"]},
+        "app": {**usual, "deps": ["//png:cmake"]},
     }
 
 
