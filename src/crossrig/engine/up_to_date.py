@@ -48,7 +48,7 @@ class RecordedHit(NamedTuple):
 
 def recorded_hit(snapshot: Snapshot, label: str) -> tuple[RecordedHit, Observations] | None:
     """After a run, only those of its tasks have one that are up to date."""
-    found = snapshot.peek(f"hit {label}")
+    found = snapshot.peek(_record_name(label))
     return found and (RecordedHit._make(found[0]), found[1])
 
 
@@ -86,7 +86,7 @@ class UpToDate:
             hit = self._unchanged.get(label)
             if hit and hit.key == result.outcome.key and result.outcome.status == Status.CACHED:
                 continue
-            self._snapshot.drop(f"hit {label}")
+            self._snapshot.drop(_record_name(label))
             if action and result.outcome.status == Status.CACHED and (entry := provided[label].entry):
                 with suppress(OSError, CrossrigError, UnicodeEncodeError):
                     self._record(action, entry, result.outcome, provided)
@@ -102,7 +102,7 @@ class UpToDate:
             dependencies,
         ):
             return None
-        if not self._snapshot.get(f"hit {task.label}") or not context.cache.mark_used(hit.key):
+        if not self._snapshot.get(_record_name(task.label)) or not context.cache.mark_used(hit.key):
             return None
         try:  # No file says which images an engine has. It is asked once for each.
             return hit if _spell(context.executors.environment(task)) == hit.environment else None
@@ -142,7 +142,11 @@ class UpToDate:
                 entry.warnings,
                 files if not (entry.modes or task.overwrite_tracked) and context.cache.is_small(entry) else {},
             )
-            self._snapshot.put(f"hit {task.label}", tuple(hit), inputs + observations)
+            self._snapshot.put(_record_name(task.label), tuple(hit), inputs + observations)
+
+
+def _record_name(label: str) -> str:
+    return f"hit {label}"
 
 
 @cache
