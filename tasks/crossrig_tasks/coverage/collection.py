@@ -59,7 +59,7 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
         *(f"crossrig_{name}={shlex.quote(' '.join(words))}" for name, words in lists.items()),
     ]
     # The plan does not know these as outputs, so a pattern such as "**" would match them.
-    hidden = (f"!//{DATA}", f"!//{REPORT}")
+    hidden = (f"!//{DATA}", f"!//{REPORT}", *_without_new_notes(task, workspace))
     return extend_task(
         task,
         run=("sh", "-c", "\n".join([*settings, _script()]), "sh", *task.argv),
@@ -67,7 +67,7 @@ def with_gcov_data(task: Task, workspace: Workspace, tasks: Mapping[str, Task]) 
         # Two that compile in one folder could not tell their notes apart.
         exclusive=(f"coverage in {workspace.root / task.folder}",) if compiles_in_folder else (),
         transparent=True,
-        inputs=hidden if task.inputs else task.inputs,
+        inputs=() if task.inputs == () else hidden,
         more_inputs=hidden if task.more_inputs else (),
     )
 
@@ -98,6 +98,12 @@ def _script() -> str:
 
 def _absolute(path: str) -> str:
     return f'"$CROSSRIG_ROOT"/{shlex.quote(path)}'
+
+
+def _without_new_notes(task: Task, workspace: Workspace) -> Iterator[str]:
+    """Input patterns. While another task compiles, its notes lie among the sources. Those there already may be data."""
+    yield "!//**/*.gcno"
+    yield from (f"//{escape_glob(path)}" for path in workspace.inputs.files(task) if path.endswith(".gcno"))
 
 
 def _output_places(task: Task) -> Iterator[str]:

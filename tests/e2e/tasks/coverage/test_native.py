@@ -199,3 +199,17 @@ def test_a_selection_with_nothing_to_measure_is_refused(rig):
     assert "None of the selected tasks is a test" in rig("coverage", ":b", status=2).stderr
     assert "counters are not fetched from another machine" in rig("coverage", "--device", "board", status=2).stderr
     assert "a percentage from 0 to 100" in rig("coverage", "--fail-under", "most", status=2).stderr
+
+
+def test_notes_that_a_compiler_writes_meanwhile_are_no_inputs_but_a_tests_own_are(rig, executed):
+    tasks = """
+        tasks:
+          build: {run: "true"}
+          test: {kind: test, deps: [":build"], run: "touch meanwhile.gcno"}
+    """
+    rig.write({"tasks.yaml": tasks, "data.gcno": "1"})
+    rig("coverage", status=1)  # Nothing is compiled, so there is no report.
+    (rig.root / "meanwhile.gcno").unlink()
+    assert "//:test" not in executed(rig("coverage", status=1))
+    rig.write({"data.gcno": "2"})
+    assert "//:test" in executed(rig("coverage", status=1))
