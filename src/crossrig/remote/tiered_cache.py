@@ -99,10 +99,11 @@ class TieredCache(ActionCache):
         self._pending.flush()
         for pool in (self._packing, self._uploads, self._blobs):
             pool.shutdown()
+        self._transfers.packed.close()
 
     def _unpack(self, task: Task, key: str) -> bool:
         """Move an entry from a pack to the local cache. Returns whether there was a sound one."""
-        if not (found := self._transfers.unpack(key)) or reason_to_reject(entry := found[0], task):
+        if not (found := self._transfers.packed.take(key)) or reason_to_reject(entry := found[0], task):
             return False
         private = entry.private_blobs()
         for digest, content in found[1].items():

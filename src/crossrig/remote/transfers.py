@@ -20,13 +20,11 @@ from crossrig.cache.entry import CacheEntry, decode_entry, encode_entry
 from crossrig.model.cancel import Cancel
 from crossrig.model.remote_store import RemoteStore, Unavailable
 from crossrig.processes.time_slices import TIME_SLICES
-from crossrig.remote.packs import MOST_BYTES, Pack, decode_pack, encode_pack
+from crossrig.remote.packs import MOST_BYTES, DownloadedPacks, encode_pack
 
 _ENTRY, _PACK = "entry", "pack"
 _WORTH_A_PACK = 4
 """A pack is downloaded once so many of its entries have been asked for."""
-_MOST_PACKS = 64
-"""In memory at once."""
 _LARGEST_RECORD = 100_000_000
 _SLOWEST_BYTES_A_SECOND = 20_000
 _WORTH_ASKING = 1 << 16
@@ -60,8 +58,7 @@ class Transfers:
         self._sizes: dict[str, int] = {}
         self._wanted: Counter[str] = Counter()
         self._downloading: dict[str, threading.Lock] = {}
-        self.packed: dict[str, Pack] = {}
-        """By key, the entries that have come in a pack and have not been asked for yet."""
+        self.packed = DownloadedPacks()
 
     def has(self, key: str) -> bool:
         return self._backend.has(f"ac/{key}")
@@ -83,14 +80,6 @@ class Transfers:
             raise Rejected("it is for another key, or its files are not listed")
         self._sizes |= sizes
         return entry
-
-    def unpack(self, key: str) -> tuple[CacheEntry, dict[str, bytes]] | None:
-        """An entry that has come in a pack, with its files. One that is wrong there can still be fetched alone."""
-        if pack := self.packed.pop(key, None):
-            with suppress(ValueError, KeyError, RecursionError):
-                if (entry := decode_entry(pack.entries[key])).key == key:
-                    return entry, {digest: pack.blobs[digest] for digest in entry.blobs()}
-        return None
 
     def fetch_blob(self, digest: str, *, private: bool = False) -> None:
         try:
@@ -132,10 +121,9 @@ class Transfers:
         """Others that want it wait meanwhile, or each would go on to ask for the next of its entries."""
         with self._downloading.setdefault(digest, threading.Lock()):
             self._wanted[digest] += 1
-            if self._wanted[digest] == _WORTH_A_PACK and len(set(map(id, list(self.packed.values())))) < _MOST_PACKS:
-                with suppress(FileNotFoundError, Rejected, ValueError):
-                    pack = decode_pack(self._fetch_small(digest, 2 * MOST_BYTES))
-                    self.packed.update(dict.fromkeys(pack.entries, pack))
+            if self._wanted[digest] == _WORTH_A_PACK:
+                with suppress(OSError, Rejected, ValueError):
+                    self.packed.add(self._fetch_small(digest, 2 * MOST_BYTES))
 
     def _stream(self, name: str, most: int = _LARGEST_RECORD) -> Iterator[bytes]:
         TIME_SLICES.end()
