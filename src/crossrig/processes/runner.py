@@ -80,6 +80,7 @@ class ProcessRunner:
         reader, writer = os.pipe()
         with ExitStack() as cleanup:
             cleanup.callback(os.close, reader)
+            had_slice = TIME_SLICES.end()  # Starting a process waits for its exec.
             try:
                 process = subprocess.Popen(
                     argv,
@@ -101,6 +102,8 @@ class ProcessRunner:
                 place = self._list_group(process.pid)
                 in_time = self._relay_output(process, reader, output, timeout)
             finally:
+                if had_slice:
+                    TIME_SLICES.begin()
                 watchdog.signal_group(process.pid, signal.SIGKILL)
                 process.wait()
                 self._running.discard(process.pid)
@@ -161,8 +164,6 @@ class ProcessRunner:
         poller = select.poll()
         poller.register(reader, select.POLLIN)
         with ExitStack() as cleanup:
-            if TIME_SLICES.end():
-                cleanup.callback(TIME_SLICES.begin)
             # Without a pidfd, the end of the process is noticed at the next poll instead of at once.
             with suppress(AttributeError, OSError):
                 ended = os.pidfd_open(process.pid)
