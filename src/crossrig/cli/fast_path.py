@@ -4,11 +4,13 @@ A run in which every task was a cache hit leaves a record of what it printed, wi
 command is given again, and all of that holds, the same is printed. Any doubt is left to the engine.
 """
 
+import fcntl
 import os
 import sys
 import time
 
 from crossrig.files.conditions import conditions
+from crossrig.files.lock_layout import GATE, machine_lock_file, offset_of
 from crossrig.files.observations import FOLDER, Observation, holds, stamps_in
 from crossrig.files.snapshot import ANSWER, Snapshot
 from crossrig.files.stamps import stamp_of
@@ -59,8 +61,9 @@ class FastPath:
 
 
 def open_fast_path() -> FastPath | None:
-    """For the workspace around the current folder."""
+    """For the workspace around the current folder. None during a measurement, for which the engine waits."""
     try:
+        _pass_gate()
         root = os.getcwd()
         while not os.path.isfile(f"{root}/registry.yaml"):
             if root == "/":
@@ -69,6 +72,18 @@ def open_fast_path() -> FastPath | None:
         return FastPath(root)
     except OSError:
         return None
+
+
+def _pass_gate() -> None:
+    """Raises OSError if a measurement holds it. Checking the snapshot takes two cores, and runs tools."""
+    try:
+        locks = os.open(machine_lock_file(), os.O_RDWR | os.O_NOFOLLOW)
+    except FileNotFoundError:
+        return
+    try:
+        fcntl.lockf(locks, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, offset_of(GATE))
+    finally:
+        os.close(locks)
 
 
 def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restorable, blobs: str) -> bool:
@@ -85,8 +100,6 @@ def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restora
                 missing[path] = restorable[path]
     if not missing:
         return False
-    import fcntl
-
     snapshot.expect_changes()
     with open(f"{prefix}.crossrig/lock", "ab") as locks:
         fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Every task's lock at once.

@@ -9,7 +9,6 @@ its tasks are gone too, and the next run never writes an output beside them.
 
 import fcntl
 import functools
-import hashlib
 import os
 import struct
 import sys
@@ -18,9 +17,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from crossrig.files.lock_layout import GATE, machine_lock_file, offset_of
 from crossrig.model.cancel import Cancel
 
 _EXCLUSIVE = -1
+_offset = functools.lru_cache(256)(offset_of)
 Waiting = Callable[[], object]
 
 
@@ -80,11 +81,6 @@ def _set(descriptor: int, state: int, offset: int) -> None:
         fcntl.lockf(descriptor, modes.get(state, fcntl.LOCK_UN), 1, offset)
 
 
-@functools.lru_cache(256)
-def _offset(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(os.fsencode(name)).digest()[:7])
-
-
 # Each file is opened once: on macOS, closing any of its descriptors drops all of the process's locks on it.
 _opened: dict[tuple[int, int], Locks] = {}
 _opening = threading.Lock()
@@ -122,14 +118,13 @@ class MachineLocks:
     """The locks that every workspace and user of this machine shares."""
 
     def __init__(self, cancel: Cancel) -> None:
-        # Not TMPDIR: that differs between users and between CI jobs, and they must all meet at one file.
-        self._locks = open_locks(Path(os.environ.get("CROSSRIG_LOCK_FILE") or "/tmp/crossrig.lock"))
+        self._locks = open_locks(Path(machine_lock_file()))
         self._cancel = cancel
 
     @contextmanager
     def working(self, waiting: Waiting) -> Iterator[None]:
         """Held by all ordinary work. Passing a gate first keeps new work from starving a measurement."""
-        with self._locks.hold("gate", self._cancel, shared=True, waiting=waiting):
+        with self._locks.hold(GATE, self._cancel, shared=True, waiting=waiting):
             pass
         with self._locks.hold("machine", self._cancel, shared=True, waiting=waiting):
             yield
@@ -137,7 +132,7 @@ class MachineLocks:
     @contextmanager
     def alone(self, waiting: Waiting) -> Iterator[None]:
         with (
-            self._locks.hold("gate", self._cancel, waiting=waiting),
+            self._locks.hold(GATE, self._cancel, waiting=waiting),
             self._locks.hold("machine", self._cancel, waiting=waiting),
         ):
             yield

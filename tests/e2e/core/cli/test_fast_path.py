@@ -21,6 +21,7 @@ TASKS = """
       linked: {run: 'true', inputs: [//links]}
       tooled: {run: 'true', inputs: [], tools: [tool --version], pass_env: [FLAVOUR], kind: test}
 """
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 
 class Ran(NamedTuple):
@@ -32,10 +33,14 @@ class Ran(NamedTuple):
         return set(re.findall(r"^ran +//libs/p:(\w+)", self.printed, re.MULTILINE))
 
 
+def command(*options):
+    return [sys.executable, *options, "-P", "-m", "crossrig", "run", "//..."]
+
+
 def run(rig, *arguments, **variables):
     time.sleep(0.06)  # What has only just changed is not remembered.
-    command = [sys.executable, "-X", "importtime", "-P", "-m", "crossrig", "run", "//...", *arguments]
-    done = subprocess.run(command, cwd=rig.root, env=rig.variables | variables, capture_output=True, text=True)
+    words = [*command("-X", "importtime"), *arguments]
+    done = subprocess.run(words, cwd=rig.root, env=rig.variables | variables, **PIPES)
     assert done.returncode == 0, done.stdout + done.stderr
     return Ran(re.sub(r" in [\d.]+s:", ":", done.stdout), "crossrig.engine" not in done.stderr)
 
@@ -135,13 +140,13 @@ def test_a_new_plugin_is_loaded_and_one_that_listens_hears_every_run(settled):
     assert [run(settled).printed.count("Finished\n") for _ in range(4)] == [5] * 4
 
 
-def test_an_edit_while_the_run_waits_for_a_measurement_counts(settled, monkeypatch):
+def test_it_waits_for_a_measurement_and_an_edit_meanwhile_counts(settled, monkeypatch):
     monkeypatch.setenv("CROSSRIG_LOCK_FILE", settled.variables["CROSSRIG_LOCK_FILE"])
     with MachineLocks(Cancel()).alone(print):
-        running = settled.start("run", "//...")
-        next(line for line in running.process.stdout if "Waiting for" in line)
+        running = subprocess.Popen(command(), cwd=settled.root, env=settled.variables, **PIPES)
+        assert "Waiting for" in running.stdout.readline()
         settled.write({"shared/a.h": "2"})
-    assert running.wait().having("ran") == {"//libs/p:globbed"}
+    assert Ran(running.communicate()[0], False).names == {"globbed"}
 
 
 @pytest.mark.parametrize("tracked", ["true", "false"])
