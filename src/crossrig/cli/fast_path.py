@@ -14,11 +14,10 @@ from crossrig.files.lock_layout import GATE, machine_lock_file, offset_of
 from crossrig.files.observations import FOLDER, Observation, holds, stamps_in
 from crossrig.files.snapshot import ANSWER, Snapshot
 from crossrig.files.stamps import stamp_of
-from crossrig.model.content import digest_in, is_executable
 from crossrig.model.units import format_duration
 
-Restorable = dict[str, tuple[str, str]]
-"""By path, an output's content and its package."""
+Restorable = dict[str, tuple[str, str, bool, str]]
+"""By path: an output's digest, its file in the cache, whether it is executable, and its package."""
 
 
 class FastPath:
@@ -35,10 +34,11 @@ class FastPath:
         found = self.snapshot.peek(ANSWER)
         if not found or found[0][0] != self.invocation:
             return False
-        _, before, after, entries, blobs, restorable = found[0]
-        if not self._bring_up_to_date(entries, blobs, restorable):
+        # It is unpacked only if crossrig's own code is unchanged, since another version may have written it.
+        if (changed := self._check.changed_outputs()) is None or not self._bring_up_to_date(changed, *found[0][3:]):
             self.snapshot.drop(ANSWER)
             return False
+        before, after = found[0][1:3]
         try:
             sys.stdout.buffer.write(before + format_duration(time.monotonic() - self._began).encode() + after)
             sys.stdout.flush()
@@ -49,13 +49,11 @@ class FastPath:
     def close(self) -> None:
         self._check.close()
 
-    def _bring_up_to_date(self, entries: list[str], blobs: str, restorable: Restorable) -> bool:
+    def _bring_up_to_date(self, changed: list[Observation], entries: list[str], restorable: Restorable) -> bool:
         try:
-            if (changed := self._check.changed_outputs()) is None:
-                return False
             for entry in entries:
                 os.utime(entry)  # It must still be in the cache, and now counts as just used.
-            return not changed or _restore(self.snapshot, changed, restorable, blobs)
+            return not changed or _restore(self.snapshot, changed, restorable)
         except OSError:
             return False
 
@@ -86,7 +84,7 @@ def _pass_gate() -> None:
         os.close(locks)
 
 
-def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restorable, blobs: str) -> bool:
+def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restorable) -> bool:
     """Put back the outputs that are gone. Returns whether that was the whole change."""
     prefix, missing = snapshot.prefix, {}
     for observation in changed:
@@ -103,22 +101,21 @@ def _restore(snapshot: Snapshot, changed: list[Observation], restorable: Restora
     snapshot.expect_changes()
     with open(f"{prefix}.crossrig/lock", "ab") as locks:
         fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Every task's lock at once.
-        if not _write(prefix, missing, blobs):
+        if not _write(prefix, missing):
             return False
     return all(holds(observation, prefix) for observation in changed if observation[0] == FOLDER)
 
 
-def _write(prefix: str, files: Restorable, blobs: str) -> bool:
+def _write(prefix: str, files: Restorable) -> bool:
     from crossrig.files.digests import read_chunks, write_checked
     from crossrig.files.removal import link_above
 
-    for path, (content, package) in files.items():
-        folder, digest = path.rpartition("/")[0], digest_in(content) or ""
+    for path, (digest, blob, executable, package) in files.items():
+        folder = path.rpartition("/")[0]
         if folder != package:
             if link_above(prefix, package, folder):
                 return False
             os.makedirs(prefix + folder, exist_ok=True)
-        mode = 0o777 if is_executable(content) else 0o666
-        if not write_checked(prefix + path, read_chunks(f"{blobs}/{digest[:2]}/{digest}"), digest, mode):
+        if not write_checked(prefix + path, read_chunks(blob), digest, 0o777 if executable else 0o666):
             return False
     return True

@@ -10,7 +10,8 @@ from typing import TextIO
 
 from crossrig import machine
 from crossrig.cache.action_cache import ActionCache
-from crossrig.cli.fast_path import FastPath
+from crossrig.cache.blobs import BlobStore
+from crossrig.cli.fast_path import FastPath, Restorable
 from crossrig.engine.up_to_date import recorded_hit
 from crossrig.files.globs import join_path
 from crossrig.files.observations import Observation, absent_observation, files_observation
@@ -18,7 +19,7 @@ from crossrig.files.observer import Observer
 from crossrig.files.snapshot import ANSWER
 from crossrig.files.stamps import stamp_of
 from crossrig.graph.workspace import PLAN, Workspace
-from crossrig.model.content import is_plain_file
+from crossrig.model.content import Contents, digest_in, is_executable, is_plain_file
 from crossrig.model.events import Event, Finished, RunFinished, RunStarted, Status
 from crossrig.model.labels import HOST
 from crossrig.model.units import format_duration
@@ -71,14 +72,11 @@ class FastPathRecorder:
             return
         cache = ActionCache(machine.cache_folder())
         entries = [cache.entry_path(hit.key) for hit, _ in hits.values()]
-        restorable = {
-            path: (content, tasks[label].folder if path.startswith(join_path(tasks[label].folder, "")) else "")
-            for label, (hit, _) in hits.items()
-            if all(map(is_plain_file, hit.restorable.values()))
-            for path, content in hit.restorable.items()
-        }
+        restorable: Restorable = {}
+        for label, (hit, _) in hits.items():
+            restorable |= _restorable(hit.restorable, tasks[label].folder, cache.blobs)
         observations = dict.fromkeys(chain(plan[1], *(found[1] for found in hits.values()), others))
-        value = (self._invocation, *self._printed(end), entries, str(cache.blobs.folder), restorable)
+        value = (self._invocation, *self._printed(end), entries, restorable)
         snapshot.put(ANSWER, value, tuple(observations))
         snapshot.save()
 
@@ -107,6 +105,18 @@ class FastPathRecorder:
         if absent := sorted(paths.keys() - stamps.keys()):
             observer.add(absent_observation(absent))
         return observer.observations()
+
+
+def _restorable(files: Contents, package: str, blobs: BlobStore) -> Restorable:
+    """A log or a report lies outside the package."""
+    if not all(map(is_plain_file, files.values())):
+        return {}
+    prefix = join_path(package, "")
+    return {
+        path: (digest, blobs.path(digest), is_executable(content), package if path.startswith(prefix) else "")
+        for path, content in files.items()
+        if (digest := digest_in(content))
+    }
 
 
 def _entry_point_files(observer: Observer) -> Iterator[str]:
