@@ -108,7 +108,7 @@ def _refuse_conflicts(arguments: argparse.Namespace) -> None:
 def _load(
     arguments: argparse.Namespace, plugins: Plugins, root: Path, folder: str, snapshot: Snapshot | None = None
 ) -> tuple[Workspace, Selection]:
-    workspace = Workspace(root, plugins, snapshot, mode=arguments.mode)
+    workspace = Workspace(root, plugins, snapshot, mode=arguments.mode, for_a_run=True)
     options = TaskOptions(arguments.test, arguments.under, arguments.debug, arguments.fix)
     selection = with_options(workspace, selection_of(arguments, workspace, folder), options)
     selection = selection.with_arguments(arguments.passed)

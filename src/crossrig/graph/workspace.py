@@ -58,8 +58,12 @@ class Workspace:
         *,
         amended: Mapping[str, Any] | None = None,
         mode: str | None = None,
+        for_a_run: bool = False,
     ) -> None:
-        """`amended` replaces some of the plugins' sections of `registry.yaml`. `snapshot` is the fast path's."""
+        """`amended` replaces some of the plugins' sections of `registry.yaml`. `snapshot` is the fast path's.
+
+        With `for_a_run`, a new checkout's files are hashed during planning, and saving them is left to `save_state`.
+        """
         self.root = root.resolve()
         self.state = self.root / STATE
         self.plugins = plugins
@@ -77,7 +81,7 @@ class Workspace:
         self.is_unchanged = False
         """Whether its plan, its folders and the files that git tracks are those of an earlier run."""
         self._plan_observer: Observer | None = None
-        self._is_for_a_run = snapshot is not None
+        self._is_for_a_run = for_a_run
         self.plan = self._make_plan(amended) if amended else self._cached_plan() or self._make_plan({})
         self.targets = plugins.enabled_targets(self.plan.settings.targets)
 
