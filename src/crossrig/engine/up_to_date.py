@@ -12,6 +12,7 @@ from crossrig.cache.outputs import OutputFiles, links_elsewhere
 from crossrig.engine.context import RunContext
 from crossrig.engine.records import Action, Provided, TaskResult
 from crossrig.engine.restore import record_files
+from crossrig.engine.variables import forwarded_names
 from crossrig.files.conditions import VOLATILE_VARIABLES, conditions
 from crossrig.files.digests import hash_text
 from crossrig.files.observations import Observations
@@ -26,6 +27,7 @@ from crossrig.model.labels import HOST
 from crossrig.model.task import Task
 
 _decode_outcome = msgspec.msgpack.Decoder(Outcome).decode
+_VOLATILE = dict.fromkeys(VOLATILE_VARIABLES, "")
 
 
 class RecordedHit(NamedTuple):
@@ -119,7 +121,7 @@ class UpToDate:
         if not self._is_as_planned(task.label):
             return
         inputs = context.workspace.inputs.record(task, action.inputs)
-        if inputs is None or not self._usable or not _is_observable(action, entry, outcome):
+        if inputs is None or not self._usable or not _is_observable(action, entry):
             return
         if len(task.deps) != len(context.selection.tasks[task.label].deps):
             return  # It ran without those that were skipped.
@@ -154,12 +156,12 @@ def _spell(environment: Environment) -> str:
     return HOST if environment.identity == HOST else hash_text(repr(environment))
 
 
-def _is_observable(action: Action, entry: CacheEntry, outcome: Outcome) -> bool:
+def _is_observable(action: Action, entry: CacheEntry) -> bool:
     """Whether files, commands and conditions say all that its key was made of, but for its environment."""
     setup = action.setup
     return (
         (setup.device.stable if setup.device else not action.task.on_device)
         and not (setup.resources.gpus or setup.resources.device_files)
-        and VOLATILE_VARIABLES.isdisjoint(outcome.forwarded)
+        and not forwarded_names(action.task, _VOLATILE)
         and not links_elsewhere(entry.outputs)
     )

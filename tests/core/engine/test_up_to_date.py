@@ -74,6 +74,14 @@ def test_dependents_are_resolved_if_an_unchanged_task_has_to_run_and_gives_somet
     assert rig.read("b/d/o") == rig.read("a/o")
 
 
+def test_a_passed_variable_that_shells_change_counts_even_if_it_was_unset(rig, run, monkeypatch):
+    monkeypatch.delenv("OLDPWD", raising=False)
+    rig.write({"e/tasks.yaml": "tasks: {t: {run: 'true', pass_env: [OLDPWD]}}"})
+    run("//e:t"), run("//e:t")
+    monkeypatch.setenv("OLDPWD", "/")
+    assert run("//e:t")[0]["//e:t"].status == "ran"
+
+
 def edit(rig, chance):
     path = rig.root / chance.choice(["a/s/x.c", "a/s/y.h", "a/s/n", "a/s/n/z.c", "shared/f", "a/t.log", "a/s/l"])
     action = chance.choice(["write", "write", "remove", "folder", "link", "mode", "output", "ignore", "track"])
