@@ -159,11 +159,16 @@ def crossrig_check_outputs(task: Task, target: Target | None, root: Path, output
 
 @hookimpl
 def crossrig_check_portable(
-    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+    task: Task,
+    root: Path,
+    inputs: Collection[str],
+    tools: Collection[str],
+    variables: Mapping[str, str],
+    log: str | None,
 ) -> str | None:
     from crossrig_tasks.build.portability import cpu_uses
 
-    return next(cpu_uses(task, root, inputs, variables, log), None)
+    return next(cpu_uses(task, root, inputs, tools, variables, log), None)
 
 
 @hookimpl

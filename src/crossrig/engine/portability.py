@@ -11,7 +11,7 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.keys import CPU, hash_parts
 from crossrig.engine.local_machine import cpu_of
 from crossrig.engine.records import Action, Execution, Provided
-from crossrig.engine.variables import keyed_variables
+from crossrig.engine.variables import all_variables
 
 
 def for_this_cpu(action: Action) -> Action:
@@ -27,9 +27,12 @@ def as_executed(
     task, outcome, workspace = action.task, execution.outcome, context.workspace
     if not (task.is_portable and outcome.succeeded):
         return action, execution
-    inputs = [*action.inputs.files, *(path for dep in readable if dep.transparent for path in dep.inputs.files)]
-    variables = keyed_variables(task, context.environ)
-    if not (reason := workspace.plugins.check_portable(task, workspace.root, inputs, variables, outcome.log)):
+    inputs = list(action.inputs.files)
+    for dep in readable:  # A generated file of flags is the same on every CPU.
+        inputs += [*dep.outputs, *dep.linked, *(dep.inputs.files if dep.transparent else ())]
+    tools = [*action.setup.tool_files, *action.program_files]
+    variables = all_variables(task, context.environ)
+    if not (reason := workspace.plugins.check_portable(task, workspace.root, inputs, tools, variables, outcome.log)):
         return action, execution
     action = for_this_cpu(action)
     kept = "cached only for this kind of CPU" if action.task.cache else "not cached"

@@ -88,9 +88,18 @@ def crossrig_check_outputs(task: Task, target: Target | None, root: Path, output
 
 @hookspec(firstresult=True)
 def crossrig_check_portable(
-    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+    task: Task,
+    root: Path,
+    inputs: Collection[str],
+    tools: Collection[str],
+    variables: Mapping[str, str],
+    log: str | None,
 ) -> str | None:
-    """Return how a build with `portable: true`, which has just run, depended on the CPU. Paths are from the root."""
+    """Return how a build with `portable: true`, which has just run, depended on the CPU.
+
+    `inputs` has its dependencies' outputs too, and they and `log` are from the root. `tools` are the absolute paths of
+    its tools and of its plugin's program.
+    """
 
 
 @hookspec

@@ -109,10 +109,16 @@ class Plugins:
         return self._call("crossrig_check_outputs", task=task, target=target, root=root, outputs=outputs)
 
     def check_portable(
-        self, task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+        self,
+        task: Task,
+        root: Path,
+        inputs: Collection[str],
+        tools: Collection[str],
+        variables: Mapping[str, str],
+        log: str | None,
     ) -> str | None:
         hook = self._manager.hook.crossrig_check_portable
-        reason: str | None = hook(task=task, root=root, inputs=inputs, variables=variables, log=log)
+        reason: str | None = hook(task=task, root=root, inputs=inputs, tools=tools, variables=variables, log=log)
         return reason
 
     def after_run(self, root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:

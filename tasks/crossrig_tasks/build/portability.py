@@ -1,30 +1,46 @@
 """Looking for signs that a build with `portable: true` has depended on this machine's CPU."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from crossrig.api import Task, printable
-from crossrig_tasks.program_api.portability import NATIVE_FLAG, NOT_PORTABLE, native_flag
+from crossrig_tasks.program_api.portability import NATIVE_FLAG, NOT_PORTABLE, cpu_query, native_flag
 
 _SEE_ALL_COMMANDS = ("cmake", "meson")
 """Their programs report the flags that are really used, so an option that is turned off does not count."""
-_NOT_BUILT_FROM = (".md", ".rst", ".adoc", ".html", "/tasks.yaml", "/registry.yaml")
+_NOT_BUILT_FROM = (".md", ".rst", ".adoc", ".html", ".1", ".info", "/tasks.yaml", "/registry.yaml")
+_BUILD_SCRIPT = re.compile(
+    r"/((GNU)?[Mm]akefile[^/]*|configure|build\.rs|setup\.py|[^/]+\.(sh|bash|mk|mak|bzl|m4|ac))$"
+)
+"""Any other source may well ask about the CPU, but only when the program that is built from it runs."""
+_OWN_PROGRAMS = f"{Path(__file__).parents[1]}/"
+"""They name the flags in order to look for them."""
 _LARGEST_SCRIPT = 4 << 20
 
 
 def cpu_uses(
-    task: Task, root: Path, inputs: Collection[str], variables: Mapping[str, str], log: str | None
+    task: Task,
+    root: Path,
+    inputs: Collection[str],
+    tools: Collection[str],
+    variables: Mapping[str, str],
+    log: str | None,
 ) -> Iterator[str]:
     settings = {f"${name}": value for name, value in variables.items()}
     for subject, text in (settings | {"its command": "\n".join([task.prelude, *task.argv])}).items():
-        if flag := native_flag(os.fsencode(text)):
-            yield f"{flag} is in {subject}"
+        if sign := native_flag(os.fsencode(text)) or cpu_query(os.fsencode(text)):
+            yield f"{sign} is in {subject}"
     if log:
         yield from _in_log(root / log)
-    for path in () if task.uses in _SEE_ALL_COMMANDS else inputs:
-        if not f"/{path}".endswith(_NOT_BUILT_FROM) and (flag := native_flag(_script(root / path))):
-            yield f"{flag} is in {printable(path)}"
+    # A compiler may be a script that adds flags, which no build's commands show.
+    programs = [path for path in tools if not path.startswith(_OWN_PROGRAMS)]
+    for path in programs if task.uses in _SEE_ALL_COMMANDS else [*programs, *inputs]:
+        if not f"/{path}".endswith(_NOT_BUILT_FROM):
+            content = _script(root / path)
+            if sign := native_flag(content) or (_BUILD_SCRIPT.search(f"/{path}") and cpu_query(content)):
+                yield f"{sign} is in {printable(path)}"
 
 
 def _in_log(path: Path) -> Iterator[str]:

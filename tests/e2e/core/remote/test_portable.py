@@ -130,6 +130,19 @@ PROJECTS = {
     "variable": ("run: 'true', env: {RUSTFLAGS: -C target-cpu=native}", {}, "target-cpu=native is in $RUSTFLAGS"),
     "log": ("run: 'echo cc -mcpu=$(echo native)'", {}, "-mcpu=native is in its log"),
     "own": ("run: \"echo 'crossrig not portable: it asks CPUID'\"", {}, "it asks CPUID."),
+    "unkeyed": ("run: 'true', unkeyed_env: [TUNING]", {}, "-xhost is in $TUNING"),
+    "quoted": ("run: sh b.sh", {"b.sh": 'F=-march="native"'}, "-march=native is in quoted/b.sh"),
+    "cgo": ("run: 'true'", {"a.go": "// #cgo CFLAGS: -march=native"}, "cgo/a.go"),
+    "generated": ("run: 'true', deps: [//:flags]", {}, "-march=native is in flags"),
+    "wrapper": ("uses: cmake, tools: [tuned-cc]", {"CMakeLists.txt": LISTS.format("")}, "/tuned-cc"),
+    "asks": ("run: 'true'", {"Makefile": "F = $(shell grep -o avx2 /proc/cpuinfo)"}, "cpuinfo is in asks/Makefile"),
+    "cmake_asks": ("uses: cmake", {"CMakeLists.txt": LISTS.format("execute_process(COMMAND lscpu)")}, "uses lscpu"),
+    "meson_asks": (
+        "uses: meson",
+        {"meson.build": "project('p')\nrun_command('grep', 'avx', '/proc/cpuinfo', check: false)\n"},
+        "uses /proc/cpuinfo",
+    ),
+    "counts": ("run: grep -c ^processor /proc/cpuinfo", {"later.c": 'char *read = "/proc/cpuinfo";'}, None),
     "comment": ("run: 'true'", {"build.sh": "# no -march=native\n", "README.md": "Try -march=native."}, None),
 }
 
@@ -139,6 +152,10 @@ def test_each_kind_of_build_shows_its_use_of_the_cpu(rig, need):
     for name, (keys, files, _) in PROJECTS.items():
         files = {"tasks.yaml": f"tasks: {{b: {{{keys}, portable: true}}}}", "main.c": MAIN, **files}
         rig.write({f"{name}/{path}": text for path, text in files.items()})
+    rig.write({"tasks.yaml": "tasks: {flags: {run: printf -- -march=%s native > flags, inputs: [], outputs: [flags]}}"})
+    rig.write({"../outside/tuned-cc": '#!/bin/sh\nexec cc -march=native "$@"\n'})
+    (rig.outside / "tuned-cc").chmod(0o755)
+    rig.variables |= {"TUNING": "-xhost", "PATH": f"{rig.variables['PATH']}:{rig.outside}"}
     notes = dict(re.findall(r"//(\w+):b is not portable, (.*)", rig("run", "//...").stdout))
     expected = {name: reason for name, (_, _, reason) in PROJECTS.items() if reason}
     assert notes.keys() == expected.keys()

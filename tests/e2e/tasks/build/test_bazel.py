@@ -50,11 +50,16 @@ def project(rig, grpc_cache):
                 startup --host_jvm_args=-XX:TieredStopAtLevel=1
                 build --remote_cache={grpc_cache} --remote_download_minimal
                 import %workspace%/local.rc
+                import <outside>/user.rc
             """,
             "check.bzl": RULE,
             "BUILD": BUILD,
             "word": "hello",
-            "tasks.yaml": f"tasks: {{b: {{uses: bazel, targets: [{NATIVE}], outputs: [out], secret_env: [TOKEN]}}}}",
+            "../outside/user.rc": "build --copt=-march=native",
+            "tasks.yaml": f"""
+                tasks:
+                  b: {{uses: bazel, targets: [{NATIVE}], outputs: [out], secret_env: [TOKEN], portable: true}}
+            """,
         }
     )
 
@@ -65,7 +70,7 @@ def test_it_builds_and_tests_with_the_targets_tag_filters(rig, project, need):
     result = rig("run", "//...")
     assert subprocess.run(["grep", "-rl", "hunter2", rig.root.parent], capture_output=True).stdout == b""
     assert result.tasks[f"//:b-test@{NATIVE}"]["tests"] == {"passed": 1, "failed": 0, "skipped": 0}
-    assert rig.read("out/upper.txt") == "HELLO"
+    assert rig.read("out/upper.txt") == "HELLO" and "-march=native is in Bazel's options" in result.stdout
     assert set(rig("run", "//...").statuses.values()) == {"cached"}
     assert list(rig.root.glob("bazel-*")) == []
 
@@ -114,6 +119,7 @@ def test_a_current_bazel_with_modules_gives_outputs_and_reports_also_from_its_re
         assert ["remote cache hit" in rig.read(task["log"]) for task in result.tasks.values()] == [from_remote] * 2
         assert result.tasks[f"//:b-test@{NATIVE}"]["tests"] == {"passed": 1, "failed": 0, "skipped": 0}
         assert (rig.read("out/upper.txt"), rig.read("out/more/tree/a/b")) == ("HELLO", "deep\n")
+        assert "-march=native is in Bazel's options" in result.stdout
         assert os.readlink(rig.root / "out/more/link") == "tree"
         assert rig.read("out/external/words+/greeting.txt") == "hi\n"
         assert not (rig.root / "MODULE.bazel.lock").exists()

@@ -19,7 +19,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from crossrig_tasks.program_api.launch.launcher import is_debugging
-from crossrig_tasks.program_api.portability import native_flags_in, report_cpu_use
+from crossrig_tasks.program_api.portability import native_flag, report_cpu_use
 from crossrig_tasks.program_api.subprocesses import attempt, missing, without_test_protocol
 from crossrig_tasks.program_api.test_choice import chosen_test
 
@@ -145,7 +145,8 @@ def main() -> None:
         if status == _NO_TESTS:
             print("The patterns and the target's labels select no tests.", file=sys.stderr)
     elif not status:
-        report_cpu_use(native_flags_in([log], "Bazel's options"))
+        options = (word for event in events for word in event.get("optionsParsed", {}).get("cmdLine", []))
+        report_cpu_use(f"{flag} is in Bazel's options" for flag in map(native_flag, map(os.fsencode, options)) if flag)
         if arguments.outputs:
             copy_outputs(events, arguments.outputs)
     sys.exit(status)

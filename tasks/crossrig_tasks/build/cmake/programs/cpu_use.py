@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from crossrig_tasks.program_api.portability import NATIVE_FLAG, is_portable, native_flags_in
+from crossrig_tasks.program_api.portability import NATIVE_FLAG, cpu_query, is_portable, native_flags_in
 
-_WORTH_PARSING = re.compile(rb"(?i)try_run|native|host|cpuinfo")
+_WORTH_PARSING = re.compile(rb"(?i)try_run|native|host|cpuinfo|lscpu|sysctl")
 _ONLY_TEXT = re.compile(r"message|if|elseif|\w*option|add_feature_info")
 _CPU_QUERY = re.compile(r"HAS_\w+|PROCESSOR_(NAME|DESCRIPTION)")
 _BUILD_FILES = (".ninja", "/flags.make", "/build.make", "/link.txt")
@@ -45,10 +45,10 @@ def _use(command: str, arguments: list[str]) -> str | None:
         return None
     if command == "set" and "CACHE" in arguments:  # The rest is its help text.
         arguments = arguments[: arguments.index("CACHE")]
-    text = " ".join(arguments)
-    if command in ("file", "execute_process", "exec_program") and "/proc/cpuinfo" in text:
-        return "/proc/cpuinfo"
-    return found[0].decode() if (found := NATIVE_FLAG.search(text.encode(errors="replace"))) else None
+    text = " ".join(arguments).encode(errors="replace")
+    if command in ("file", "execute_process", "exec_program") and (query := cpu_query(text)):
+        return query
+    return found[0].decode() if (found := NATIVE_FLAG.search(text)) else None
 
 
 def _trace() -> Path:

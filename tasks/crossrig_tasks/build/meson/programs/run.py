@@ -14,7 +14,7 @@ from crossrig_tasks.build.clean_build.programs.actions import build_or_test
 from crossrig_tasks.build.clean_build.programs.project import Project
 from crossrig_tasks.build.meson.programs.cross_file import cross_file_text
 from crossrig_tasks.build.meson.programs.testing import run_tests
-from crossrig_tasks.program_api.portability import native_flags_in
+from crossrig_tasks.program_api.portability import cpu_query, native_flags_in
 from crossrig_tasks.program_api.subprocesses import attempt, call
 
 _MACHINERY = re.compile(
@@ -64,7 +64,10 @@ class MesonProject(Project):
         log = self.tree / "meson-logs/meson-log.txt"
         yield from native_flags_in([self.tree / "build.ninja"], "its build commands")
         yield from native_flags_in([log], "its checks")
-        runs = (check for check in log.read_bytes().split(b"Running compile:") if b"\nProgram stdout:" in check)
+        text = log.read_bytes()
+        if query := cpu_query(b"\n".join(re.findall(rb"(?m)^Running command: .*", text))):
+            yield f"configuring it uses {query}"
+        runs = (check for check in text.split(b"Running compile:") if b"\nProgram stdout:" in check)
         if not all(map(_ABOUT_THE_ABI.search, runs)) and not os.environ.get("CROSSRIG_TRIPLE"):
             yield "configuring it runs a program, with compiler.run()"
 
