@@ -12,6 +12,7 @@ from crossrig.audit.tasks import report_path
 from crossrig.engine.records import Action, TaskResult
 from crossrig.files.gitignore import ALWAYS_IGNORED
 from crossrig.files.globs import ancestors, escape_glob, is_within, join_path
+from crossrig.graph.traversal import with_dependents
 from crossrig.graph.workspace import Workspace
 from crossrig.model.errors import CrossrigError
 from crossrig.model.task import Task
@@ -42,7 +43,9 @@ def report_findings(workspace: Workspace, results: Iterable[TaskResult]) -> None
     print(flush=True)
     if faulty:
         raise CrossrigError(f"{faulty} of {format_count(audited, 'audited task')} read undeclared files.")
-    print(f"{format_count(audited, 'task')} audited: no undeclared file was read.")
+    print(
+        f"{format_count(audited, 'task')} audited: no undeclared file was read." if audited else "No task was audited."
+    )
 
 
 def patterns_for(paths: Collection[str], package: str) -> list[str]:
@@ -91,16 +94,20 @@ def _not_keyed(workspace: Workspace, action: Action, paths: Iterable[str]) -> li
 
 def _describe(workspace: Workspace, task: Task, paths: list[str]) -> Iterator[str]:
     owners = {path: owner.label for path in paths if (owner := workspace.inputs.owners.owner(path))}
+    later = with_dependents(workspace.plan.tasks, [task.label])  # Depending on one of these would make a cycle.
     yield f"{task.label} read {format_count(len(paths), 'file')} that it does not declare:"
     for path in paths[:_MOST_SHOWN]:
-        yield f"  {path}" + (f", an output of {owners[path]}" if path in owners else "")
+        origin = f", an output of {owners[path]}" if path in owners else ""
+        yield f"  {path}{origin}" + (", which runs after it" if owners.get(path) in later else "")
     if len(paths) > _MOST_SHOWN:
         yield f"  and {len(paths) - _MOST_SHOWN} more"
-    yield f"Add to the task at {task.origin.locate(workspace.root)}:"
     key, patterns = "inputs", patterns_for(set(paths) - owners.keys(), task.folder)
     if task.inputs is None:  # `inputs` would replace the default ones. In `data`, a colon makes a label.
         key, patterns = "data", [pattern.replace(":", "?") for pattern in patterns]
-    for name, values in ((key, patterns), ("deps", sorted(set(owners.values())))):
+    deps = sorted(set(owners.values()) - later)
+    if patterns or deps:
+        yield f"Add to the task at {task.origin.locate(workspace.root)}:"
+    for name, values in ((key, patterns), ("deps", deps)):
         if values:
             yield f"  {name}:"
             yield from (f"    - {json.dumps(value, ensure_ascii=False)}" for value in values)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crossrig_tasks.program_api.inputs import input_paths
-from crossrig_tasks.program_api.tracing.accesses import LINK, MOVE, READ, UNKNOWN, WRITE, CannotRecord
+from crossrig_tasks.program_api.tracing.accesses import LINK, MOVE, PROBE, READ, STAT, UNKNOWN, WRITE, CannotRecord
 from crossrig_tasks.program_api.tracing.recorder import record
 
 _BYTECODE = re.compile(r"/__pycache__/([^./]+)\.[^/]*pyc$")
@@ -26,11 +26,17 @@ class _Reads:
         self.paths: set[str] = set()
         self._root = root
         self._written: set[str] = set()
+        self._kept: set[str] = set()
+        """Files whose content a write would keep. The recorder gives STAT before `chmod`, `touch` or an append."""
 
     def observe(self, kind: str, path: str) -> None:
         if not path.startswith(self._root):
             return
-        if kind == MOVE or (kind == WRITE and not os.path.isdir(path)):
+        if kind == STAT and os.path.isfile(path):
+            self._kept.add(path)
+        elif kind == PROBE:
+            self._kept.discard(path)
+        elif kind == MOVE or (kind == WRITE and path not in self._kept and not os.path.isdir(path)):
             self._written.add(path)
         elif kind in (READ, LINK) and self._written.isdisjoint(_with_folders_above(path)):
             path = _BYTECODE.sub(r"/\1.py", path)  # Python reads it in place of the source.

@@ -35,6 +35,20 @@ def test_undeclared_reads_are_named_and_the_printed_lines_declare_them(rig):
     assert "3 tasks audited: no undeclared file was read." in rig("run", "//p/...", "--audit").stdout
 
 
+def test_a_file_counts_unless_the_task_has_replaced_its_content_and_no_cycle_is_advised(rig):
+    run = "chmod +x a; touch b; echo >> c; echo > d; cp d e; cat a b c d e made"
+    tasks = {
+        "t": {"inputs": [], "run": run},
+        "later": {"inputs": [], "run": "touch made", "outputs": ["made"], "deps": [":t"]},
+        "skipped": {"run": "true", "tools": ["no-such-tool"]},
+    }
+    rig.write({"tasks.yaml": yaml.safe_dump({"tasks": tasks}), **dict.fromkeys([*"abcde", "made"], "1")})
+    said = rig("run", ":t", "--audit", status=1).stdout
+    assert "declare:\n  a\n  b\n  c\n  made, an output of //:later, which runs after it\n" in said
+    assert "deps:" not in said
+    assert "No task was audited." in rig("run", ":skipped", "--audit").stdout
+
+
 def test_a_cmake_project_is_audited_from_nothing_and_keeps_its_usual_tree(rig, need):
     need("cmake", "cc", "ninja")
     lists = """
