@@ -55,14 +55,18 @@ class TestRecords:
             self._path.write_bytes(self._earlier)
 
     def take(self, attempt: Attempt) -> None:
-        """After each attempt. Only the first one's are stored, since a test that passes only later is flaky."""
+        """After each attempt. Only the first one's are stored, since a test that passes only later is flaky.
+
+        The next attempt is given them. If it ran a test whose pass has been stored, that test might now fail.
+        """
         if not self._path:
             return
         may_store, self._may_store = self._may_store and not attempt.changed, False
         try:
             with suppress(FileNotFoundError, ValueError, RecursionError):
-                written = self._path.read_bytes()
-                if may_store and written != self._earlier and not self._holds_secret(json.loads(written)):
+                given, written = self._earlier, self._path.read_bytes()
+                self._earlier = written
+                if may_store and written != given and not self._holds_secret(json.loads(written)):
                     self._store(str(self._path))
         except OSError as error:
             self._context.events.warn(f"The tests of {self._task.label} could not be cached: {error.strerror}.")

@@ -60,6 +60,13 @@ def test_a_flaky_pass_is_not_cached(rig, keys):
     assert ran(rig) == ["a", "flaky"]
 
 
+def test_a_retry_runs_only_what_has_not_passed_so_no_cached_test_is_known_to_fail(rig):
+    once = "add_test(NAME once COMMAND mkdir <outside>/__pycache__)\nadd_test(NAME never COMMAND false)\n"
+    project(rig, once, "retries: 1")
+    assert "1 passed" in rig("run", "//...", status=1).stdout
+    assert ran(rig, status=1) == ["never"]
+
+
 def test_fixtures_and_dependencies_run_with_their_tests_in_each_shard_and_under_filters(rig):
     more = """
         add_test(NAME setup COMMAND true)
