@@ -165,10 +165,11 @@ def crossrig_check_portable(
     tools: Collection[str],
     variables: Mapping[str, str],
     log: str | None,
+    scratch: str | None,
 ) -> str | None:
     from crossrig_tasks.build.portability import cpu_uses
 
-    return next(cpu_uses(task, root, inputs, tools, variables, log), None)
+    return next(cpu_uses(task, root, inputs, tools, variables, log, scratch), None)
 
 
 @hookimpl

@@ -94,11 +94,13 @@ def crossrig_check_portable(
     tools: Collection[str],
     variables: Mapping[str, str],
     log: str | None,
+    scratch: str | None,
 ) -> str | None:
     """Return how a build with `portable: true`, which has just run, depended on the CPU.
 
-    `inputs` has its dependencies' outputs too, and they and `log` are from the root. `tools` are the absolute paths of
-    its tools and of its plugin's program.
+    `inputs` has its dependencies' outputs too. They, `log` and `scratch` are from the root. `tools` are the absolute
+    paths of its tools and of its plugin's program. A failed build, and a build's test, leave steps done in `scratch`
+    that the next build does not repeat. So this is called for them too, with no files, and the answer is not used.
     """
 
 

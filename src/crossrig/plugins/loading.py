@@ -108,17 +108,8 @@ class Plugins:
         target = self.targets.get(task.target)
         return self._call("crossrig_check_outputs", task=task, target=target, root=root, outputs=outputs)
 
-    def check_portable(
-        self,
-        task: Task,
-        root: Path,
-        inputs: Collection[str],
-        tools: Collection[str],
-        variables: Mapping[str, str],
-        log: str | None,
-    ) -> str | None:
-        hook = self._manager.hook.crossrig_check_portable
-        reason: str | None = hook(task=task, root=root, inputs=inputs, tools=tools, variables=variables, log=log)
+    def check_portable(self, task: Task, root: Path, **more: object) -> str | None:
+        reason: str | None = self._manager.hook.crossrig_check_portable(task=task, root=root, **more)
         return reason
 
     def after_run(self, root: Path, tasks: Mapping[str, Task], outcomes: Sequence[Outcome]) -> Iterator[str]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 NOT_PORTABLE = "crossrig not portable: "
 """How the line of a log starts that gives the reason."""
+CHECKED = "crossrig has found that this build is not portable: "
+"""The same for a check that every build repeats, so that its finding need not be remembered."""
 NATIVE_FLAG = re.compile(
     rb"""-m(?:arch|cpu|tune)=\\?["']?native|target[-_]cpu(?:-features)? ?= ?\\?["']?(?:native|host)\b|-x[Hh]ost\b"""
 )
@@ -54,4 +56,4 @@ def native_flags_in(paths: Iterable[str | Path], subject: str) -> Iterator[str]:
 def report_cpu_use(reasons: Iterable[str]) -> None:
     """Only the first is taken from `reasons`, and none unless the task is portable."""
     if is_portable() and (reason := next(iter(reasons), None)):
-        print(f"\n{NOT_PORTABLE}{reason}", flush=True)
+        print(f"\n{CHECKED}{reason}", flush=True)

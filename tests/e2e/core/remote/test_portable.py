@@ -92,6 +92,20 @@ def test_an_edit_does_not_hide_what_configuring_did_and_another_cpu_gets_a_new_t
         assert ("Configuring done" in printed) == configures
 
 
+def test_a_sign_in_the_log_counts_for_as_long_as_the_tree_is_kept_but_a_removed_flag_does_not(rig, need):
+    need("cc", "cmake")
+    lists = LISTS.format("add_compile_options(-march=native)")
+    rig.write({"tasks.yaml": "tasks: {b: {uses: cmake, portable: true}}", "CMakeLists.txt": lists, "main.c": MAIN})
+    assert "is not portable" in rig("run", ":b").stdout
+    rig.write({"CMakeLists.txt": LISTS.format("")})
+    assert "is not portable" not in rig("run", ":b").stdout
+    rig.write({"CMakeLists.txt": LISTS.format('message("crossrig not portable: it asks")'), "main.c": "error"})
+    rig("run", ":b", status=1)
+    rig.write({"main.c": MAIN})
+    printed = rig("run", ":b").stdout
+    assert "Configuring done" not in printed and "of CPU: it asks, in an earlier build" in printed
+
+
 PROJECTS = {
     "probe": (
         "uses: cmake",
