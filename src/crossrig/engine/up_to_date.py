@@ -1,5 +1,6 @@
 """Tasks that were cache hits in an earlier run, and that no change has reached since. They are not resolved again."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -13,11 +14,13 @@ from crossrig.engine.context import RunContext
 from crossrig.engine.records import Action, Provided, TaskResult
 from crossrig.engine.restore import record_files
 from crossrig.engine.variables import forwarded_names
+from crossrig.files.atomic import write_atomically
 from crossrig.files.conditions import VOLATILE_VARIABLES, conditions
 from crossrig.files.digests import hash_text
-from crossrig.files.observations import Observations
+from crossrig.files.observations import Observation, Observations, absent_observation, files_observation
 from crossrig.files.observer import Observer
 from crossrig.files.snapshot import Snapshot
+from crossrig.files.stamps import stamp_of
 from crossrig.graph.traversal import closure
 from crossrig.model.content import Contents
 from crossrig.model.environment import Environment
@@ -65,6 +68,9 @@ class UpToDate:
         uploads = options.remote and not options.remote.read_only
         self._usable = not (uploads or context.imported or options.temporary or context.executors.cluster())
         self._unchanged: dict[str, RecordedHit] = {}
+        self._forced = str(context.cache.folder / "forced")
+        """Written anew when `--force` may have changed an entry's outputs, since a record does not read its entry."""
+        self._not_forced_since = _observe(self._forced)
 
     def find(self) -> dict[str, RecordedHit]:
         """Those that no other task of the run needs: neither they nor a task that depends on them has changed."""
@@ -89,6 +95,9 @@ class UpToDate:
             if hit and hit.key == result.outcome.key and result.outcome.status == Status.CACHED:
                 continue
             self._snapshot.drop(_record_name(label))
+            if self._context.options.force and result.outcome.status == Status.RAN and _has_stored_outputs(result):
+                with suppress(OSError):
+                    write_atomically(self._forced, b"")
             if action and result.outcome.status == Status.CACHED and (entry := provided[label].entry):
                 with suppress(OSError, CrossrigError, UnicodeEncodeError):
                     self._record(action, entry, result.outcome, provided)
@@ -144,11 +153,23 @@ class UpToDate:
                 entry.warnings,
                 files if not (entry.modes or task.overwrite_tracked) and context.cache.is_small(entry) else {},
             )
-            self._snapshot.put(_record_name(task.label), tuple(hit), inputs + observations)
+            self._snapshot.put(_record_name(task.label), tuple(hit), (*inputs, *observations, self._not_forced_since))
 
 
 def _record_name(label: str) -> str:
     return f"hit {label}"
+
+
+def _has_stored_outputs(result: TaskResult) -> bool:
+    return bool(result.outcome.selected and result.provided and result.provided.entry and result.provided.outputs)
+
+
+def _observe(path: str) -> Observation:
+    """For a file that is only ever replaced whole, and so gets another stamp however soon that is."""
+    try:
+        return files_observation({path: stamp_of(os.lstat(path))})
+    except OSError:
+        return absent_observation([path])
 
 
 @cache

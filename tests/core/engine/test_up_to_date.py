@@ -74,6 +74,17 @@ def test_dependents_are_resolved_if_an_unchanged_task_has_to_run_and_gives_somet
     assert rig.read("b/d/o") == rig.read("a/o")
 
 
+def test_a_result_that_another_checkout_has_replaced_with_force_is_restored(rig, run):
+    rig.write({"e/tasks.yaml": "tasks: {t: {run: 'cp <outside>/undeclared o', outputs: [o]}}"})
+    rig.write({"../outside/undeclared": "bad"})
+    other = shutil.copytree(rig.root, rig.outside / "other")
+    run("//e:t"), run("//e:t")
+    rig.write({"../outside/undeclared": "good"})
+    rig("run", "//e:t", "--force", folder=str(other))
+    run("//e:t")
+    assert rig.read("e/o") == "good"
+
+
 def test_a_passed_variable_that_shells_change_counts_even_if_it_was_unset(rig, run, monkeypatch):
     monkeypatch.delenv("OLDPWD", raising=False)
     rig.write({"e/tasks.yaml": "tasks: {t: {run: 'true', pass_env: [OLDPWD]}}"})
