@@ -110,8 +110,8 @@ class ActionCache:
     def download(self, entry: CacheEntry) -> None:
         """Have its blobs here."""
 
-    def upload(self, task: Task, entry: CacheEntry, *, fresh: bool) -> None:
-        """Start to share an entry that was just made, or was found here."""
+    def upload(self, task: Task, entry: CacheEntry, *, fresh: bool, final: bool = True) -> None:
+        """Start to share an entry that was just made, or was found here. One that is not `final` is often replaced."""
 
     def close(self) -> None:
         """Wait for the uploads."""

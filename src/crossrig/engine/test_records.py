@@ -93,7 +93,7 @@ class TestRecords:
         cache, digest = self._context.cache, hash_file(path)
         entry = CacheEntry(self._key, self._task.label, outputs={}, log=None, seconds=0.0, report=digest)
         cache.add(entry, {digest: path}, self._context.cancel)
-        cache.upload(self._task, entry, fresh=True)
+        cache.upload(self._task, entry, fresh=True, final=False)
 
     def _holds_secret(self, value: object) -> bool:
         """The text is decoded first, as JSON's escapes would hide one."""

@@ -87,10 +87,10 @@ class TieredCache(ActionCache):
         self.add(entry, {}, self._cancel)
         self._remote_entries.pop(entry.key, None)
 
-    def upload(self, task: Task, entry: CacheEntry, *, fresh: bool) -> None:
+    def upload(self, task: Task, entry: CacheEntry, *, fresh: bool, final: bool = True) -> None:
         if not self._writing or (entry.key in self._known_there and not fresh) or reason_to_reject(entry, task):
             return
-        if fresh and self.is_small(entry):
+        if fresh and final and self.is_small(entry) and not self._may_replace(entry.key):
             self._pending.add(entry, len(encode_entry(entry)) + sum(self.blobs.size(one) or 0 for one in entry.blobs()))
         else:
             self._uploads.submit(self._upload, entry, fresh, None)
@@ -135,7 +135,12 @@ class TieredCache(ActionCache):
             if self._may_upload() and (fresh or not self._transfers.has(entry.key)):
                 super().verify(entry)
                 self._each(partial(self._send, entry.key in self._rejected), entry.blobs())
+                if fresh and self._may_replace(entry.key):
+                    self._transfers.withdraw_pack_of(entry.key)
                 self._transfers.send_entry(entry, pack)
+
+    def _may_replace(self, key: str) -> bool:
+        return key not in self._asked or key in self._known_there or key in self._rejected
 
     def _may_upload(self) -> bool:
         return not (self._failure or self._write_failure or self._cancel.requested)

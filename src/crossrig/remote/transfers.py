@@ -17,6 +17,7 @@ import msgspec
 
 from crossrig.cache.action_cache import ActionCache
 from crossrig.cache.entry import CacheEntry, decode_entry, encode_entry
+from crossrig.files.digests import hash_text
 from crossrig.model.cancel import Cancel
 from crossrig.model.remote_store import RemoteStore, Unavailable
 from crossrig.processes.time_slices import TIME_SLICES
@@ -65,9 +66,8 @@ class Transfers:
 
     def fetch_entry(self, key: str) -> CacheEntry | None:
         try:
-            # Not strict, since protobuf's JSON spells a size as text.
-            listed = msgspec.json.decode(b"".join(self._stream(f"ac/{key}")), type=_ActionResult, strict=False)
-            named = {file.path: file.digest.hash for file in listed.output_files}
+            listed = self._fetch_list(key)
+            named = {file.path: file.digest.hash for file in listed}
             if _PACK in named:
                 self._fetch_pack_if_wanted(named[_PACK])
             entry = decode_entry(self._fetch_small(named.get(_ENTRY, "")))
@@ -75,7 +75,7 @@ class Transfers:
             return None
         except (ValueError, RecursionError):
             raise Rejected("it is garbled") from None
-        sizes = {file.digest.hash: file.digest.size_bytes for file in listed.output_files}
+        sizes = {file.digest.hash: file.digest.size_bytes for file in listed}
         if entry.key != key or not sizes.keys() >= set(entry.blobs()):
             raise Rejected("it is for another key, or its files are not listed")
         self._sizes |= sizes
@@ -97,14 +97,30 @@ class Transfers:
                 self._backend.put(f"cas/{digest}", content, size)
 
     def send_pack(self, entries: Sequence[CacheEntry]) -> Digest:
-        return self._send_small(encode_pack(entries, self._cache.blobs))
+        pack = self._send_small(encode_pack(entries, self._cache.blobs))
+        self._send_list(_pack_key(pack.hash), [_File(_PACK, pack)])
+        return pack
+
+    def withdraw_pack_of(self, key: str) -> None:
+        """Before an entry is replaced, or its pack would go on giving out the old one."""
+        with suppress(FileNotFoundError, Rejected, ValueError, RecursionError):
+            for file in self._fetch_list(key):
+                if file.path == _PACK:
+                    self._send_list(_pack_key(file.digest.hash), [_File(_ENTRY, self._send_small(b"withdrawn"))])
 
     def send_entry(self, entry: CacheEntry, pack: Digest | None) -> None:
         """After its blobs, and its pack."""
         sizes = {one: os.path.getsize(self._cache.blobs.path(one)) for one in sorted(set(entry.blobs()))}
         files = [_File(one, Digest(one, size)) for one, size in sizes.items()] + ([_File(_PACK, pack)] if pack else [])
-        listed = msgspec.json.encode(_ActionResult([_File(_ENTRY, self._send_small(encode_entry(entry))), *files]))
-        self._backend.put(f"ac/{entry.key}", io.BytesIO(listed), len(listed))
+        self._send_list(entry.key, [_File(_ENTRY, self._send_small(encode_entry(entry))), *files])
+
+    def _send_list(self, key: str, files: list[_File]) -> None:
+        listed = msgspec.json.encode(_ActionResult(files))
+        self._backend.put(f"ac/{key}", io.BytesIO(listed), len(listed))
+
+    def _fetch_list(self, key: str) -> list[_File]:
+        # Not strict, since protobuf's JSON spells a size as text.
+        return msgspec.json.decode(b"".join(self._stream(f"ac/{key}")), type=_ActionResult, strict=False).output_files
 
     def _send_small(self, data: bytes) -> Digest:
         digest = Digest(hashlib.sha256(data).hexdigest(), len(data))
@@ -123,7 +139,8 @@ class Transfers:
             self._wanted[digest] += 1
             if self._wanted[digest] == _WORTH_A_PACK:
                 with suppress(OSError, Rejected, ValueError):
-                    self.packed.add(self._fetch_small(digest, 2 * MOST_BYTES))
+                    if any(file.path == _PACK for file in self._fetch_list(_pack_key(digest))):
+                        self.packed.add(self._fetch_small(digest, 2 * MOST_BYTES))
 
     def _stream(self, name: str, most: int = _LARGEST_RECORD) -> Iterator[bytes]:
         TIME_SLICES.end()
@@ -136,3 +153,8 @@ class Transfers:
                 if time.monotonic() - began > 2 * self._timeout + size / _SLOWEST_BYTES_A_SECOND:
                     raise Unavailable("it has slowed to a trickle")
                 yield chunk
+
+
+def _pack_key(digest: str) -> str:
+    """A pack is used only while this key lists it."""
+    return hash_text(f"pack {digest}")

@@ -183,3 +183,22 @@ def test_a_bad_entry_is_rejected_and_then_repaired(rig, chain, elsewhere, folder
     assert result.statuses["//a:make"] == "ran" and reason in result.stdout
     assert tree(other.root / "a") == tree(rig.root / "a") and not list(other.root.parent.rglob("planted"))
     assert elsewhere()("run", "//...", "--remote-cache", folder).having("cached") == chain
+
+
+def test_a_result_that_was_replaced_does_not_come_back_from_its_pack(rig, elsewhere):
+    tasks = {
+        f"t{n}": {
+            "run": f"cat {rig.outside}/v > out{n}",
+            "inputs": [],
+            "outputs": [f"out{n}"],
+            "deps": [f":t{n - 1}"][:n],
+        }
+        for n in range(12)
+    }
+    rig.write({"tasks.yaml": json.dumps({"tasks": tasks}), "../outside/v": "bad"})
+    other, remote = elsewhere(), f"--remote-cache=file://{rig.outside}/remote"
+    rig("run", "//...", remote)
+    assert any(b'"pack"' in path.read_bytes() for path in (rig.outside / "remote/ac").iterdir())
+    rig.write({"../outside/v": "good"})
+    rig("run", ":t11", "--force", remote)
+    assert (other("run", "//...", remote).having("ran"), other.read("out11")) == (set(), "good")
