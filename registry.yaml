@@ -137,6 +137,7 @@ suites:
     targets: [x86]
     groups: [cpu]
     run_configs: [default]
+    duet: true
     presets: [x86]
     statistics: [comp-stats]
     traces: [tracy]

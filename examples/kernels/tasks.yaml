@@ -12,6 +12,7 @@ tasks:
   matmul:
     uses: benchmark
     format: google-benchmark
+    duet: true
     targets: [x86, arm64, android]
     run: "out/{target}/kernels_bench"
     deps: [":build", ":build-test"]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
     from crossrig_tasks.artifact.runtimes.toolchain import Compiled, Toolchain, ToolchainType
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
-    from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, Series
+    from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Sample, Series
     from crossrig_tasks.benchmark.measure.measurement import Measurement, as_measurement
     from crossrig_tasks.benchmark.measure.settings import Measuring
     from crossrig_tasks.build.native import build_and_test
@@ -44,6 +44,7 @@ __all__ = [  # noqa: RUF022
     "ResultFormat",
     "Sample",
     "Series",
+    "Reading",
     "BadSample",
     # Targets
     "TargetOptions",

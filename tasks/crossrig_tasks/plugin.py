@@ -85,11 +85,12 @@ def crossrig_result_formats() -> list[ResultFormat]:
     from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK, TIME
     from crossrig_tasks.benchmark.formats.hyperfine import HYPERFINE
     from crossrig_tasks.benchmark.formats.jmh import JMH
+    from crossrig_tasks.benchmark.formats.metrics import METRICS
     from crossrig_tasks.benchmark.formats.nanobench import NANOBENCH
     from crossrig_tasks.benchmark.formats.pytest_benchmark import PYTEST_BENCHMARK
 
     # The last that recognizes a file reads it. So nanobench follows hyperfine, whose JSON has the same outer key.
-    return [TIME, GOOGLE_BENCHMARK, PYTEST_BENCHMARK, HYPERFINE, CATCH2, NANOBENCH, CRITERION, GO, JMH]
+    return [TIME, METRICS, GOOGLE_BENCHMARK, PYTEST_BENCHMARK, HYPERFINE, CATCH2, NANOBENCH, CRITERION, GO, JMH]
 
 
 @hookimpl

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 import msgspec
 
@@ -141,9 +141,7 @@ def _read_task(
     keys = record_fields(options)
     # An axis with the name of one of the type's keys, such as `python`, sets that key.
     implied = {
-        axis: Node(value, node.line)
-        for axis, value in values.items()
-        if axis in keys and (keys[axis][0] is not bool or value.lower() in BOOLS)
+        axis: Node(value, node.line) for axis, value in values.items() if axis in keys and _may_be(keys[axis][0], value)
     }
     for axis, given in converter.mapping(node, owner).items():
         if axis in implied and values[axis] not in str(given.value):
@@ -157,3 +155,8 @@ def _read_task(
     ours = overlay(node, Node(theirs, node.line, key_lines=dict.fromkeys(theirs, node.line))) if theirs else node
     spec = converter.record(ours, TaskSpec, owner, beside=[*keys, "matrix"])
     return spec, converter.record(node, options, owner, beside=record_fields(TaskSpec))
+
+
+def _may_be(annotation: Any, text: str) -> bool:
+    """An axis may have had its name before a switch or a list of that name was added to the type."""
+    return text.lower() in BOOLS if annotation is bool else get_origin(annotation) is not tuple

@@ -49,3 +49,9 @@ def empty_if_outdated(root: Path, scratch: Scratch) -> None:
         remove_path(root / (scratch.path + USAGE))
         remove_path(root / scratch.path)
         write_state_file(record, scratch.setup)
+
+
+def discard_scratch(root: Path, action: Action, readable: Iterable[Provided], *, sandbox: bool) -> None:
+    """Have it emptied when the action is next executed."""
+    if scratch := scratch_for(action, readable, sandbox=sandbox):
+        remove_path(root / (scratch.path + RECORD))

@@ -49,6 +49,8 @@ class Workspace:
     """Those that it enables."""
     mode: str | None
     """What `--mode` was given."""
+    amended: Mapping[str, Any]
+    """The sections that stand in for those of `registry.yaml`."""
 
     def __init__(
         self,
@@ -68,6 +70,7 @@ class Workspace:
         self.state = self.root / STATE
         self.plugins = plugins
         self.mode = mode
+        self.amended = amended or {}
         self._plan_file = self.state / (f"plan-{mode}" if mode else "plan")
         self.git = WorkTree(self.root)
         with suppress(OSError):  # A read-only checkout can still be listed.

@@ -1,6 +1,6 @@
 """What a coordinator is given: measurements, with all that they need prepared."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from crossrig import machine
-from crossrig.engine.execute import run_once
+from crossrig.engine.execute import execute, run_once, sole_writer
 from crossrig.engine.pipeline import Pipeline
 from crossrig.engine.records import Action, TaskResult
 from crossrig.engine.requests import after_prelude, prepare_request
 from crossrig.engine.resolve import find_device
+from crossrig.engine.scratch import discard_scratch
 from crossrig.engine.variables import forwarded_names
 from crossrig.graph.workspace import Workspace
 from crossrig.model.device import Device
@@ -96,6 +97,27 @@ class Batch:
                 return run_once(self._context, action, dependencies, detail, **changes)
         except (CrossrigError, OSError) as error:
             return Attempt(Exit(None, str(error)), 0.0, None, None)
+
+    def builder(self, step: Step) -> Callable[[str], Outcome]:
+        """A function that executes the step's task from nothing, and caches no result. Get it before `alone`.
+
+        Its argument is shown beside the label meanwhile. The step may be one that has run as another's dependency.
+        """
+        context, pipeline, label = self._context, self._pipeline, step.task.label
+        if not (planned := pipeline.prepared.get(label) or pipeline.results[label].action):
+            raise CrossrigError(f"{label} has not been prepared")
+        context.executors.prepared(planned.task, planned.environment)
+
+        def build(detail: str) -> Outcome:
+            action = replace(planned, task=replace(step.task, updates_outputs=False, description=detail))
+            try:
+                with pipeline.reading(action.task) as dependencies, sole_writer(context, action):
+                    discard_scratch(context.workspace.root, action, dependencies, sandbox=context.options.sandbox)
+                    return execute(context, action, dependencies).outcome
+            except (CrossrigError, OSError) as error:
+                return step.conclude(Status.FAILED, str(error))
+
+        return build
 
     def interact(self, step: Step, argv: Sequence[str], variables: Mapping[str, str]) -> Exit:
         """Run another command in the step's place, with the terminal. It holds no lock, as it may stay for hours."""

@@ -64,9 +64,11 @@ def prepare_tasks(
 ) -> Iterator["Batch"]:
     """Run all that the chosen tasks depend on, and give you those tasks as a coordinator is given them.
 
-    The run ends when the `with` block does. Raises Cancelled if it is interrupted first.
+    One that another depends on is run too. The run ends when the `with` block does. Raises Cancelled if it is
+    interrupted first.
     """
-    pipeline = Pipeline(_open_context(workspace, selection, options, listeners, cancel), selection.chosen)
+    deferred = selection.chosen.difference(*(task.deps for task in selection.tasks.values()))
+    pipeline = Pipeline(_open_context(workspace, selection, options, listeners, cancel), deferred)
     with _running(pipeline):
         pipeline.context.cancel.check()
         yield _batch(pipeline, sorted(selection.chosen))

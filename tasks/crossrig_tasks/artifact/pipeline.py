@@ -9,14 +9,18 @@ from crossrig.api import ALL_CPUS, Origin, PlanContext, Task
 from crossrig_tasks.artifact.archive.tasks import find_prebuilt, pack_task
 from crossrig_tasks.artifact.layout import RECORD, Module
 from crossrig_tasks.artifact.model_tasks import tasks_of_model, tasks_of_size
+from crossrig_tasks.artifact.runtimes.iree.toolchain import Iree
 from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 from crossrig_tasks.artifact.suites.expansion import BenchmarkCase, cases, joined
 from crossrig_tasks.artifact.verification import device_fields, verification
+from crossrig_tasks.benchmark.measure.counting import counting_task
 from crossrig_tasks.benchmark.measure.measurement import Measurement, ModuleSource, as_measurement
 from crossrig_tasks.devices.target import DeviceTarget
 
 _EMULATED_RUNS = 3
 """Emulators are slow, and their times only show gross changes."""
+_COUNTED_SECONDS = 0.01
+"""Under a count, this is ten million instructions."""
 
 
 def pipeline_tasks(context: PlanContext, target: DeviceTarget) -> Iterator[Task]:
@@ -37,7 +41,7 @@ def pipeline_tasks(context: PlanContext, target: DeviceTarget) -> Iterator[Task]
             runtime = case.toolchain.runtime(context, case.module)
             preparing.add(runtime.tasks if runtime else (), [case])
             yield from _device_tasks(context, case, compiled, runtime, source)
-            packed += [] if case.manual or case.module.device.spec.manual else [(case.module, compiled)]
+            packed += [] if case.manual or case.counts or case.module.device.spec.manual else [(case.module, compiled)]
         if source:
             yield _statistics_task(context, sharing, source)
     for name in (name for name in context.sections["devices"] if served.get(name) is False):
@@ -112,7 +116,9 @@ def _device_tasks(
     context: PlanContext, case: BenchmarkCase, compiled: Compiled, runtime: Compiled | None, source: ModuleSource | None
 ) -> Iterator[Task]:
     module, toolchain, measuring, sized = case.module, case.toolchain, case.measuring, case.module.sized
-    if module.device.stand_in:
+    if case.counts:
+        measuring = msgspec.structs.replace(measuring, min_time=_COUNTED_SECONDS)
+    if module.device.stand_in or case.counts:
         measuring = msgspec.structs.replace(measuring, runs=min(measuring.runs, _EMULATED_RUNS), repetitions=1)
     fields = device_fields(module, toolchain, compiled, runtime)
     fields["timeout"] = measuring.timeout
@@ -121,7 +127,7 @@ def _device_tasks(
     if sized.model.verified:
         claim, verifying = verification(context, module, toolchain, compiled.product, fields, asked)
         fields["deps"] += (claim.label,)
-        yield from verifying
+        yield from verifying if case.counts != module else ()
     task = toolchain.sample(context, module, compiled.product, measuring).task(
         f"//models:{module.name}",
         module.result("", "").path,
@@ -139,7 +145,14 @@ def _device_tasks(
         id=module.id,
         model=sized.model_name,
         module=source,
+        duet=case.duet,
     )
+    if timed := case.counts:
+        counted = msgspec.structs.replace(
+            measurement, name=timed.name, id=timed.id, module=None, counts=f"//models:{timed.name}"
+        )
+        yield counting_task(task, counted, context, routed=isinstance(toolchain, Iree))
+        return
     yield as_measurement(task, measurement, context)
     trace = module.result("trace", "trace.tracy")
     if case.traces and (command := toolchain.trace(context, module, compiled.product, trace.name)):

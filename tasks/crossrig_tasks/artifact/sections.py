@@ -6,7 +6,7 @@ import msgspec
 
 from crossrig.api import Count, Duration, Name, Section, Text, matching
 from crossrig_tasks.artifact.model_spec import FileName, Model
-from crossrig_tasks.benchmark.measure.settings import Measuring
+from crossrig_tasks.benchmark.measure.settings import Measuring, Recorded
 from crossrig_tasks.id_field import Id
 
 DEFAULT = "default"
@@ -57,19 +57,21 @@ class MeasuringOverrides(msgspec.Struct, frozen=True):
     repetitions: Count | None = None
     min_time: Duration | None = None
     timeout: Duration | None = None
+    record: Recorded = ()
 
     def over(self, usual: Measuring) -> Measuring:
         given = {key: value for key, value in msgspec.structs.asdict(self).items() if value is not None}
-        return msgspec.structs.replace(usual, **given)
+        return msgspec.structs.replace(usual, **given | {"record": (*usual.record, *self.record)})
 
 
 class Suite(msgspec.Struct, frozen=True):
-    targets: tuple[Name, ...]
-    groups: tuple[Name, ...]
+    targets: tuple[Name, ...] | None = None
+    groups: tuple[Name, ...] | None = None
     compile_configs: tuple[Name, ...] | None = None
     run_configs: tuple[Name, ...] | None = None
     devices: tuple[Text, ...] = ("*",)
     manual: bool = False
+    duet: bool = False
     presets: tuple[Name, ...] = ()
     statistics: tuple[Name, ...] = ()
     traces: tuple[Name, ...] = ()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.devices.probing import Probe
     from crossrig_tasks.program_api.transport.route import Transport
 
+_COUNTED_CPUS = {"x86_64": "x86-64-v3"}
 _CROSS_COMPILER = "a compiler, which may be a cross compiler"
 
 
@@ -90,6 +91,13 @@ class CpuTarget(DeviceTarget, frozen=True, kw_only=True):
                 wheel=self.architecture,
             )
         ]
+
+    def counted_backend(self, device: DeclaredDevice, backend: Backend) -> Backend | None:
+        """qemu lacks the newest instructions, such as AVX-512."""
+        if device.spec.transport != "local" or not self.native:
+            return super().counted_backend(device, backend)
+        cpu = _COUNTED_CPUS.get(self.architecture or "", self.baseline)
+        return Backend(name=cpu, flags=ON_THE_CPU, processor=(f"--iree-llvmcpu-target-cpu={cpu}",))
 
     def training_backends(self, device: DeclaredDevice) -> list[Backend]:
         interpreted = ("--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx")

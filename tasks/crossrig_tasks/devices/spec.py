@@ -88,6 +88,11 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     form = transport  # The first release's name.
 
     @property
+    def is_qemu(self) -> bool:
+        """Whether its emulator is qemu."""
+        return any(command.rpartition("/")[2].startswith("qemu-") for command in self.emulator[:1])
+
+    @property
     def remote(self) -> bool:
         """Whether it is another machine."""
         return bool(self.adb or self.ssh)

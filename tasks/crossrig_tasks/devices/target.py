@@ -61,6 +61,10 @@ class DeviceTarget(Target, frozen=True, kw_only=True):
         """
         return ()
 
+    def counted_backend(self, device: DeclaredDevice, backend: Backend) -> Backend | None:
+        """What stands in for one of its `backends` when qemu counts a model's instructions. None if it cannot."""
+        return backend if device.spec.is_qemu else None
+
     def training_backends(self, device: DeclaredDevice) -> Sequence[Backend]:
         """What the small training steps are compiled to."""
         return self.backends(device)

@@ -34,3 +34,7 @@ def test_a_task_type_keeps_its_own_key_named_portable(rig):
     types = {"own": TaskType(name="own", kind="build", options=Options, describe=lambda *_: ())}
     (declared,) = read_package(rig.root, "", "tasks.yaml", (), types)
     assert (declared.options.portable, declared.spec.portable) == ("zip", False)
+
+
+def test_an_axis_that_has_the_name_of_a_list_does_not_set_it(rig):
+    assert [*planned(rig, "  t: {uses: benchmark, run: 'x {sizes}', matrix: {sizes: [1, 2]}}")] == ["//:t+1", "//:t+2"]

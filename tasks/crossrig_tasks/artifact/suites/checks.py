@@ -20,7 +20,9 @@ def check_suites(context: PlanContext) -> None:
     if sections["suites"]:
         held = {sized.model_name for suite in sections["suites"].values() for sized in members(context, suite.groups)}
         for name in (name for name in sections["models"] if name not in held):
-            groups = ", ".join(dict.fromkeys(group for suite in sections["suites"].values() for group in suite.groups))
+            groups = ", ".join(
+                dict.fromkeys(group for suite in sections["suites"].values() for group in suite.groups or ())
+            )
             problem = f'no suite holds the model "{name}". Add it to one of the groups {groups}.'
             raise Origin().at("models", name).error(context.root, problem)
     _check_run_names(context)
@@ -41,8 +43,10 @@ def _check_suite(context: PlanContext, name: str, suite: Suite) -> None:
         for at, text in enumerate(getattr(suite, key) or ()):
             if text not in names:
                 raise origin.at(key, at).error(context.root, f'there is no {noun} "{text}".{suggest(text, names)}')
-    if all(target in context.targets for target in suite.targets):  # A disabled target's devices are not known.
-        devices = {text for _, device in _devices(context, suite.targets) for text in device.entry().names}
+    if all(target in context.targets for target in suite.targets or ()):  # A disabled target's devices are not known.
+        devices = {
+            text for _, device in _devices(context, suite.targets or context.targets) for text in device.entry().names
+        }
         for at, text in enumerate(suite.devices):
             if not fnmatch.filter(devices, text):
                 problem = f'"{text}" matches no device of this suite\'s targets.{suggest(text, devices)}'

@@ -5,12 +5,15 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
 from crossrig.api import Origin, PlanContext
 from crossrig_tasks.artifact.layout import Module, SizedModel
 from crossrig_tasks.artifact.runtimes.toolchain import Toolchain, toolchain_of
 from crossrig_tasks.artifact.sections import Suite
-from crossrig_tasks.artifact.suites.groups import members, sized_models
+from crossrig_tasks.artifact.suites.groups import members
 from crossrig_tasks.benchmark.measure.settings import Measuring
+from crossrig_tasks.benchmark.results.metrics import INSTRUCTIONS
 from crossrig_tasks.devices.target import DeviceTarget
 
 
@@ -24,12 +27,16 @@ class BenchmarkCase(NamedTuple):
     presets: tuple[str, ...]
     statistics: tuple[str, ...]
     traces: tuple[str, ...]
+    duet: bool = False
+    counts: Module | None = None
+    """If it counts instructions, the module whose time they stand for."""
 
     def joined(self, later: "BenchmarkCase") -> "BenchmarkCase":
         return (later if self.manual and not later.manual else self)._replace(
             presets=joined(self.presets, later.presets),
             statistics=joined(self.statistics, later.statistics),
             traces=joined(self.traces, later.traces),
+            duet=self.duet or later.duet,
         )
 
 
@@ -38,19 +45,17 @@ def joined(*names: Sequence[str]) -> tuple[str, ...]:
 
 
 def cases(context: PlanContext, target: DeviceTarget) -> list[BenchmarkCase]:
-    found: dict[str, BenchmarkCase] = {}
-    suites: dict[str, Suite] = context.sections["suites"]
-    if not suites:
-        return list(_expand(context, target, Suite((target.name,), ("",)), sized_models(context)))
+    found: dict[object, BenchmarkCase] = {}
+    suites: dict[str, Suite] = context.sections["suites"] or {"": Suite()}
     for name, suite in suites.items():
-        if target.name not in suite.targets:
+        if not _is_for(target, suite):
             continue
         own = list(_expand(context, target, suite, members(context, suite.groups)))
-        if not own:
+        if suite.targets and not own:
             problem = f'the suite "{name}" is empty on {target.name}: its models, configs and devices do not fit.'
             raise Origin().at("suites", name, "targets").error(context.root, problem)
         for case in own:
-            key = case.module.name
+            key = (case.module.name, case.counts and case.counts.name)
             found[key] = found[key].joined(case) if key in found else case
     return list(found.values())
 
@@ -75,9 +80,16 @@ def _expand(
         module = Module(sized, name, config, target, *placing)
         if _is_for(target, config) and (toolchain := toolchain_of(context, module)).supports(module):
             if module.on_request:
-                yield BenchmarkCase(module, toolchain, measuring, True, (), (), ())
+                case = BenchmarkCase(module, toolchain, measuring, True, (), (), (), suite.duet)
             else:
-                yield BenchmarkCase(module, toolchain, measuring, suite.manual, *presets)
+                case = BenchmarkCase(module, toolchain, measuring, suite.manual, *presets, suite.duet)
+            yield case
+            backend = (
+                target.counted_backend(module.device, module.backend) if INSTRUCTIONS in measuring.record else None
+            )
+            if backend and not context.sections["prebuilt"]:
+                counted = msgspec.structs.replace(module, backend=backend)
+                yield case._replace(module=counted, statistics=(), traces=(), counts=module)
 
 
 def _chosen(entries: Mapping[str, Any], names: Sequence[str] | None) -> list[tuple[str, Any]]:

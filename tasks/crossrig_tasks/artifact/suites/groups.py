@@ -11,7 +11,10 @@ def sized_models(context: PlanContext) -> list[SizedModel]:
     return [SizedModel(name, model, size) for name, model in context.sections["models"].items() for size in model.sizes]
 
 
-def members(context: PlanContext, groups: Iterable[str]) -> list[SizedModel]:
+def members(context: PlanContext, groups: Iterable[str] | None) -> list[SizedModel]:
+    """With no groups, every model."""
+    if groups is None:
+        return sized_models(context)
     known: dict[str, list[SizedModel]] = context.notes.setdefault(__name__, {})
     for name in groups:
         if name not in known:

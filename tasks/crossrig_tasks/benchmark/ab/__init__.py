@@ -1,1 +1,1 @@
-"""`crossrig ab`: measuring two sides in randomly ordered pairs."""
+"""`crossrig ab`: measuring two sides in turns or at once."""

@@ -1,9 +1,11 @@
-"""Compare two sides by running them in randomly ordered pairs, until each benchmark is decided.
+"""Compare two sides by running them in turns or at once, until each benchmark is decided.
 
 The sides are a commit and your work tree, two variants or compile configs, or two toolchains.
 
 examples:
   crossrig ab --base origin/main //libs/...
+  crossrig ab --base HEAD~ //libs/math:speed --method duet --threshold 1%
+  crossrig ab --base HEAD~ //libs/math:speed --metric instructions
   crossrig ab --variants default tuned //models:resnet50-b1 --preset x86
   nox -s benchmark-x86 -- --toolchains iree mine --budget 10m
 """
@@ -28,7 +30,7 @@ from crossrig_tasks.benchmark.ab.comparison import add_measuring_options, compar
 from crossrig_tasks.benchmark.ab.sides import Side, chosen_benchmarks, match_commits, side_at
 from crossrig_tasks.benchmark.ab.variants import match_toolchains, match_variants
 from crossrig_tasks.benchmark.verdicts import output
-from crossrig_tasks.benchmark.verdicts.records import Verdict, Verdicts
+from crossrig_tasks.benchmark.verdicts.records import Verdicts
 from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 
@@ -49,7 +51,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins, arguments.mode)
     folder, commits, commit = current_folder(workspace.root), Commits(workspace.root), None
     labels = chosen_benchmarks(arguments, workspace, folder)
-    thresholds = Thresholds(workspace, arguments.threshold)
+    thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
     with cancel_on_signals() as cancel, ExitStack() as held:
         if arguments.base is not None:
@@ -62,15 +64,12 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             if names[0] == names[1]:
                 raise UsageError("The two sides are the same. For code against itself, pass --base HEAD.")
             sides = (match_variants if arguments.variants else match_toolchains)(workspace, labels, *names)
-        verdicts, warnings = compare_sides(sides, arguments, cancel, thresholds.rule)
-
-    def completed(one: Verdict) -> Verdict:
-        threshold = thresholds.limit(one.subject).share_of(one.base) if one.base else None
-        return msgspec.structs.replace(one, threshold=threshold, base_commit=commit)
-
-    report = Verdicts(base=names[0], head=names[1], benchmarks=list(map(completed, verdicts)), warnings=warnings)
+        verdicts, warnings = compare_sides(sides, arguments, cancel, thresholds, thresholds.rule)
+    verdicts = [msgspec.structs.replace(one, base_commit=commit) for one in verdicts]
+    report = Verdicts(base=names[0], head=names[1], benchmarks=verdicts, warnings=warnings)
     status = output.print_verdicts(report, arguments)
     if not arguments.passed:  # They may have left series out.
-        thresholds.check((one.subject for one in verdicts if one.head), (one.subject for one in verdicts))
+        measured = ((one.subject, one.metric) for one in verdicts if one.head is not None)
+        thresholds.check(measured, (one.subject for one in verdicts))
     skipped = arguments.no_skip and any(one.skipped for one in verdicts)
     return INTERRUPTED if cancel.requested else status or int(skipped)

@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from crossrig.api import (
     Cancel,
     Cancelled,
     Selection,
+    Workspace,
     add_mode,
     add_run_options,
     argument_type,
@@ -20,14 +21,19 @@ from crossrig.api import (
     prepare_tasks,
     run_options_of,
 )
+from crossrig_tasks.benchmark.ab.arms import Arm, BenchmarkArm, BuildArm
 from crossrig_tasks.benchmark.ab.mismatches import mismatches
-from crossrig_tasks.benchmark.ab.paired_benchmark import Arm, PairedBenchmark, blank_verdict
+from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark, RuleFor, blank_verdict
+from crossrig_tasks.benchmark.ab.plan import PlannedComparison, plan_comparisons, with_counting_tasks
 from crossrig_tasks.benchmark.ab.progress import CombinedProgress
-from crossrig_tasks.benchmark.ab.rounds import Rounds, RuleFor
+from crossrig_tasks.benchmark.ab.rounds import Rounds
 from crossrig_tasks.benchmark.ab.sides import Side, Sides
 from crossrig_tasks.benchmark.measure.journal import Journal
+from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
+from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS
 from crossrig_tasks.benchmark.verdicts.paired_statistics import FEWEST_PAIRS, MOST_PAIRS, USUAL_PAIRS
 from crossrig_tasks.benchmark.verdicts.records import Verdict
+from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 
 class Measured(NamedTuple):
@@ -37,8 +43,10 @@ class Measured(NamedTuple):
 
 def add_measuring_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    pairs = f"at most so many pairs of runs for a benchmark (default: {USUAL_PAIRS})"
-    add("--pairs", type=argument_type(_parse_pairs), default=USUAL_PAIRS, metavar="N", help=pairs)
+    method = 'pairs: the sides take turns; duet: they run at once; auto, the default: a duet if "duet: true"'
+    add("--method", choices=("auto", "pairs", "duet"), default="auto", help=method)
+    pairs = f"at most so many pairs of runs for a benchmark (default: {USUAL_PAIRS}, or {MOST_PAIRS} with --budget)"
+    add("--pairs", type=argument_type(_parse_pairs), metavar="N", help=pairs)
     add(
         "--budget",
         type=argument_type(parse_duration),
@@ -56,14 +64,19 @@ def _parse_pairs(text: str) -> int:
     return int(text)
 
 
-def compare_sides(sides: Sides, arguments: argparse.Namespace, cancel: Cancel, rule_for: RuleFor) -> Measured:
+def compare_sides(
+    sides: Sides, arguments: argparse.Namespace, cancel: Cancel, thresholds: Thresholds, rule_for: RuleFor
+) -> Measured:
     """After an interrupt, it has what the pairs so far can tell. With none, it raises Cancelled."""
-    base_labels = [match.base for match in sides.matches if match.base and match.head]
-    head_labels = [match.head for match in sides.matches if match.head]
+    sides = with_counting_tasks(sides) if INSTRUCTIONS in thresholds.metrics else sides
+    planned = list(plan_comparisons(sides, thresholds.metrics))
+    possible = [one for one in planned if not one.obstacle]
+    base_labels = [label for one in possible for label in one.base]
+    head_labels = [label for one in possible for label in one.head]
     with closing(CombinedProgress(sides.head.workspace)) as progress, ExitStack() as runs:
 
         def prepare(side: Side, prefix: str, labels: Sequence[str]) -> Batch:
-            selection = Selection.of(side.workspace, labels).with_arguments(arguments.passed)
+            selection = _selection(side.workspace, labels, arguments.passed)
             options = run_options_of(arguments, keep_going=True, own_paths=True, temporary=bool(side.origin))
             listener = progress.listener(prefix, side.workspace.root)
             return runs.enter_context(prepare_tasks(side.workspace, selection, options, [listener], cancel))
@@ -75,34 +88,57 @@ def compare_sides(sides: Sides, arguments: argparse.Namespace, cancel: Cancel, r
             head = prepare(sides.head, f"{sides.head.name} ", head_labels)
 
         journals = {batch: Journal(batch.workspace.root) for batch in (base, head)}
-        benchmarks = list(_pair_up(sides, base, head, journals))
+        arms = _Arms(journals)
+        benchmarks = [arms.pair_up(one, sides, (base, head), thresholds, arguments.method) for one in possible]
         warnings = mismatches(sides, benchmarks)
-        rounds = Rounds(benchmarks, arguments.pairs, arguments.budget or math.inf)
+        most_pairs = arguments.pairs or (MOST_PAIRS if arguments.budget else USUAL_PAIRS)
+        rounds = Rounds(benchmarks, most_pairs, arguments.budget or math.inf)
         with suppress(Cancelled), head.alone():
             for journal in journals.values():
                 journal.begin({})
-            rounds.take(rule_for)
+            rounds.take(thresholds, rule_for)
         if rounds.spent:
             warnings.append(f"The budget of {format_duration(arguments.budget)} was spent before all was decided.")
 
-        verdicts = [*_missing(sides), *(verdict for benchmark in benchmarks for verdict in benchmark.verdicts())]
+        verdicts = [verdict for benchmark in benchmarks for verdict in benchmark.verdicts()]
         for arm in (arm for benchmark in benchmarks for arm in benchmark.arms):
             arm.finish()
-    return Measured(verdicts, warnings)
+    return Measured([*_unmeasured(sides, planned), *verdicts], warnings)
 
 
-def _pair_up(sides: Sides, base: Batch, head: Batch, journals: dict[Batch, Journal]) -> Iterator[PairedBenchmark]:
-    steps, places = {batch: {step.task.label: step for step in batch.steps} for batch in journals}, itertools.count()
+def _selection(workspace: Workspace, labels: Sequence[str], passed: Sequence[str]) -> Selection:
+    """What follows `--` is for the benchmarks, and not for builds that are timed."""
+    whole = Selection.of(workspace, labels)
+    benchmarks = frozenset(label for label in labels if whole.tasks[label].uses == USES)
+    return Selection(whole.chosen, Selection(benchmarks, whole.tasks).with_arguments(passed).tasks)
 
-    def arm(side: Side, batch: Batch, label: str) -> Arm:
-        return Arm(side.name, batch, steps[batch][label], journals[batch], next(places))
 
+class _Arms:
+    def __init__(self, journals: Mapping[Batch, Journal]) -> None:
+        self._journals = journals
+        self._steps = {batch: {step.task.label: step for step in batch.steps} for batch in journals}
+        self._places = itertools.count()
+
+    def pair_up(
+        self, one: PlannedComparison, sides: Sides, batches: tuple[Batch, Batch], thresholds: Thresholds, method: str
+    ) -> PairedBenchmark:
+        base = self._arm(sides.base, batches[0], one.match.base, one.base, one.metric) if one.base else None
+        head = self._arm(sides.head, batches[1], one.match.head, one.head, one.metric)
+        wants_duet = measurement_of(head.task).duet if method == "auto" else method == "duet"
+        return PairedBenchmark(base, head, thresholds, one.metric, wants_duet=wants_duet)
+
+    def _arm(self, side: Side, batch: Batch, selected: str | None, labels: Sequence[str], metric: str) -> Arm:
+        task, steps = side.workspace.plan.tasks[selected or ""], [self._steps[batch][label] for label in labels]
+        if metric == BUILD_TIME:
+            return BuildArm(side.name, task, batch, steps)
+        return BenchmarkArm(side.name, task, batch, steps[0], self._journals[batch], next(self._places))
+
+
+def _unmeasured(sides: Sides, planned: Iterable[PlannedComparison]) -> Iterator[Verdict]:
     for match in sides.matches:
-        if match.head:
-            earlier = arm(sides.base, base, match.base) if match.base else None
-            yield PairedBenchmark(earlier, arm(sides.head, head, match.head))
-
-
-def _missing(sides: Sides) -> list[Verdict]:
-    labels = [match.base for match in sides.matches if match.base and not match.head]
-    return [blank_verdict(sides.base.workspace.plan.tasks[label]).concluded("missing") for label in labels]
+        if match.base and not match.head:
+            yield blank_verdict(sides.base.workspace.plan.tasks[match.base]).concluded("missing")
+    for one in planned:
+        if one.obstacle and one.match.head:
+            blank = blank_verdict(sides.head.workspace.plan.tasks[one.match.head]).of_metric(one.metric, asked=True)
+            yield blank.concluded("inconclusive", f"skipped: {one.obstacle}", skipped=True)

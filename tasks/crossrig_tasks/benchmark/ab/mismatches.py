@@ -11,7 +11,7 @@ from crossrig_tasks.benchmark.ab.sides import Sides
 
 def mismatches(sides: Sides, benchmarks: Iterable[PairedBenchmark]) -> list[str]:
     found = []
-    for base, head in ((benchmark.base.step, benchmark.head.step) for benchmark in benchmarks if benchmark.base):
+    for base, head in ((one.base.steps[-1], one.head.steps[-1]) for one in benchmarks if one.base):
         for ours, theirs in ((base.environment, head.environment), (base.device, head.device)):
             if ours and theirs and ours.description != theirs.description:
                 found.append(

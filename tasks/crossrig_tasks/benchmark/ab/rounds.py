@@ -1,16 +1,11 @@
-"""Taking one pair of samples of each undecided benchmark, round after round, until all are decided."""
+"""Sharing the time among the benchmarks that are undecided, until none is."""
 
-import math
 import time
-from collections.abc import Callable
 
 from crossrig.api import format_count
-from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark
-from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Rule, design
-from crossrig_tasks.benchmark.verdicts.records import Verdict
-
-RuleFor = Callable[[Verdict], Rule | None]
-"""A series with no rule takes no more pairs."""
+from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark, RuleFor
+from crossrig_tasks.benchmark.verdicts.paired_statistics import design
+from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 
 class Rounds:
@@ -20,28 +15,33 @@ class Rounds:
         self._budget = budget
         self.spent = False
 
-    def take(self, rule_for: RuleFor) -> None:
+    def take(self, thresholds: Thresholds, rule_for: RuleFor) -> None:
         deadline = time.monotonic() + self._budget
         try:
-            self._round(math.inf)  # Whatever the budget, since it also finds what crashes.
+            for benchmark in self._benchmarks:  # Whatever the budget, since this also finds what crashes.
+                self._take_one(benchmark, len(self._benchmarks))
         finally:
             self._begin(rule_for)
-        while not self.spent and any(benchmark.undecided for benchmark in self._benchmarks):
-            self._round(deadline)
+        if not any(arm.problem for benchmark in self._benchmarks for arm in benchmark.arms):
+            arms = (arm for benchmark in self._benchmarks for arm in benchmark.arms)
+            thresholds.require_metrics({metric for arm in arms for _, metric in arm.readings})
+        undecided = [benchmark for benchmark in self._benchmarks if benchmark.next_way]
+        while undecided and not self.spent:
+            # So that a slow benchmark does not take the time in which quick ones would be decided.
+            benchmark = min(undecided, key=lambda one: sum(one.seconds.values()))
+            self.spent = time.monotonic() > deadline
+            if not self.spent:
+                self._take_one(benchmark, len(undecided))
+            if not benchmark.next_way:
+                undecided.remove(benchmark)
 
     def _begin(self, rule_for: RuleFor) -> None:
-        judged = sum(
-            bool(rule_for(benchmark.blank(name))) for benchmark in self._benchmarks for name in benchmark.shared
-        )
+        judged = sum(bool(rule_for(benchmark.blank(key))) for benchmark in self._benchmarks for key in benchmark.shared)
         plan = design(self._most_pairs, judged)
         for benchmark in self._benchmarks:
-            benchmark.begin(lambda blank: Comparison(plan, rule_for(blank)))
+            benchmark.begin(plan, rule_for)
 
-    def _round(self, deadline: float) -> None:
-        waiting = [benchmark for benchmark in self._benchmarks if benchmark.undecided]
-        for benchmark in waiting:
-            if time.monotonic() > deadline:
-                self.spent = True
-                return
-            number = f"pair {benchmark.taken + 1} of at most {self._most_pairs}"
-            benchmark.take_pair(f"{number}; {format_count(len(waiting), 'benchmark')} undecided")
+    def _take_one(self, benchmark: PairedBenchmark, undecided: int) -> None:
+        if way := benchmark.next_way:
+            number = f"{'duet' if way == 'duet' else 'pair'} {benchmark.taken[way] + 1} of at most {self._most_pairs}"
+            benchmark.take(way, f"{number}; {format_count(undecided, 'benchmark')} undecided")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crossrig.api import Task, UsageError, Workspace, selection_of, workspace_at
 from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
+from crossrig_tasks.benchmark.results.metrics import BUILD_TIME
 
 
 class Side(NamedTuple):
@@ -34,14 +35,18 @@ def side_at(name: str, own: Workspace, commit: str, folder: Path) -> Side:
     return Side(name, workspace_at(own.root, own.plugins, commit, folder, mode=own.mode), own.root)
 
 
-def timed(workspace: Workspace, labels: Iterable[str]) -> list[str]:
-    tasks = workspace.plan.tasks
-    return [label for label in sorted(labels) if tasks[label].uses == USES and measurement_of(tasks[label]).runs]
+def comparable(workspace: Workspace, labels: Iterable[str]) -> list[str]:
+    """The benchmarks, and what has only a build time. A task that counts instructions stands for the one that times."""
+    tasks = (workspace.plan.tasks[label] for label in labels)
+    usable = (task for task in tasks if task.uses == USES or (task.kind == "build" and task.run))
+    return sorted({measurement_of(task).counts or task.label for task in usable})
 
 
 def chosen_benchmarks(arguments: argparse.Namespace, workspace: Workspace, folder: str) -> list[str]:
-    chosen = selection_of(arguments, workspace, folder).chosen
-    if not (found := timed(workspace, chosen)) and not arguments.affected:
+    chosen, tasks = selection_of(arguments, workspace, folder).chosen, workspace.plan.tasks
+    with_builds = BUILD_TIME in arguments.metric
+    found = [label for label in comparable(workspace, chosen) if with_builds or measurement_of(tasks[label]).runs]
+    if not found and not arguments.affected:
         raise UsageError(f"{' '.join(arguments.patterns)} selects no benchmark, only tasks such as {min(chosen)}.")
     return found
 
@@ -53,7 +58,7 @@ def id_of(task: Task) -> str:
 def counterparts(labels: Iterable[str], own: Workspace, other: Workspace) -> dict[str, str | None]:
     """By id, so that a benchmark may be renamed, and otherwise by label."""
     ours, theirs = (
-        {id_of(one.plan.tasks[label]): label for label in timed(one, one.plan.tasks)} for one in (own, other)
+        {id_of(one.plan.tasks[label]): label for label in comparable(one, one.plan.tasks)} for one in (own, other)
     )
     unclaimed = {label: label for given, label in theirs.items() if given not in ours}
     return {label: theirs.get(id_of(own.plan.tasks[label])) or unclaimed.get(label) for label in labels}

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import msgspec
 
 from crossrig.api import UsageError, Workspace, parse_label, read_sections, suggest
-from crossrig_tasks.benchmark.ab.sides import Match, Side, Sides, timed
+from crossrig_tasks.benchmark.ab.sides import Match, Side, Sides, comparable
 from crossrig_tasks.benchmark.measure.measurement import measurement_of
 
 
 def match_variants(workspace: Workspace, labels: Sequence[str], base: str, head: str) -> Sides:
-    known = set(timed(workspace, workspace.plan.tasks))
+    known = set(comparable(workspace, workspace.plan.tasks))
     values = {value for label in known for value in parse_label(label).values}
     for name in (name for name in (base, head) if name not in values):
         raise UsageError(f'No benchmark has the variant or compile config "{name}".{suggest(name, values)}')

@@ -1,6 +1,6 @@
 """Find the commit behind a regression, by paired comparisons along the first parents from GOOD to BAD.
 
-It follows the selected series that has slowed most. Your checkout is not touched.
+It follows the selected series that has become worse by most. Your checkout is not touched.
 
 examples:
   crossrig bisect --good v1.2 //libs/math:speed
@@ -59,29 +59,23 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     workspace = open_workspace(plugins, arguments.mode)
     root, commits = workspace.root, Commits(workspace.root)
     line = _line(commits, arguments)
-    thresholds = Thresholds(workspace, arguments.threshold)
+    thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
     with (
         cancel_on_signals() as cancel,
         temporary_checkout_folder(root) as fixed,
         temporary_checkout_folder(root) as moving,
     ):
-        trials = CommitComparisons(workspace, (fixed, moving), arguments, cancel)
-        whole, finding = trials.worst(line[0], line[-1], current_folder(root), thresholds), None
+        trials = CommitComparisons(workspace, (fixed, moving), arguments, thresholds, cancel)
+        whole, finding = trials.worst(line[0], line[-1], current_folder(root)), None
         if whole.verdict == "regressed":
-            threshold = thresholds.limit(whole.subject).share_of(whole.base or 1)
 
             def probe(earlier: int, later: int, rule: Rule) -> Verdict | None:
                 return trials.probe(whole, line[earlier], line[later], rule)
 
-            finding = Search(len(line) - 1, whole.change or 0, threshold, probe).find()
-    if (
-        finding
-        and finding.own
-        and finding.own.interval
-        and whole.interval
-        and finding.own.interval[1] < whole.interval[0]
-    ):
+            finding = Search(len(line) - 1, whole.worsening.change, whole.threshold or 0, probe).find()
+    slack = 0 if whole.interval else whole.threshold or 0
+    if finding and finding.own and finding.own.worsening.high < whole.worsening.low - slack:
         trials.warnings["The culprit is only part of the regression. Look for the rest before it and after it."] = None
     candidates = line[finding.after + 1 : finding.last + 1] if finding else []
     culprit = candidates[0] if finding and finding.own else None

@@ -9,11 +9,20 @@ import msgspec
 
 from crossrig.api import Cancel, Commits, CrossrigError, UsageError, Workspace, printable, suggest
 from crossrig_tasks.benchmark.ab.comparison import Measured, compare_sides
-from crossrig_tasks.benchmark.ab.rounds import RuleFor
-from crossrig_tasks.benchmark.ab.sides import Match, Side, Sides, chosen_benchmarks, counterparts, id_of, side_at, timed
+from crossrig_tasks.benchmark.ab.paired_benchmark import RuleFor
+from crossrig_tasks.benchmark.ab.sides import (
+    Match,
+    Side,
+    Sides,
+    chosen_benchmarks,
+    comparable,
+    counterparts,
+    id_of,
+    side_at,
+)
 from crossrig_tasks.benchmark.verdicts import formatting
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule
-from crossrig_tasks.benchmark.verdicts.records import Verdict, VerdictKind
+from crossrig_tasks.benchmark.verdicts.records import Method, Verdict, VerdictKind
 from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 
@@ -24,22 +33,29 @@ class BisectStep(msgspec.Struct, frozen=True, kw_only=True):
     change: float | None = None
     interval: tuple[float, float] | None = None
     pairs: int | None = None
+    method: Method | None = None
     reason: str | None = None
 
 
 class CommitComparisons:
     def __init__(
-        self, own: Workspace, folders: tuple[Path, Path], arguments: argparse.Namespace, cancel: Cancel
+        self,
+        own: Workspace,
+        folders: tuple[Path, Path],
+        arguments: argparse.Namespace,
+        thresholds: Thresholds,
+        cancel: Cancel,
     ) -> None:
         self._own = own
         self._folders = folders
         self._arguments = arguments
+        self._thresholds = thresholds
         self._cancel = cancel
         self._task_id = ""
         self.steps: list[BisectStep] = []
         self.warnings: dict[str, None] = {}
 
-    def worst(self, good: str, bad: str, folder: str, thresholds: Thresholds) -> Verdict:
+    def worst(self, good: str, bad: str, folder: str) -> Verdict:
         """Compares all that is selected. `probe` then follows the series that this returns."""
         base, head = self._sides(good, bad)
         labels = chosen_benchmarks(self._arguments, head.workspace, folder)
@@ -52,15 +68,20 @@ class CommitComparisons:
         def wanted(one: Verdict) -> bool:
             return self._arguments.series in one.name
 
-        found = self._measure(Sides(base, head, matches), lambda one: thresholds.rule(one) if wanted(one) else None)
+        found = self._measure(
+            Sides(base, head, matches), lambda one: self._thresholds.rule(one) if wanted(one) else None
+        )
         judged = [one for one in found.verdicts if one.pairs and wanted(one)]
         if not judged:
             for one in (one for one in found.verdicts if one.verdict == "failed" or one.skipped):
                 raise CrossrigError(printable(f"Both ends must be measurable, but {one.name} is not: {one.reason}."))
             names = [one.name for one in found.verdicts if one.pairs]
             raise UsageError(f"The two ends share no such series.{suggest(self._arguments.series, names)}")
-        worst = max(judged, key=lambda one: (one.verdict == "regressed", one.verdict == "inconclusive", one.change))
+        worst = max(
+            judged, key=lambda one: (one.verdict == "regressed", one.verdict == "inconclusive", one.worsening.change)
+        )
         self._task_id = id_of(head.workspace.plan.tasks[worst.label or ""])
+        self._thresholds = self._thresholds.only(worst.metric)
         self._record(good, bad, worst)
         return worst
 
@@ -69,12 +90,12 @@ class CommitComparisons:
         try:
             base, head = self._sides(earlier, commit)
             match = Match(*(self._label_in(side.workspace, series) for side in (base, head)))
-            wanted = id_of(head.workspace.plan.tasks[match.head or ""]) + own
+            wanted = (id_of(head.workspace.plan.tasks[match.head or ""]) + own, series.metric)
             measured = self._measure(
-                Sides(base, head, [match]), lambda one: rule if one.id == wanted else None
+                Sides(base, head, [match]), lambda one: rule if (one.id, one.metric) == wanted else None
             ).verdicts
             whole_task = (one for one in measured if one.verdict == "failed" or one.skipped)
-            found = next((one for one in measured if one.id == wanted), None) or next(whole_task, None)
+            found = next((one for one in measured if (one.id, one.metric) == wanted), None) or next(whole_task, None)
         except UsageError as error:
             found = Verdict(name=series.name, id=series.id, reason=" ".join(str(error).split()))
         if found and found.pairs:
@@ -89,19 +110,21 @@ class CommitComparisons:
         return base, side_at(commit[:8], self._own, commit, self._folders[1])
 
     def _label_in(self, workspace: Workspace, series: Verdict) -> str:
-        labels = {id_of(workspace.plan.tasks[label]): label for label in timed(workspace, workspace.plan.tasks)}
+        labels = {id_of(workspace.plan.tasks[label]): label for label in comparable(workspace, workspace.plan.tasks)}
         if (label := labels.get(self._task_id, series.label)) not in labels.values():
             raise UsageError(f"it has no {series.label}")
         return label or ""
 
     def _measure(self, sides: Sides, rule_for: RuleFor) -> Measured:
-        found = compare_sides(sides, self._arguments, self._cancel, rule_for)
+        found = compare_sides(sides, self._arguments, self._cancel, self._thresholds, rule_for)
         self._cancel.check()
         self.warnings |= dict.fromkeys(found.warnings)
         return found
 
     def _record(self, earlier: str, commit: str, found: Verdict) -> None:
-        figures = {name: getattr(found, name) for name in ("verdict", "change", "interval", "pairs", "reason")}
+        figures = {
+            name: getattr(found, name) for name in ("verdict", "change", "interval", "pairs", "method", "reason")
+        }
         said = formatting.measured(found) if found.pairs else found.reason
         self._report(BisectStep(commit=commit, against=earlier, **figures), said)
 

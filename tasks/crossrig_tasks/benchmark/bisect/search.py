@@ -46,7 +46,7 @@ class Search:
         own = self._probe(good, bad, self._slower)
         if own and own.verdict == "regressed":
             return SuspectRange(good, bad, own if bad - good == 1 else None)
-        if own and own.verdict == "unchanged" and own.interval and own.interval[0] > 0:
+        if own and own.verdict == "unchanged" and own.worsening.low > 0:
             return SuspectRange(0, self._last, gradual=True)
         return self._sure_bounds(good, bad)
 
@@ -67,11 +67,11 @@ class Search:
     def _slower(self, found: Estimate, _: float) -> Decision | None:
         if found.low > 0 and found.change > self._least:
             return "regressed"
-        return "unchanged" if found.high < self._least else None
+        return "unchanged" if found.high <= self._least else None
 
     def _sure_bounds(self, good: int, bad: int) -> SuspectRange:
         """A probe may have misled it. So only intervals that are clear of halfway count."""
-        intervals = {at: found.interval for at, found in self.probed.items() if found and found.interval}
-        below = [at for at, (_, high) in intervals.items() if at < good and high < self._half]
-        above = [at for at, (low, _) in intervals.items() if at > bad and low > self._half]
+        changes = {at: found.worsening for at, found in self.probed.items() if found}
+        below = [at for at, change in changes.items() if at < good and change.high < self._half]
+        above = [at for at, change in changes.items() if at > bad and change.low > self._half]
         return SuspectRange(max(below, default=0), min(above, default=self._last))

@@ -1,4 +1,4 @@
-"""Judge stored results. Sizes and dispatch counts are compared exactly, and times against their history.
+"""Judge stored results. Sizes and counts are compared exactly, and times against their history.
 
 HEAD is a results file, or a folder of them. So is BASE, or else it is a git ref: each series then gets its nearest
 published result, from the merge base backwards.
@@ -62,7 +62,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             warnings.append("Some baselines were measured with uncommitted changes.")
     else:
         raise UsageError(f'"{arguments.base}" is neither a file nor a commit that git knows here.')
-    judge = Judge(Thresholds(history.workspace(), arguments.threshold), past.series)
+    judge = Judge(Thresholds(history.workspace(), arguments.threshold, arguments.metric), past.series)
     verdicts = judge.verdicts(bases, heads)
     head_name = _name(head, str(arguments.head), commits)
     report = Verdicts(base=base_name, head=head_name, benchmarks=verdicts, warnings=[*warnings, *judge.warnings])

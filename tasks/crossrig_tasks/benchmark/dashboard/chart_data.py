@@ -8,7 +8,8 @@ import msgspec
 
 from crossrig_tasks.benchmark.history.change_points import Segment, exact_segments, segments
 from crossrig_tasks.benchmark.history.store import Published
-from crossrig_tasks.benchmark.results.series import EXACT, DataPoint, SeriesKey, data_points
+from crossrig_tasks.benchmark.results.metrics import OF_MODULES
+from crossrig_tasks.benchmark.results.series import DataPoint, SeriesKey, data_points
 
 RECENT = 30
 """A step is recent while the series has at most this many results after it."""
@@ -24,6 +25,8 @@ class ChartSeries(msgspec.Struct, kw_only=True):
     key: str
     name: str
     metric: str
+    unit: str
+    better: str
     device: str
     model: str
     batch: int | None
@@ -86,7 +89,7 @@ def never_timed(history: Sequence[Published], commits: Sequence[ChartCommit]) ->
     files = sorted((one.results for one in history if one.results.benchmarks), key=lambda one: places[one.commit or ""])
     latest = {results.device: results.commit for results in files}
     entries = [(results, entry) for results in files for entry in results.benchmarks]
-    timed = {(results.device, one.label or one.id) for results, one in entries if one.median_ns}
+    timed = {(results.device, one.label or one.id) for results, one in entries if one.median_ns or one.metrics}
     return sorted(
         {
             f"{one.name} on {results.device}"
@@ -99,7 +102,7 @@ def never_timed(history: Sequence[Published], commits: Sequence[ChartCommit]) ->
 
 
 def _setting(reading: DataPoint) -> str:
-    if reading.metric in EXACT:
+    if reading.metric in OF_MODULES:
         return ", ".join(f"{name} {version}" for name, version in reading.entry.tools.items())
     return f"{reading.results.device_description or reading.results.device}; {reading.environment}"
 
@@ -109,27 +112,33 @@ def _series(last: DataPoint, by_commit: dict[int, list[Point]], failures: set[in
     groups = [[point for point in its if not point.dirty] or its for its in by_commit.values()]
     values = [median(point.value for point in its) for its in groups]
     settings = [its[-1].setting for its in groups]
-    levels = exact_segments(values) if last.metric in EXACT else segments(values)
+    is_exact = last.metric in OF_MODULES or min(values) <= 0  # Noise is judged on logarithms.
+    levels = exact_segments(values) if is_exact else segments(values)
     before = next(level for level in levels if level.end >= len(values) - RECENT)
     return ChartSeries(
         key="|".join(last.key),
         name=last.entry.name,
         metric=last.metric,
+        unit=last.reading.unit,
+        better=last.reading.better,
         device=last.device or "",
         model=getattr(last.entry, "model", None) or "",
         batch=getattr(last.entry, "batch", None),
         emulated=last.results.emulated and bool(last.device),
         at=list(by_commit),
-        values=values if last.metric in EXACT else [float(f"{value:.5g}") for value in values],
+        values=values if is_exact or last.reading.exact else [float(f"{value:.5g}") for value in values],
         segments=levels,
         settings=[(at, text) for at, text in enumerate(settings) if not at or text != settings[at - 1]],
         dirty=[at for at, its in enumerate(groups) if its[-1].dirty],
-        failures=sorted(failures - by_commit.keys()) if last.metric == "time" else [],
-        recent=levels[-1].level / before.level - 1 if before.level else float(bool(levels[-1].level)),
+        failures=sorted(failures - by_commit.keys())
+        if last.metric == "time" or getattr(last.entry, "is_untimed", False)
+        else [],
+        recent=(levels[-1].level - before.level) / (abs(before.level or levels[-1].level) or 1),
     )
 
 
 def _rank(one: ChartSeries) -> tuple[object, ...]:
     failing = bool(one.failures) and one.failures[-1] > one.at[-1]
     stepped = one.at[one.segments[-1].start] if len(one.segments) > 1 else -1
-    return not failing, one.recent <= 0, -abs(one.recent), -stepped, one.metric != "time", one.name
+    is_worse = one.recent < 0 if one.better == "higher" else one.recent > 0
+    return not failing, not is_worse, -abs(one.recent), -stepped, one.metric != "time", one.name

@@ -15,14 +15,16 @@ const dayOf = (at) => (commits[at].time ? new Date(commits[at].time * 1000).toIS
 const percent = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(Math.abs(share) < 0.0005 ? 3 : 1)}%`;
 const levelsOf = (one) => one.segments.map(([start, end, level, low, high]) => ({ start, end, level, low, high }));
 
-function unitOf(metric, value) {
-  const units = metric.endsWith("time") ? ["ns", "µs", "ms", "s"] : metric.endsWith("bytes") ? ["B", "kB", "MB", "GB"] : [""];
-  const power = Math.min(units.length - 1, Math.max(0, Math.floor(Math.log10(value || 1) / 3)));
+const isWorse = (one, share) => (one.better === "higher" ? share < 0 : share > 0);
+
+function unitOf({ unit }, value) {
+  const units = unit === "ns" ? ["ns", "µs", "ms", "s"] : unit === "bytes" ? ["B", "kB", "MB", "GB"] : [unit];
+  const power = Math.min(units.length - 1, Math.max(0, Math.floor(Math.log10(Math.abs(value) || 1) / 3)));
   return [1000 ** power, units[power]];
 }
 
-function amount(metric, value) {
-  const [scale, unit] = unitOf(metric, value);
+function amount(one, value) {
+  const [scale, unit] = unitOf(one, value);
   return unit ? `${Number((value / scale).toPrecision(4))} ${unit}` : String(value);
 }
 
@@ -32,24 +34,24 @@ function stepsOf(one) {
   return levels.slice(1).map(({ start, level }, before) => ({
     at: one.at[start],
     after: one.at[start - 1],
-    change: levels[before].level ? level / levels[before].level - 1 : 1,
+    change: (level - levels[before].level) / Math.abs(levels[before].level || level),
   }));
 }
 
 function historyChart(one) {
-  const [scale, unit] = unitOf(one.metric, one.values.at(-1));
+  const [scale, unit] = unitOf(one, one.values.at(-1));
   const about = (at) => ({ at, commit: short(at), subject: commits[at].subject, date: dayOf(at), address: addressOf(at) });
   const dirty = new Set(one.dirty);
   const points = one.at.map((at, n) => ({
     ...about(at),
     value: one.values[n] / scale,
-    result: amount(one.metric, one.values[n]) + (dirty.has(n) ? ", with uncommitted changes" : ""),
+    result: amount(one, one.values[n]) + (dirty.has(n) ? ", with uncommitted changes" : ""),
   }));
   const bands = levelsOf(one).map(({ start, end, level, low, high }) => ({
     at: one.at[start] - 0.5, to: one.at[end - 1] + 0.5, value: level / scale, low: low / scale, high: high / scale,
   }));
   const steps = stepsOf(one).map(({ at, change }) => ({
-    ...about(at), at: at - 0.5, result: percent(change), colour: change > 0 ? RED : GREEN,
+    ...about(at), at: at - 0.5, result: percent(change), colour: isWorse(one, change) ? RED : GREEN,
   }));
   const settings = one.settings.slice(1).map(([n, text]) => ({ ...about(one.at[n]), at: one.at[n] - 0.5, result: text }));
   const failures = one.failures.map((at) => ({ ...about(at), result: "failed" }));
@@ -57,7 +59,7 @@ function historyChart(one) {
   const domain = [Math.min(one.at[0], ...one.failures) - 0.5, Math.max(one.at.at(-1), ...one.failures) + 0.5];
   const axis = { title: "commit", grid: false, tickMinStep: 1, tickCount: 10, labelExpr: "ids[datum.value] || ''" };
   const x = { field: "at", type: "quantitative", scale: { domain, nice: false }, axis };
-  const y = { field: "value", type: "quantitative", scale: { zero: false, padding: 14 }, title: unit || "count" };
+  const y = { field: "value", type: "quantitative", scale: { zero: false, padding: 14 }, title: unit || one.metric };
   const told = {
     tooltip: ["result", "commit", "subject", "date"].map((field) => ({ field })),
     ...(commitUrl && { href: { field: "address" } }),

@@ -22,7 +22,7 @@ function commitLink(at) {
   return element("span", { title: commits[at].subject }, id, " ", commits[at].subject);
 }
 
-const changeText = (tag, share) => element(tag, { className: share > 0 ? "worse" : "better" }, percent(share));
+const changeText = (tag, one, share) => element(tag, { className: isWorse(one, share) ? "worse" : "better" }, percent(share));
 
 function trend(one) {
   const values = one.values.slice(-4 * recent);
@@ -46,9 +46,9 @@ function row(one) {
     element("td", { title: one.name }, one.name),
     element("td", {}, one.device + (one.emulated ? " (emulated)" : "")),
     element("td", {}, one.metric),
-    figure(fails ? element("span", { className: "worse" }, "failed") : amount(one.metric, one.values.at(-1))),
+    figure(fails ? element("span", { className: "worse" }, "failed") : amount(one, one.values.at(-1))),
     figure(high > level ? `±${(100 * (high / level - 1)).toFixed(1)}%` : ""),
-    figure(one.recent ? changeText("span", one.recent) : ""),
+    figure(one.recent ? changeText("span", one, one.recent) : ""),
     element("td", {}, step ? commitLink(step.at) : ""),
     element("td", {}, trend(one)),
   );
@@ -59,7 +59,7 @@ function row(one) {
 
 function events(one) {
   const steps = stepsOf(one).map(({ at, after, change }) => [
-    at, changeText("b", change), at - after > 1 ? `after ${short(after)}, by ` : "", commitLink(at),
+    at, changeText("b", one, change), at - after > 1 ? `after ${short(after)}, by ` : "", commitLink(at),
   ]);
   const settings = one.settings.slice(1).map(([n, text]) => [
     one.at[n], element("b", {}, "environment"), commitLink(one.at[n]), element("span", { className: "quiet" }, ` Now ${text}`),

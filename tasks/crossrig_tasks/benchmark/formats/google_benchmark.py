@@ -9,7 +9,7 @@ import msgspec
 from crossrig_tasks.benchmark.formats.documents import convert_row, has_keys, lines_of, objects_with, reports_in
 from crossrig_tasks.benchmark.formats.result_format import ResultFormat
 from crossrig_tasks.benchmark.formats.rows import Row, Unreadable, sample_of
-from crossrig_tasks.benchmark.formats.sample import NANOSECONDS, Sample
+from crossrig_tasks.benchmark.formats.sample import LARGEST_VALUE, NANOSECONDS, Better, Reading, Sample
 
 OUT = "BENCHMARK_OUT"
 """The library writes its JSON to the file that this variable names, whatever it prints."""
@@ -20,6 +20,8 @@ _TYPICAL = ("iteration", "median", "mean", "")
 """The kinds of row that hold a typical time, best first. The last is an aggregate that is not named."""
 _CONTEXT = {"peak_memory_bytes": int | None, "tools": dict[str, str], "predictions": dict[str, str]}
 """Google Benchmark writes none of these; a program that wraps it may add them."""
+_NOT_COUNTERS = {"iterations", "repetitions", "repetition_index", "threads", "real_time", "cpu_time"}
+_NOT_COUNTERS |= {"family_index", "per_family_instance_index"}
 
 
 class _Run(msgspec.Struct):
@@ -31,6 +33,7 @@ class _Run(msgspec.Struct):
     aggregate_name: str | None = None
     aggregate_unit: str = "time"
     real_time: float | None = None
+    cpu_time: Any = None
     time_unit: str = "ns"
     items_per_second: float | None = None
     error_occurred: bool = False
@@ -38,6 +41,8 @@ class _Run(msgspec.Struct):
     skipped: bool | float = False
     """A number is a counter of the user's."""
     skip_message: str = ""
+    counters: dict[str, float] = msgspec.field(default_factory=dict, name=" counters")
+    """They are a row's other numbers. No harness writes a key of this name."""
 
 
 def read_google_benchmark(data: bytes) -> Sample:
@@ -56,7 +61,7 @@ def read_google_benchmark(data: bytes) -> Sample:
 
 
 def _rows(listed: list[Any]) -> Iterator[Row | Unreadable]:
-    runs = [convert_row(one, _Run, "name") for one in listed]
+    runs = [convert_row(_with_counters(one), _Run, "name") for one in listed]
     names = {run.name for run in runs if isinstance(run, _Run)}
     spoiled = {run.name: run for run in runs if isinstance(run, Unreadable) and run.name is not None}
     # A name may be registered twice. The indices tell that from a repetition.
@@ -73,6 +78,13 @@ def _rows(listed: list[Any]) -> Iterator[Row | Unreadable]:
     # Interleaved repetitions end in a random order, and rows of one name are numbered in the order that they come.
     for key in sorted(instances, key=lambda key: (key[1] or 0, key[2] or 0)):
         yield _row(key[0], instances[key][min(instances[key], key=_TYPICAL.index)])
+
+
+def _with_counters(row: Any) -> Any:
+    if not isinstance(row, dict):
+        return row
+    numbers = {key: value for key, value in row.items() if type(value) in (int, float) and abs(value) < LARGEST_VALUE}
+    return row | {" counters": {key: value for key, value in numbers.items() if key not in _NOT_COUNTERS}}
 
 
 def _classify(run: _Run, names: set[str]) -> tuple[str, str]:
@@ -96,7 +108,25 @@ def _row(name: str, runs: list[_Run]) -> Row | Unreadable:
         return Row(name, skipped=runs[0].skip_message)
     times = [run.real_time and run.real_time * NANOSECONDS[run.time_unit] for run in timed]
     items = (timed[-1].items_per_second or 0) * (times[-1] or 0) / 1e9
-    return Row(name, times, items=items, warning="skipped some repetitions" if len(timed) < len(runs) else "")
+    return Row(
+        name,
+        times,
+        items=items,
+        warning="skipped some repetitions" if len(timed) < len(runs) else "",
+        cpu_times=[
+            run.cpu_time * NANOSECONDS[run.time_unit] if type(run.cpu_time) in (int, float) else None for run in timed
+        ],
+        metrics={
+            counter: Reading([run.counters[counter] for run in timed], better=_direction(counter))
+            for counter in timed[0].counters
+            if counter != "time" and all(counter in run.counters for run in timed)
+        },
+    )
+
+
+def _direction(counter: str) -> Better:
+    """The library does not say. `thresholds` can."""
+    return "higher" if counter.endswith("_per_second") else "lower"
 
 
 def overwritten(printed: bytes, written: bytes) -> str | None:

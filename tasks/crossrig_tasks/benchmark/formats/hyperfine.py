@@ -22,6 +22,7 @@ class _Quantity(msgspec.Struct):
 
 class _Measurement(msgspec.Struct):
     time_wall_clock: _Quantity
+    time_cpu: _Quantity | None = None
     exit_code: int | None = 0
 
 
@@ -36,6 +37,9 @@ class _Command(msgspec.Struct):
     parameters: dict[str, str | float | _Parameter] = {}
     measurements: list[_Measurement] = []
     times: list[float | None] = []
+    user: float | None = None
+    """Version 1 gives only the means of the CPU times."""
+    system: float | None = None
     exit_codes: list[int | None] = []
 
 
@@ -58,6 +62,8 @@ def _row(command: _Command) -> Row | Unreadable:
         error="the command failed" if failed else None,
         qualifier=", ".join(f"{key} = {getattr(one, 'value', one)}" for key, one in command.parameters.items()),
         warning=_TOO_QUICK if 2 * seconds.count(0) >= len(seconds) else "",
+        cpu_times=[run.time_cpu.value if run.time_cpu else None for run in runs]
+        or [(command.user or 0) + (command.system or 0)],
     )
 
 

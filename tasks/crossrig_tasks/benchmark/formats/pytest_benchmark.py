@@ -8,6 +8,7 @@ from crossrig_tasks.benchmark.formats.rows import Row, sample_of
 from crossrig_tasks.benchmark.formats.sample import Sample
 
 _REMEDY = 'pass --benchmark-json="$CROSSRIG_BENCHMARK_JSON"; it is left empty if no benchmark ran, as under xdist'
+_CPU_TIMER = "process_time"
 
 
 class _Rounds(msgspec.Struct):
@@ -15,19 +16,32 @@ class _Rounds(msgspec.Struct):
     data: list[float | None] = []
 
 
+class _Options(msgspec.Struct):
+    timer: str | None = None
+
+
 class _Test(msgspec.Struct):
     fullname: str
     stats: _Rounds
+    options: _Options | None = None
 
 
 def read_pytest_benchmark(data: bytes) -> Sample:
     reports, broken = reports_in(data, "benchmarks", "pytest-benchmark", _REMEDY)
-    rows = (
-        Row(test.fullname, test.stats.data or [test.stats.median], "s") if isinstance(test, _Test) else test
-        for test in rows_in(reports, "benchmarks", _Test, "fullname")
-    )
+    tests = rows_in(reports, "benchmarks", _Test, "fullname")
+    rows = (_row(test) if isinstance(test, _Test) else test for test in tests)
     tools = {"pytest-benchmark": str(version)} if (version := reports[0].get("version")) else {}
     return msgspec.structs.replace(sample_of([*broken, *rows]), tools=tools)
 
 
-PYTEST_BENCHMARK = ResultFormat("pytest-benchmark", read_pytest_benchmark, has_keys("benchmarks", "machine_info"))
+def _row(test: _Test) -> Row:
+    times = test.stats.data or [test.stats.median]
+    return Row(test.fullname, times, "s", cpu_times=times if test.options and test.options.timer == _CPU_TIMER else ())
+
+
+PYTEST_BENCHMARK = ResultFormat(
+    "pytest-benchmark",
+    read_pytest_benchmark,
+    has_keys("benchmarks", "machine_info"),
+    for_cpu_time=("PYTEST_ADDOPTS", f"--benchmark-timer=time.{_CPU_TIMER}"),
+)

@@ -17,6 +17,8 @@ class ResultFormat(msgspec.Struct, frozen=True):
     """From what one run of the command printed, or wrote to `$CROSSRIG_BENCHMARK_JSON`. It may raise BadSample."""
     recognizes: Callable[[bytes], bool] | None = None
     """Whether a file is in this format. With this, `crossrig results`, `compare` and `publish` take such files."""
+    for_cpu_time: tuple[str, str] | None = None
+    """For a harness that reports CPU time only when asked: a variable, and the words to add to it in a duet."""
 
     def parse(self, data: bytes) -> Sample:
         """`read`, with its result checked. Raises BadSample."""

@@ -2,12 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from crossrig_tasks.benchmark.formats.sample import NANOSECONDS, BadSample, Sample, Series, in_nanoseconds
+from crossrig_tasks.benchmark.formats.sample import (
+    LARGEST_VALUE,
+    NANOSECONDS,
+    BadSample,
+    Reading,
+    Sample,
+    Series,
+    in_nanoseconds,
+)
 
 
 class Row(NamedTuple):
@@ -23,6 +31,8 @@ class Row(NamedTuple):
     """What the harness tells it apart by, if another row has its name."""
     warning: str = ""
     """It follows the name."""
+    cpu_times: Sequence[float | None] = ()
+    metrics: Mapping[str, Reading] = {}
 
 
 class Unreadable(NamedTuple):
@@ -70,8 +80,25 @@ def _add(sample: Sample, name: str | None, row: Row | Unreadable) -> None:
         raise BadSample(f'reported {name} in "{row.unit}", which is not a unit of time')
     else:
         items = row.items if row.items and 0 < row.items < math.inf else None
-        sample.series[name] = Series(in_nanoseconds(name, row.times, NANOSECONDS[row.unit]), items)
+        scale = NANOSECONDS[row.unit]
+        times = in_nanoseconds(name, row.times, scale) if row.times or not row.metrics else []
+        sample.series[name] = Series(times, items, _cpu_times(row, scale), checked_metrics(row.metrics))
         sample.warnings.extend([f"{name} {row.warning}"] if row.warning else [])
+
+
+def _cpu_times(row: Row, scale: float) -> list[float]:
+    """None if any is unusable, as from a clock too coarse for the work. The times themselves are still good."""
+    try:
+        return in_nanoseconds("", row.cpu_times, scale)
+    except BadSample:
+        return []
+
+
+def checked_metrics(metrics: Mapping[str, Reading]) -> dict[str, Reading]:
+    for name, reading in metrics.items():
+        if not (reading.values and all(abs(value) < LARGEST_VALUE for value in reading.values)):
+            raise BadSample(f"reported the values {reading.values[:5]} for {name}")
+    return dict(metrics)
 
 
 def _distinct_names(rows: Sequence[Row | Unreadable]) -> Iterator[str | None]:
@@ -97,6 +124,9 @@ def checked(sample: Sample) -> Sample:
         raise TypeError(f"it must return a Sample, and returned {type(sample).__name__}")
     untimed = {name: Row(name, skipped=why) for name, why in sample.skipped.items()}
     untimed |= {name: Row(name, error=why) for name, why in sample.errors.items()}
-    timed = {name: Row(name, [*one.times_ns], items=one.items) for name, one in sample.series.items()}
+    timed = {
+        name: Row(name, [*one.times_ns], items=one.items, cpu_times=one.cpu_times_ns, metrics=one.metrics)
+        for name, one in sample.series.items()
+    }
     found = sample_of((timed | untimed).values())
     return msgspec.structs.replace(sample, series=found.series, errors=found.errors, skipped=found.skipped)

@@ -1,25 +1,49 @@
 """A sample: what one process run of a benchmark's command measured."""
 
+import statistics
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import msgspec
 
 NANOSECONDS = {"ps": 1e-3, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 _MOST_TIMES = 1001
 _LONGEST_NS = 1e18
+LARGEST_VALUE = 1e100
+Better = Literal["lower", "higher"]
 
 
 class BadSample(Exception):
     """A benchmark's output cannot be used. The message follows its name, as in "printed no timings"."""
 
 
+class Reading(msgspec.Struct, frozen=True):
+    """The values of one metric other than time."""
+
+    values: list[float]
+    """In a sample, one for each repetition. In results, one for each sample."""
+    unit: str = ""
+    better: Better = "lower"
+    exact: bool = False
+    """Whether another run is sure to give the same."""
+
+    @property
+    def value(self) -> float:
+        """Their median."""
+        return statistics.median(self.values)
+
+
 class Series(msgspec.Struct, frozen=True):
-    """The times of one thing that a benchmark measures, in one process run."""
+    """What one process run has measured of one thing."""
 
     times_ns: list[float]
-    """One for each repetition inside the process."""
+    """One for each repetition inside the process. It may be empty if there are `metrics`."""
     items: float | None = None
     """How many items one iteration handles."""
+    cpu_times_ns: list[float] = []
+    """The CPU time of those repetitions. A duet needs it."""
+    metrics: dict[str, Reading] = {}
+    """By name."""
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -38,6 +62,12 @@ class Sample(msgspec.Struct, frozen=True):
     """Why the harness chose not to time each of these series."""
     warnings: list[str] = []
     """What else the user should know, such as that a row with no name was left out."""
+
+    @property
+    def may_vary(self) -> bool:
+        """Whether another run could tell more."""
+        series = self.series.values()
+        return any(one.times_ns or not all(reading.exact for reading in one.metrics.values()) for one in series)
 
 
 def warnings_of(sample: Sample) -> Iterator[str]:

@@ -41,7 +41,9 @@ def _encode(record: object) -> bytes:
 
 def name_of(results: Results) -> str:
     """From its numbers and not its bytes, so that a file that is saved another way is still the same one."""
-    essence = [results.date, *((one.entry.id, one.metric, one.value) for one in data_points(results))]
+    # The first release did not read a harness's counters, and what it published must keep its name.
+    points = (one for one in data_points(results) if not (one.is_listed and getattr(one.entry, "runs_ns", None)))
+    essence = [results.date, *((one.entry.id, one.metric, one.value) for one in points)]
     digest = hashlib.sha256(_encode(essence)).hexdigest()
     return f"results/{results.commit}/{results.device}-{digest[:16]}.json"
 
@@ -94,7 +96,9 @@ class HistoryStore:
         except msgspec.DecodeError as error:
             raise UsageError(printable(f"{where} is damaged: {error}. Remove it, and publish it again.")) from None
         times = (one.median_ns for one in found.results.benchmarks if one.median_ns is not None)
-        if found.results.commit != name.split("/")[1] or not all(0 < time < math.inf for time in times):
+        readings = (reading for one in found.results.benchmarks for reading in one.metrics.values())
+        sound = all(0 < time < math.inf for time in times) and all(reading.values for reading in readings)
+        if found.results.commit != name.split("/")[1] or not sound:
             raise UsageError(f"{where} has another commit, or a time that cannot be. Remove it, and publish it again.")
         return found
 

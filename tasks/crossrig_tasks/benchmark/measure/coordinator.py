@@ -67,7 +67,7 @@ class _Coordinator:
                 self._seconds[label] += taken.attempt.seconds
                 if taken.attempt.changed:
                     self._reporter.mark_dirty(label, taken.attempt.changed)
-                if not (taken.sample and taken.sample.series) or fewest + 1 == self._runs[label]:
+                if not (taken.sample and taken.sample.may_vary) or fewest + 1 == self._runs[label]:
                     self._finish(step, taken.problem, taken.attempt)
                 progress.took(label, taken.attempt.seconds, ended=step.outcome is not None)
 

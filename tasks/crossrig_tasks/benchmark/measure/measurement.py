@@ -1,10 +1,14 @@
 """What the coordinator knows of a task."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from crossrig.api import ALL_CPUS, PlanContext, Task
 
 USES = "benchmark"
+NO_FORMAT = ""
+"""For a task that has only sizes to measure."""
 
 
 class ModuleSource(msgspec.Struct, frozen=True, array_like=True):
@@ -37,6 +41,13 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     """In place of a claim, the name of a dependency that verifies it by passing."""
     model: str | None = None
     module: ModuleSource | None = None
+    duet: bool = False
+    """Whether `ab` runs both sides at once without being told to."""
+    sizes: dict[str, str] = {}
+    """Outputs whose sizes are measured: each one's name, and its path from the root."""
+    counts: str | None = None
+    """For a task that counts instructions, the label of the one that times the same work."""
+    records_build_time: bool = False
 
 
 def as_measurement(task: Task, measurement: Measurement, context: PlanContext) -> Task:
@@ -52,4 +63,19 @@ def as_measurement(task: Task, measurement: Measurement, context: PlanContext) -
 
 
 def measurement_of(task: Task) -> Measurement:
+    """A build has one too, since its time can be measured."""
+    if task.uses != USES:
+        return Measurement(name_of(task.label), runs=0)
     return msgspec.json.decode(task.details, type=Measurement)
+
+
+def name_of(label: str) -> str:
+    return label.removeprefix("//").removeprefix(":")
+
+
+def builds_of(task: Task, tasks: Mapping[str, Task]) -> tuple[str, ...]:
+    """The tasks whose times add up to its `build_time`."""
+    if module := measurement_of(task).module:
+        return module.steps
+    labels = task.deps if task.uses == USES else (task.label,)
+    return tuple(label for label in labels if tasks[label].kind == "build" and tasks[label].run)

@@ -18,14 +18,15 @@ from crossrig.api import (
     relative_to_cwd,
     write_json,
 )
-from crossrig_tasks.benchmark.formats.sample import Sample
+from crossrig_tasks.benchmark.formats.sample import Reading, Sample
 from crossrig_tasks.benchmark.measure.journal import Journal
-from crossrig_tasks.benchmark.measure.measurement import Measurement, ModuleSource, measurement_of
+from crossrig_tasks.benchmark.measure.measurement import Measurement, builds_of, measurement_of
+from crossrig_tasks.benchmark.measure.module_statistics import module_statistics
+from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, NANOSECONDS
 from crossrig_tasks.benchmark.results.records import (
     FOLDER,
     Benchmark,
     BenchmarkStatus,
-    ModuleStatistics,
     Results,
     Shard,
     series_of,
@@ -53,7 +54,9 @@ class ResultsWriter:
         self._commit = Commit(None, dirty=True) if prebuilt else batch.workspace.commit()
         ready = {step.task.label: self._measurements[step.task.label] for step in batch.steps if not step.outcome}
         self._claims = {label: self._claim(measurement) for label, measurement in ready.items()}
-        self._modules = {label: self._statistics(found.module) for label, found in ready.items() if found.module}
+        self._modules = {
+            label: module_statistics(batch, found.module) for label, found in ready.items() if found.module
+        }
 
     def mark_dirty(self, label: str, changed: str) -> None:
         self._commit = Commit(self._commit.id, dirty=True)
@@ -80,26 +83,13 @@ class ResultsWriter:
             steps = [step for _, step in found]
             benchmarks = [one for step in steps for one in self._entries(step, journal.samples(step.task.label))]
             # With nothing to say, the last results stay.
-            if any(benchmark.runs_ns or benchmark.status == "failed" for benchmark in benchmarks):
+            if any(one.runs_ns or one.metrics or one.status == "failed" for one in benchmarks):
                 self._write(self._results(device, steps, benchmarks))
 
     def _claim(self, measurement: Measurement) -> str | None:
         if measurement.claim:
             return (self._root / measurement.claim).read_text("utf-8")
         return measurement.checked_by and f"{measurement.checked_by} has passed"
-
-    def _statistics(self, source: ModuleSource) -> ModuleStatistics:
-        path = self._root / source.path
-        record = msgspec.json.decode(path.with_name("module.json").read_bytes())
-        seconds = [self._batch.seconds(label) for label in source.steps]
-        measured = {
-            "id": source.id,
-            "name": source.name,
-            "label": source.label,
-            "compile_seconds": round(sum(filter(None, seconds)), 3) if seconds else None,
-            "file_bytes": path.stat().st_size,
-        }
-        return msgspec.convert(record | measured, ModuleStatistics)
 
     def _entries(self, step: Step, samples: Sequence[Sample]) -> Iterator[Benchmark]:
         """A task that failed, or whose verification did, has one entry and no timing."""
@@ -122,6 +112,12 @@ class ResultsWriter:
             yield from series_of(msgspec.structs.replace(entry, verified=bool(claim), verification=claim), samples)
         else:
             yield entry
+        builds = builds_of(step.task, self._batch.workspace.plan.tasks) if measurement.records_build_time else ()
+        if samples and (seconds := sum(filter(None, map(self._batch.seconds, builds)))):
+            metrics = {BUILD_TIME: Reading([seconds * 1e9], NANOSECONDS)}
+            yield msgspec.structs.replace(
+                entry, id=f"{entry.id}+{BUILD_TIME}", status="ran", reason=None, metrics=metrics
+            )
 
     def _results(self, device: Device, steps: Sequence[Step], benchmarks: Sequence[Benchmark]) -> Results:
         environments = [step.environment for step in steps if step.environment]

@@ -1,8 +1,13 @@
 """`measuring` in `registry.yaml`: how many samples a benchmark gets, and how long each is."""
 
+from typing import Literal
+
 import msgspec
 
 from crossrig.api import Count, Duration, Section
+
+Recorded = tuple[Literal["instructions", "build_time"], ...]
+"""The metrics that a run records only on request."""
 
 
 class Measuring(msgspec.Struct, frozen=True):
@@ -12,6 +17,7 @@ class Measuring(msgspec.Struct, frozen=True):
     repetitions: Count = 3
     min_time: Duration = 0.2
     timeout: Duration = 600.0
+    record: Recorded = ()
 
 
 MEASURING_SECTION = Section("measuring", Measuring, Measuring())

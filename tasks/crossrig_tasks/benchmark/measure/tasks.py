@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from crossrig.api import Count, PlanContext, Task, TaskType, Text, parse_label
-from crossrig_tasks.benchmark.measure.measurement import USES, Measurement, as_measurement, measurement_of
+from crossrig_tasks.benchmark.measure.counting import can_count, counting_task
+from crossrig_tasks.benchmark.measure.measurement import (
+    NO_FORMAT,
+    USES,
+    Measurement,
+    as_measurement,
+    measurement_of,
+    name_of,
+)
+from crossrig_tasks.benchmark.measure.settings import Recorded
 from crossrig_tasks.benchmark.measure.venv import VenvOptions, in_new_process, in_own_venv, venv_of
+from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS
 from crossrig_tasks.build.python.tasks import PythonOptions
 from crossrig_tasks.build.setup.modes import other_mode
 from crossrig_tasks.devices.assignment import run_on_device
@@ -17,7 +27,7 @@ from crossrig_tasks.devices.spec import spec_of
 from crossrig_tasks.devices.target import device_target
 from crossrig_tasks.id_field import Id
 from crossrig_tasks.program import bare_program
-from crossrig_tasks.task_edits import extend_task
+from crossrig_tasks.task_edits import extend_task, resolve_path
 
 if TYPE_CHECKING:
     from crossrig.api import Batch
@@ -28,6 +38,9 @@ class BenchmarkOptions(VenvOptions, frozen=True):
     runs: Count | None = None
     verify: Text | tuple[str, ...] = ()
     id: Id | None = None
+    duet: bool = False
+    sizes: tuple[Text, ...] = ()
+    record: Recorded = ()
 
 
 @functools.cache
@@ -45,7 +58,7 @@ def _coordinate(batch: "Batch") -> None:
 
 
 def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Iterator[Task]:
-    if not task.run:
+    if not (task.run or options.sizes):
         raise task.origin.error(context.root, f'{task.label} needs "run": the command that is measured.')
     if task.outputs:
         problem = f"{task.label} is a measurement, so it has no outputs. Build what it needs in a dependency."
@@ -55,7 +68,9 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         label = label.with_value(mode)
         task = msgspec.structs.replace(task, label=str(label))
     check = label._replace(name=f"{label.name}-verify")
-    venv = venv_of(task, options, options.format, context)
+    result_format = options.format if task.run else NO_FORMAT
+    venv = venv_of(task, options, result_format, context) if task.run else None
+    record = {*options.record, *context.sections["measuring"].record}
     if options.verify:
         description = f"check what {label.name} measures"
         test = msgspec.structs.replace(
@@ -64,33 +79,44 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         yield from in_own_venv(test, venv, context)
         task = extend_task(task, deps=(f":{check.name}",))
     measurement = Measurement(
-        task.label.removeprefix("//").removeprefix(":"),
+        name_of(task.label),
         options.runs or context.sections["measuring"].runs,
         id=_id(task, options, context),
-        format=options.format,
+        format=result_format,
         checked_by=check.name if options.verify else None,
+        duet=options.duet,
+        sizes={path.removeprefix("//"): resolve_path(task, context, "sizes", path) for path in options.sizes},
+        records_build_time=BUILD_TIME in record,
     )
-    task = as_measurement(task, measurement, context)
-    target = context.targets.get(task.target)
-    if task.on_device and target and target.devices and device_target(context, task.target):
-        for one in target.devices.assign(task, context):
-            yield from _measured_on_device(one, venv, context)
-    else:
-        yield from _measured_here(task, venv, context)
+    if not task.run:
+        yield as_measurement(msgspec.structs.replace(task, run=("true",), on_device=False), measurement, context)
+        return
+    for one in _on_each_device(as_measurement(task, measurement, context), context):
+        yield from _measured(one, venv, context)
+        if INSTRUCTIONS in record and result_format != "metrics" and can_count(one, context):
+            counted = msgspec.structs.replace(measurement_of(one), counts=one.label)
+            yield from in_own_venv(counting_task(one, counted, context), venv, context)
 
 
-def _measured_on_device(task: Task, venv: PythonOptions | None, context: PlanContext) -> Iterator[Task]:
-    assert task.device
-    spec, measurement = spec_of(task.device), measurement_of(task)
-    on_device = msgspec.structs.replace(measurement, id=f"{measurement.id}@{spec.id or task.device.name}")
-    task = as_measurement(task, on_device, context)
-    if spec.transport == "local":
+def _on_each_device(task: Task, context: PlanContext) -> Iterator[Task]:
+    target, measurement = context.targets.get(task.target), measurement_of(task)
+    if not (task.on_device and target and target.devices and device_target(context, task.target)):
+        yield task
+        return
+    for one in target.devices.assign(task, context):
+        assert one.device
+        identity = f"{measurement.id}@{spec_of(one.device).id or one.device.name}"
+        yield as_measurement(one, msgspec.structs.replace(measurement, id=identity), context)
+
+
+def _measured(task: Task, venv: PythonOptions | None, context: PlanContext) -> Iterator[Task]:
+    if not task.device or spec_of(task.device).transport == "local":
         yield from _measured_here(task, venv, context)
     elif venv:
         problem = f"{task.label} asks for the package's own venv, which cannot be sent to another machine."
         raise task.origin.error(context.root, problem)
     else:
-        yield run_on_device(task, context, "--measure", *(["--time"] if measurement.format == "time" else []))
+        yield run_on_device(task, context, "--measure", *(["--time"] if measurement_of(task).format == "time" else []))
 
 
 def _measured_here(task: Task, venv: PythonOptions | None, context: PlanContext) -> Iterator[Task]:

@@ -13,8 +13,10 @@ import msgspec
 from crossrig.api import UsageError, printable, read_at_most
 from crossrig_tasks.benchmark.formats.documents import objects_with
 from crossrig_tasks.benchmark.formats.result_format import Formats, recognize
+from crossrig_tasks.benchmark.formats.rows import checked_metrics
 from crossrig_tasks.benchmark.formats.sample import BadSample, Sample, in_nanoseconds, warnings_of
 from crossrig_tasks.benchmark.results import iree_suite
+from crossrig_tasks.benchmark.results.metrics import TIME
 from crossrig_tasks.benchmark.results.records import SCHEMA, Benchmark, Results, Shard, series_of
 
 MAX_BYTES = 200_000_000
@@ -117,6 +119,8 @@ def _check(results: Results) -> None:
             if number > 1:
                 raise BadSample(f'holds the id "{given}" {number} times')
     for benchmark in results.benchmarks:
-        if benchmark.status == "ran" or benchmark.runs_ns:
+        if TIME in checked_metrics(benchmark.metrics):
+            raise BadSample(f'has "{TIME}" among the metrics of {benchmark.name}, and not in "runs_ns"')
+        if (benchmark.status == "ran" and not benchmark.metrics) or benchmark.runs_ns:
             for times in benchmark.runs_ns or [[]]:
                 in_nanoseconds(benchmark.name, times, 1)

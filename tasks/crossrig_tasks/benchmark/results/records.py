@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from crossrig.api import Environment
-from crossrig_tasks.benchmark.formats.sample import Sample
+from crossrig_tasks.benchmark.formats.sample import Reading, Sample
 
 SCHEMA = 1
 FOLDER = "build/results"
@@ -34,8 +34,15 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     spread: float | None = None
     items_per_second: float | None = None
     peak_memory_bytes: _Amount | None = None
+    runs_peak_bytes: list[_Amount] = []
+    metrics: dict[str, Reading] = {}
     tools: dict[str, str] = {}
     predicted: str | None = None
+
+    @property
+    def is_untimed(self) -> bool:
+        """Whether it has only other metrics, and was never meant to have a time."""
+        return bool(self.metrics) and not self.runs_ns
 
 
 class ModuleStatistics(msgspec.Struct, frozen=True, kw_only=True):
@@ -90,7 +97,6 @@ def own_name(name: str, sample: Sample, batch: int | None) -> str:
 def series_of(entry: Benchmark, samples: Sequence[Sample]) -> Iterator[Benchmark]:
     """An entry for each series of a task's samples. One that reported an error in any has no timing."""
     errors = {name: text for sample in samples for name, text in sample.errors.items()}
-    peaks = [sample.peak_memory_bytes for sample in samples if sample.peak_memory_bytes]
     skipped = {name: text for sample in samples for name, text in sample.skipped.items()}
     for name in dict.fromkeys([*samples[0].series, *errors, *skipped]):
         own = own_name(name, samples[0], entry.batch)
@@ -102,18 +108,33 @@ def series_of(entry: Benchmark, samples: Sequence[Sample]) -> Iterator[Benchmark
         if name in skipped:
             yield msgspec.structs.replace(named, status="skipped", reason=skipped[name])
             continue
-        runs = [sample.series[name].times_ns for sample in samples]
-        # Repetitions within a process are not independent, so each process run counts once.
-        medians = [statistics.median(run) for run in runs]
-        median = statistics.median(medians)
-        items = entry.batch or samples[0].series[name].items
-        yield msgspec.structs.replace(
-            msgspec.structs.replace(named, status="ran", reason=None) if entry.status == "failed" else named,
-            runs_ns=runs,
-            median_ns=median,
-            spread=(max(medians) - min(medians)) / 2 / median if len(runs) > 1 else None,
-            items_per_second=items * 1e9 / median if items else None,
-            peak_memory_bytes=max(peaks, default=None),
-            tools=samples[0].tools,
-            predicted=samples[0].predictions.get(name),
-        )
+        ran = msgspec.structs.replace(named, status="ran", reason=None) if entry.status == "failed" else named
+        metrics = {
+            metric: msgspec.structs.replace(
+                first,
+                values=[sample.series[name].metrics[metric].value for sample in samples],
+                exact=all(sample.series[name].metrics[metric].exact for sample in samples),
+            )
+            for metric, first in samples[0].series[name].metrics.items()
+        }
+        ran = msgspec.structs.replace(ran, metrics=metrics, tools=samples[0].tools)
+        yield _with_times(ran, name, samples) if samples[0].series[name].times_ns else ran
+
+
+def _with_times(entry: Benchmark, name: str, samples: Sequence[Sample]) -> Benchmark:
+    runs = [sample.series[name].times_ns for sample in samples]
+    peaks = [sample.peak_memory_bytes for sample in samples if sample.peak_memory_bytes]
+    # Repetitions within a process are not independent, so each process run counts once.
+    medians = [statistics.median(run) for run in runs]
+    median = statistics.median(medians)
+    items = entry.batch or samples[0].series[name].items
+    return msgspec.structs.replace(
+        entry,
+        runs_ns=runs,
+        median_ns=median,
+        spread=(max(medians) - min(medians)) / 2 / median if len(runs) > 1 else None,
+        items_per_second=items * 1e9 / median if items else None,
+        peak_memory_bytes=max(peaks, default=None),
+        runs_peak_bytes=peaks,
+        predicted=samples[0].predictions.get(name),
+    )

@@ -1,18 +1,18 @@
 """A results file as numbers, each with the series that it belongs to."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
+from crossrig_tasks.benchmark.formats.sample import Reading
+from crossrig_tasks.benchmark.results.metrics import COMPILE_TIME, OF_MODULES, PEAK_MEMORY, TIME, unit_of
 from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results
 
-ExactMetric = Literal["file_bytes", "dispatch_bytes", "constant_bytes", "vm_bytes", "dispatch_count"]
-Metric = Literal["time", "peak_memory_bytes", "compile_time", ExactMetric]
-EXACT: tuple[ExactMetric, ...] = get_args(ExactMetric)
-SeriesKey = tuple[str, Metric, str]
+SeriesKey = tuple[str, str, str]
+"""An id, a metric and a device."""
 
 
 class DataPoint(NamedTuple):
-    metric: Metric
+    metric: str
     value: float | None
     """None for a benchmark that has no timing."""
     entry: Benchmark | ModuleStatistics
@@ -21,6 +21,21 @@ class DataPoint(NamedTuple):
     @property
     def device(self) -> str | None:
         return self.results.device if isinstance(self.entry, Benchmark) else None
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is among its entry's `metrics`, and not in a field of its own."""
+        return isinstance(self.entry, Benchmark) and self.metric in self.entry.metrics
+
+    @property
+    def reading(self) -> Reading:
+        """With the value of each sample, where those were kept. It must have a value."""
+        entry, values = self.entry, [self.value or 0]
+        if not isinstance(entry, Benchmark):
+            return Reading(values, unit_of(self.metric), exact=self.metric in OF_MODULES)
+        if self.metric == PEAK_MEMORY:
+            values = [*entry.runs_peak_bytes] or values
+        return entry.metrics.get(self.metric) or Reading(values, unit_of(self.metric))
 
     @property
     def key(self) -> SeriesKey:
@@ -40,12 +55,15 @@ class DataPoint(NamedTuple):
 
 def data_points(results: Results) -> Iterator[DataPoint]:
     for benchmark in results.benchmarks:
-        yield DataPoint("time", benchmark.median_ns if benchmark.status != "failed" else None, benchmark, results)
-        if benchmark.peak_memory_bytes:
-            yield DataPoint("peak_memory_bytes", benchmark.peak_memory_bytes, benchmark, results)
+        if not benchmark.is_untimed:
+            yield DataPoint(TIME, benchmark.median_ns if benchmark.status != "failed" else None, benchmark, results)
+        if benchmark.peak_memory_bytes and PEAK_MEMORY not in benchmark.metrics:
+            yield DataPoint(PEAK_MEMORY, benchmark.peak_memory_bytes, benchmark, results)
+        for metric, reading in benchmark.metrics.items():
+            yield DataPoint(metric, reading.value, benchmark, results)
     for module in results.modules:
-        for metric in EXACT:
+        for metric in OF_MODULES:
             if (value := getattr(module, metric)) is not None:
                 yield DataPoint(metric, value, module, results)
         if module.compile_seconds:
-            yield DataPoint("compile_time", module.compile_seconds * 1e9, module, results)
+            yield DataPoint(COMPILE_TIME, module.compile_seconds * 1e9, module, results)

@@ -3,13 +3,16 @@
 from statistics import median
 
 from crossrig.api import Table, format_duration, format_size
+from crossrig_tasks.benchmark.results.metrics import BYTES, NANOSECONDS
 from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results
 
 NOISY = 0.10
 
 
 def tables(results: Results, where: str, *, modules: bool = False) -> list[Table]:
-    found = [results_table(results, where), predictions_table(results)] if results.benchmarks else []
+    any_timed = not all(benchmark.is_untimed for benchmark in results.benchmarks)
+    found = [results_table(results, where), predictions_table(results)] if any_timed else []
+    found.append(metrics_table(results, [] if any_timed else [f"Results: {where}"]))
     if results.modules and (modules or not results.benchmarks):
         header = ["module", "compiled in", "file", "code", "constants", "vm", "dispatches"]
         rows = [_module_row(module) for module in results.modules]
@@ -38,9 +41,21 @@ def results_table(results: Results, where: str) -> Table:
     return Table(
         ": ".join(filter(None, [_device(results), setting])) or where,
         ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
-        [_row(benchmark) for benchmark in results.benchmarks],
+        [_row(benchmark) for benchmark in results.benchmarks if not benchmark.is_untimed],
         [*notes, f"Results: {where}"],
     )
+
+
+def metrics_table(results: Results, notes: list[str]) -> Table | None:
+    """Without a harness's counters, which its own output shows."""
+    rows = [
+        [f"{one.name} [{metric}]".lstrip(), format_amount(reading.value, reading.unit), str(len(reading.values))]
+        for one in results.benchmarks
+        for metric, reading in one.metrics.items()
+        if one.is_untimed
+    ]
+    title = f"{_device(results)}: other metrics".removeprefix(": ")
+    return Table(title, ["benchmark", "median", "runs"], rows, notes) if rows else None
 
 
 def predictions_table(results: Results) -> Table | None:
@@ -72,6 +87,12 @@ def _device(results: Results) -> str:
     """Nothing for a harness's own file, which names none."""
     mark = " (software)" if results.software else " (emulated)" if results.emulated else ""
     return f"{results.device}{mark}" if results.device != "unknown" or mark else ""
+
+
+def format_amount(value: float, unit: str) -> str:
+    if unit in (NANOSECONDS, BYTES) and value >= 0:
+        return format_time(value) if unit == NANOSECONDS else format_size(value)
+    return f"{value:,.0f} {unit}".strip() if value % 1 == 0 or abs(value) >= 1e4 else f"{value:.5g} {unit}".strip()
 
 
 def format_time(nanoseconds: float) -> str:

@@ -1,14 +1,14 @@
 """The words and figures that every report of verdicts shares."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from crossrig.api import format_count, format_size
-from crossrig_tasks.benchmark.results.series import Metric
-from crossrig_tasks.benchmark.results.table import format_time
+from crossrig.api import format_count
+from crossrig_tasks.benchmark.results.table import format_amount
 from crossrig_tasks.benchmark.verdicts.records import WORST_FIRST, Verdict
 
-HEADER = ("verdict", "benchmark", "base", "head", "change", "interval", "pairs")
+HEADER = ("verdict", "benchmark", "base", "head", "base CPU", "head CPU", "change", "interval", "pairs", "method")
 
 
 def percent(share: float) -> str:
@@ -16,12 +16,14 @@ def percent(share: float) -> str:
 
 
 def span(interval: tuple[float, float] | None) -> str:
-    return f"{interval[0]:+.1%} to {interval[1]:+.1%}" if interval else ""
+    digits = 3 if interval and 0 < max(map(abs, interval)) < 0.002 else 1
+    return f"{interval[0]:+.{digits}%} to {interval[1]:+.{digits}%}" if interval else ""
 
 
 def measured(found: Verdict) -> str:
     interval = f" ({span(found.interval)})" if found.interval else ""
-    return f"{percent(found.change or 0)}{interval} in {format_count(found.pairs or 0, 'pair')}"
+    count = format_count(found.pairs or 0, "duet" if found.method == "duet" else "pair")
+    return f"{percent(found.change or 0)}{interval} in {count}"
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:
@@ -34,13 +36,16 @@ def rows(verdicts: Sequence[Verdict]) -> list[list[str]]:
     devices = {one.device for one in verdicts if one.device}
     found = [
         [
-            one.verdict + ("" if one.gates else " (experimental)"),
+            one.verdict + ("" if one.gates else " (experimental)" if one.asked else " (not asked for)"),
             one.name + (f" on {one.device}" if one.device and len(devices) > 1 else ""),
-            _amount(one.base, one.metric),
-            _amount(one.head, one.metric),
+            *(
+                "" if value is None else format_amount(value, one.unit)
+                for value in (one.base, one.head, one.base_cpu, one.head_cpu)
+            ),
             "" if one.change is None else percent(one.change),
             span(one.interval),
             str(one.pairs or ""),
+            one.method if one.base is not None and one.head is not None else "",
         ]
         for one in verdicts
     ]
@@ -61,16 +66,10 @@ def reasons(verdicts: Sequence[Verdict]) -> list[tuple[str, str]]:
 
 
 def commands(verdicts: Sequence[Verdict]) -> list[str]:
-    """One for each base, with all the labels that it would settle."""
+    """One for each base and metric, with all the labels that it would settle."""
     joined: dict[str, dict[str, None]] = {}
     for one in verdicts:
         if one.command:
-            start, _, label = one.command.partition(" --base ")[2].partition(" ")
-            joined.setdefault(start, {})[label] = None
-    return [f"crossrig ab --base {base} {' '.join(labels)}" for base, labels in joined.items()]
-
-
-def _amount(value: float | None, metric: Metric) -> str:
-    if value is None:
-        return ""
-    return format_time(value) if metric == "time" else format_size(value) if "bytes" in metric else f"{value:,.0f}"
+            *start, label = shlex.split(one.command)
+            joined.setdefault(shlex.join(start), {})[label] = None
+    return [f"{start} {shlex.join(labels)}" for start, labels in joined.items()]

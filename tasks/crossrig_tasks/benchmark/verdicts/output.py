@@ -3,23 +3,24 @@
 import argparse
 import json
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
-from crossrig.api import Style, align_columns, argument_type, check_writable, printable, write_atomically
+from crossrig.api import Style, align_columns, check_writable, printable, write_atomically
+from crossrig_tasks.benchmark.results.metrics import OF_MODULES
 from crossrig_tasks.benchmark.verdicts import formatting
 from crossrig_tasks.benchmark.verdicts.markdown import markdown
 from crossrig_tasks.benchmark.verdicts.records import Verdicts, worst_first
-from crossrig_tasks.benchmark.verdicts.threshold_settings import parse_limit
 
 _COLOURS = {"failed": "red", "regressed": "red", "inconclusive": "yellow", "missing": "yellow", "improved": "green"}
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--threshold", type=argument_type(parse_limit), metavar="LIMIT", help="for all times, such as 3%% or 2ms"
-    )
+    metric = "judge this, in place of time: instructions, peak_memory_bytes, file_bytes, build_time, or a reported one"
+    parser.add_argument("--metric", action="append", default=[], metavar="NAME", help=f"{metric}; may be repeated")
+    parser.add_argument("--threshold", metavar="LIMIT", help="for all times, or each --metric, such as 3%% or 2ms")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -44,14 +45,14 @@ def print_verdicts(report: Verdicts, arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(report)
     else:
-        print(*_lines(report, Style(sys.stdout)), sep="\n")
+        print(*_lines(report, () if arguments.metric else OF_MODULES, Style(sys.stdout)), sep="\n")
     if arguments.markdown:
         write_atomically(arguments.markdown, markdown(report).encode())
     return int(any(one.bad for one in report.benchmarks))
 
 
-def _lines(report: Verdicts, style: Style) -> list[str]:
-    shown = [one for one in report.benchmarks if one.metric == "time" or one.verdict != "unchanged"]
+def _lines(report: Verdicts, hidden_metrics: Collection[str], style: Style) -> list[str]:
+    shown = [one for one in report.benchmarks if one.metric not in hidden_metrics or one.verdict != "unchanged"]
     lines = [style("bold", printable(f"{report.head} against {report.base}"))]
     if shown:
         header, *rows = align_columns([list(map(printable, row)) for row in formatting.rows(shown)], left=2)
@@ -64,7 +65,9 @@ def _lines(report: Verdicts, style: Style) -> list[str]:
     if unverified := sum(one.metric == "time" and one.head is not None and not one.verified for one in shown):
         notes.append(f"Unverified: nothing has checked the output of {unverified} of these.")
     if any(one.emulated and one.metric == "time" for one in shown):
-        notes.append("Some ran emulated, so their times say nothing about real hardware.")
+        notes.append("Some ran emulated, so their times say nothing about real hardware. Try --metric instructions.")
+    if any(not one.asked and one.verdict == "regressed" for one in shown):
+        notes.append('A metric fails this command only if --metric or "thresholds" names it.')
     lines += [style("dim", printable(note)) for note in notes]
     lines += [f"To settle it: {printable(command)}" for command in formatting.commands(shown)]
     return [*lines, "", formatting.tally(report.benchmarks)]

@@ -51,6 +51,18 @@ def design(most_pairs: int, comparisons: int) -> Design:
     return Design(tuple(sorted({min(max(look, first), most_pairs) for look in looks})), risk)
 
 
+def log_ratio(base: float, head: float) -> float:
+    """A metric may be 0 or less. Any measure keeps the test exact if it only changes its sign with the sides."""
+    if base > 0 and head > 0:
+        return math.log(head) - math.log(base)
+    return 2 * (head - base) / ((abs(head) + abs(base)) or 1)
+
+
+def exact_change(base: float, head: float) -> Estimate:
+    change = (head - base) / (abs(base) or 1)
+    return Estimate(change, change, change)
+
+
 def estimate(logs: Sequence[float], risk: float) -> Estimate:
     """Hodges and Lehmann's, with the exact interval of Wilcoxon's signed-rank test."""
     means = sorted((a + b) / 2 for a, b in itertools.combinations_with_replacement(logs, 2))
@@ -78,7 +90,7 @@ def judge(found: Estimate, threshold: float) -> Decision | None:
 
 
 Rule = Callable[[Estimate, float], Decision | None]
-"""From an estimate and the base's time to a verdict, if there is one yet."""
+"""From an estimate in which more is worse, and the base's value, to a verdict, if there is one yet."""
 
 
 class Comparison:
@@ -112,5 +124,5 @@ class Comparison:
             self.done = True
 
     def _look(self) -> None:
-        self.estimate = estimate([math.log(head) - math.log(base) for base, head in self.pairs], self._design.risk)
+        self.estimate = estimate([log_ratio(*pair) for pair in self.pairs], self._design.risk)
         self.verdict = self._rule(self.estimate, self.medians[0]) if self._rule else None

@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from crossrig_tasks.benchmark.results.series import Metric
+from crossrig_tasks.benchmark.formats.sample import Better
+from crossrig_tasks.benchmark.results.metrics import NANOSECONDS, TIME, unit_of
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Estimate
 
 VerdictKind = Literal["failed", "regressed", "inconclusive", "missing", "improved", "new", "unchanged"]
 WORST_FIRST: tuple[VerdictKind, ...] = get_args(VerdictKind)
+Method = Literal["pairs", "duet", "exact", "range", "history"]
 
 
 class Subject(NamedTuple):
@@ -24,20 +26,27 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     verdict: VerdictKind = "inconclusive"
     id: str
     label: str | None = None
-    metric: Metric = "time"
+    metric: str = TIME
+    unit: str = NANOSECONDS
+    better: Better = "lower"
+    method: Method = "pairs"
     device: str | None = None
     environment: str | None = None
     emulated: bool = False
     base: float | None = None
     head: float | None = None
+    base_cpu: float | None = None
+    head_cpu: float | None = None
     change: float | None = None
     interval: tuple[float, float] | None = None
     threshold: float | None = None
     pairs: int | None = None
     reason: str | None = None
+    seconds_to_decide: float | None = None
     skipped: bool = False
     verified: bool = False
     gates: bool = True
+    asked: bool = True
     base_commit: str | None = None
     command: str | None = None
 
@@ -48,9 +57,27 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
         interval = (found.low, found.high) if math.isfinite(found.high) else None
         return msgspec.structs.replace(self, change=found.change, interval=interval)
 
+    def of_metric(self, metric: str, *, asked: bool) -> "Verdict":
+        """From one of time."""
+        name = self.name if metric == TIME else f"{self.name} [{metric}]"
+        return msgspec.structs.replace(
+            self, name=name, metric=metric, unit=unit_of(metric), asked=asked, gates=self.gates and asked
+        )
+
+    def oriented(self, found: Estimate) -> Estimate:
+        """So that more is worse."""
+        return found if self.better == "lower" else Estimate(-found.change, -found.high, -found.low)
+
+    @property
+    def worsening(self) -> Estimate:
+        """Its change and its interval, oriented. An exact change is its own interval."""
+        change = self.change or 0
+        unknown = (change, change) if self.method in ("exact", "range") else (-math.inf, math.inf)
+        return self.oriented(Estimate(change, *(self.interval or unknown)))
+
     @property
     def subject(self) -> Subject:
-        return Subject(self.name, self.device)
+        return Subject(self.name if self.metric == TIME else self.name.removesuffix(f" [{self.metric}]"), self.device)
 
     @property
     def bad(self) -> bool:
@@ -67,7 +94,7 @@ class Verdicts(msgspec.Struct, frozen=True, kw_only=True):
 
 def worst_first(verdicts: Sequence[Verdict]) -> list[Verdict]:
     def rank(one: Verdict) -> tuple[bool, int, float, str]:
-        change = one.change or 0
+        change = one.worsening.change
         return not one.gates, WORST_FIRST.index(one.verdict), change if one.verdict == "improved" else -change, one.name
 
     return sorted(verdicts, key=rank)

@@ -1,77 +1,148 @@
-"""Which threshold a series has. One that is the threshold of nothing is an error."""
+"""Which metrics are asked for, and which threshold a series has. One that is the threshold of nothing is an error."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from crossrig.api import Origin, Workspace, read_sections, suggest
-from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
-from crossrig_tasks.benchmark.results.series import Metric
+from msgspec.structs import replace
+
+from crossrig.api import Origin, Task, UsageError, Workspace, read_sections, suggest
+from crossrig_tasks.benchmark.formats.sample import Reading
+from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, measurement_of
+from crossrig_tasks.benchmark.results.metrics import (
+    BUILD_TIME,
+    BUILT_IN,
+    FILE_BYTES,
+    INSTRUCTIONS,
+    OF_MODULES,
+    PEAK_MEMORY,
+    TIME,
+    as_asked_for,
+)
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule, judge
 from crossrig_tasks.benchmark.verdicts.records import Subject, Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit, Threshold, parse_limit
 
-_OF_TIME, _EXACT = Limit(0.05, relative=True), Limit(0, relative=True)
+_USUAL_SHARE = 0.05
+_SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys(OF_MODULES, 0)}
 
 
 class Thresholds:
-    def __init__(self, workspace: Workspace | None, instead: Limit | None = None) -> None:
-        """`instead` replaces every threshold of time."""
+    def __init__(self, workspace: Workspace | None, instead: str | None = None, metrics: Sequence[str] = ()) -> None:
+        """`metrics` are those of `--metric`. `instead` replaces every threshold of those, or else of time."""
+        self.metrics = tuple(dict.fromkeys(metrics))
         self._workspace = workspace
-        self._instead = instead
+        self._instead = {metric: _parse_option(instead, metric) for metric in metrics or [TIME] if instead}
         self._rules: Sequence[Threshold] = ()
         if workspace:
             self._rules = read_sections(workspace.root, workspace.plugins)["thresholds"]
 
-    def limit(self, subject: Subject, metric: Metric = "time") -> Limit:
-        if metric == "time" and self._instead:
-            return self._instead
+    def only(self, metric: str) -> "Thresholds":
+        narrowed = copy.copy(self)
+        narrowed.metrics = (metric,)
+        return narrowed
+
+    def limit(self, subject: Subject, metric: str = TIME) -> Limit:
+        if instead := self._instead.get(metric := as_asked_for(metric)):
+            return instead
         if rule := self._first(subject, metric):
             return parse_limit(rule.limit, metric)
-        return _OF_TIME if metric == "time" else _EXACT
+        return Limit(_SHARES.get(metric, _USUAL_SHARE), relative=True)
 
     def rule(self, series: Verdict) -> Rule:
-        limit = self.limit(series.subject)
+        limit = self.limit(series.subject, series.metric)
         return lambda found, base: judge(found, limit.share_of(base))
 
-    def check(self, measured: Iterable[Subject] = (), untimed: Iterable[Subject] = ()) -> None:
-        """Against all that the workspace could measure, and the series that are at hand."""
+    def asks_for(self, subject: Subject, metric: str) -> bool:
+        if self.metrics:
+            return as_asked_for(metric) in self.metrics
+        return metric == TIME or bool(self._first(subject, as_asked_for(metric)))
+
+    def describe(self, series: Verdict, base: Reading | None, head: Reading) -> Verdict:
+        """With its metric's unit and direction. Raises UsageError if the sides disagree on them."""
+        if base and (base.unit, base.better) != (head.unit, head.better):
+            ours, theirs = (f'in "{side.unit}", where {side.better} is better' for side in (base, head))
+            raise UsageError(f"{series.name} cannot be compared. The base reports it {ours}, and the head {theirs}.")
+        rule = self._first(series.subject, series.metric)
+        return replace(series, unit=head.unit, better=(rule and rule.better) or head.better)
+
+    def require_metrics(self, found: Collection[str]) -> None:
+        """`found` are those that the benchmarks have."""
+        for metric in self.metrics:
+            if metric not in found and metric not in BUILT_IN:
+                raise UsageError(
+                    f'No benchmark here reports a metric "{metric}".{suggest(metric, [*found, *BUILT_IN])}'
+                )
+
+    def check(self, measured: Iterable[tuple[Subject, str]] = (), untimed: Iterable[Subject] = ()) -> None:
+        """Against all that the workspace could measure, and the series that are at hand, each with its metric."""
         if not (self._workspace and self._rules):
             return
-        at_hand = set(measured)
-        subjects = {*at_hand, *untimed, *self._planned}
-        # A task's series are known only once it has run.
-        unopened = subjects - {Subject(name, one.device) for one in at_hand for name in _stems(one.name)}
+        at_hand, untimed = {(subject, as_asked_for(metric)) for subject, metric in measured}, set(untimed)
         for at, rule in enumerate(self._rules):
-            matched = [one for one in subjects if _matches(rule, one)]
-            if any(self._first(one, rule.metric) is rule for one in matched) or any(
-                _matches(rule, one, stem) for stem in _stems(rule.benchmarks)[1:] for one in unopened
-            ):
-                continue
-            if matched:
-                problem = "never applies, since the first that matches counts. Move it up."
-            elif any(fnmatchcase(one.name, rule.benchmarks) for one in subjects) and rule.devices != "*":
-                devices = {one.device for one in subjects if one.device}
-                problem = f'matches no benchmark on "{rule.devices}".{suggest(rule.devices, devices)}'
-            else:
-                names = {one.name for one in subjects if bool(one.device) == (rule.metric == "time")}
-                problem = f"matches no {'benchmark' if rule.metric == 'time' else 'module'}."
-                problem += suggest(rule.benchmarks, names)
-            message = f'the threshold for "{rule.benchmarks}" {problem}'
-            raise Origin().at("thresholds", at).error(self._workspace.root, message)
+            own = {subject for subject, metric in at_hand if metric == rule.metric}
+            subjects = own | {subject for subject, task in self._planned if _may_have(task, rule.metric)}
+            subjects |= {subject for subject in untimed if subject.device and rule.metric == TIME}
+            if rule.metric not in BUILT_IN and (not self.metrics or rule.metric in self.metrics):
+                subjects -= _tasks_of(subject for subject, _ in at_hand) - own
+            if problem := self._problem_with(rule, subjects, subjects - _tasks_of(own)):
+                message = f'the threshold for "{rule.benchmarks}" {problem}'
+                raise Origin().at("thresholds", at).error(self._workspace.root, message)
+
+    def _problem_with(self, rule: Threshold, subjects: set[Subject], not_run: set[Subject]) -> str | None:
+        """A task's series are known only once it has run."""
+        matched = [one for one in subjects if _matches(rule, one)]
+        if any(self._first(one, rule.metric) is rule for one in matched) or any(
+            _matches(rule, one, stem) for stem in _stems(rule.benchmarks)[1:] for one in not_run
+        ):
+            return None
+        if matched:
+            return "never applies, since the first that matches counts. Move it up."
+        if any(fnmatchcase(one.name, rule.benchmarks) for one in subjects) and rule.devices != "*":
+            devices = {one.device for one in subjects if one.device}
+            return f'matches no benchmark on "{rule.devices}".{suggest(rule.devices, devices)}'
+        if rule.metric not in BUILT_IN:
+            return f'matches no benchmark that reports "{rule.metric}".{suggest(rule.metric, BUILT_IN)}'
+        noun = "module" if rule.metric in OF_MODULES else "benchmark"
+        return f"matches no {noun}.{suggest(rule.benchmarks, {one.name for one in subjects})}"
 
     @cached_property
-    def _planned(self) -> set[Subject]:
-        found = set()
+    def _planned(self) -> list[tuple[Subject, Task]]:
+        found = []
         for task in self._workspace.plan.tasks.values() if self._workspace else ():
-            if task.uses == USES:
+            if task.uses == USES or task.kind == "build":
                 measurement = measurement_of(task)
                 device = (task.device and task.device.name) or "local"
-                found.add(Subject(measurement.name, device if measurement.runs else None))
+                found.append(
+                    (Subject(measurement.name, None if task.uses == USES and not measurement.runs else device), task)
+                )
         return found
 
-    def _first(self, subject: Subject, metric: Metric) -> Threshold | None:
+    def _first(self, subject: Subject, metric: str) -> Threshold | None:
         return next((rule for rule in self._rules if rule.metric == metric and _matches(rule, subject)), None)
+
+
+def _parse_option(text: str, metric: str) -> Limit:
+    try:
+        return parse_limit(text, metric)
+    except ValueError as expected:
+        raise UsageError(f'--threshold for {metric} must be {expected}, but is "{text}".') from None
+
+
+def _may_have(task: Task, metric: str) -> bool:
+    measurement = measurement_of(task)
+    if metric in OF_MODULES:
+        return bool(measurement.module or (measurement.sizes and metric == FILE_BYTES))
+    if metric in (TIME, INSTRUCTIONS, PEAK_MEMORY):
+        return bool(measurement.runs)
+    reports = measurement.runs and not measurement.model and measurement.format not in ("time", NO_FORMAT)
+    return metric == BUILD_TIME or bool(reports)
+
+
+def _tasks_of(series: Iterable[Subject]) -> set[Subject]:
+    """With more besides, since a series' own name may hold slashes."""
+    return {Subject(name, one.device) for one in series for name in _stems(one.name)}
 
 
 def _stems(name: str) -> list[str]:
@@ -80,6 +151,6 @@ def _stems(name: str) -> list[str]:
 
 
 def _matches(rule: Threshold, subject: Subject, pattern: str = "") -> bool:
-    if (rule.metric == "time") != bool(subject.device) or not fnmatchcase(subject.device or "", rule.devices):
+    if not fnmatchcase(subject.device or "", rule.devices):
         return False
     return any(fnmatchcase(stem, pattern or rule.benchmarks) for stem in _stems(subject.name))

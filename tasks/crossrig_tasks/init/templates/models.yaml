@@ -44,3 +44,7 @@ compile_configs:
   onnxruntime:
     id: onnxruntime
     toolchain: onnxruntime
+
+suites:
+  # Every model and compile config, on every target. With `duet`, `crossrig ab` runs both sides on a CPU at once.
+  all: {duet: true}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from crossrig_tasks.benchmark.formats.google_benchmark import GOOGLE_BENCHMARK, overwritten
-from crossrig_tasks.benchmark.formats.sample import BadSample, Series
+from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Series
 
 
 def report(*rows):
@@ -16,11 +16,12 @@ def test_units_are_converted_and_aggregates_left_out():
             {"name": "a", "real_time": 1.5, "time_unit": "ms", "items_per_second": 2000, "counter": float("nan")},
             {"name": "a", "real_time": 2, "time_unit": "ms", "items_per_second": 1500},
             {"name": "a_cv", "run_name": "a", "run_type": "aggregate", "real_time": 0.1, "time_unit": "ms"},
-            {"name": "b", "real_time": 3, "time_unit": "us"},
+            {"name": "b", "real_time": 3, "cpu_time": 2, "iterations": 7, "time_unit": "us"},
             {"name": "c", "skipped": True},
         )
     )
-    assert sample.series == {"a": Series([1.5e6, 2e6], 3.0), "b": Series([3000.0])}
+    rate = {"items_per_second": Reading([2000, 1500], better="higher")}
+    assert sample.series == {"a": Series([1.5e6, 2e6], 3.0, metrics=rate), "b": Series([3000.0], cpu_times_ns=[2000.0])}
     assert sample.skipped == {"c": "no message"}
 
 
@@ -79,7 +80,11 @@ def test_a_users_context_and_counters_cannot_spoil_the_file():
     row = {"name": "a", "real_time": 1, "skipped": 3.0}
     content = {"context": {"peak_memory_bytes": "12", "tools": "gcc"}, "benchmarks": [row]}
     sample = GOOGLE_BENCHMARK.parse(json.dumps(content).encode())
-    assert (sample.series, sample.peak_memory_bytes, sample.tools) == ({"a": Series([1])}, 12, {})
+    assert (sample.series, sample.peak_memory_bytes, sample.tools) == (
+        {"a": Series([1], metrics={"skipped": Reading([3])})},
+        12,
+        {},
+    )
     assert '"tools" in the context' in sample.warnings[0]
 
 

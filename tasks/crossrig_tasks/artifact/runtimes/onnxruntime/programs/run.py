@@ -9,15 +9,17 @@ import numpy as np
 import onnxruntime
 
 from crossrig_tasks.program_api.inputs import find_tensors
+from crossrig_tasks.program_api.measuring.usage import DUET
 from crossrig_tasks.program_api.sampling import report_sample, sample_parser
 
 
 def repetition(infer: Callable[[], object], min_time: float) -> dict[str, object]:
-    began, iterations, elapsed = time.perf_counter_ns(), 0, 0
+    began, cpu_began, iterations, elapsed = time.perf_counter_ns(), time.process_time_ns(), 0, 0
     while not iterations or elapsed < min_time * 1e9:
         infer()
         iterations, elapsed = iterations + 1, time.perf_counter_ns() - began
-    return {"name": "main", "iterations": iterations, "real_time": elapsed / iterations, "time_unit": "ns"}
+    times = {"real_time": elapsed / iterations, "cpu_time": (time.process_time_ns() - cpu_began) / iterations}
+    return {"name": "main", "iterations": iterations, **times, "time_unit": "ns"}
 
 
 def main() -> None:
@@ -26,6 +28,8 @@ def main() -> None:
     arguments = parser.parse_args()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = arguments.threads
+    if DUET in os.environ:  # On one core, a thread that spins only keeps the others from their work.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(arguments.module, options, providers=["CPUExecutionProvider"])
     files = find_tensors(arguments.reference, "input")
     feeds = {wanted.name: np.load(path) for wanted, path in zip(session.get_inputs(), files, strict=True)}

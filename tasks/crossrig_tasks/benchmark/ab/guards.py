@@ -1,0 +1,107 @@
+"""The checks that keep a duet from being misled. docs/concepts/measurement.md says what each is for.
+
+A guard gives the reason to measure in turns, or CLEAR, or OPEN while it needs another pair of runs alone.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from statistics import fmean, median
+from typing import NamedTuple
+
+from crossrig_tasks.benchmark.verdicts.paired_statistics import Decision, estimate, judge
+from crossrig_tasks.program_api.measuring.usage import Usage
+
+_TO_CLEAR, _TO_TRIP, _MOST_PAIRS = 2.5, 3.0, 24
+_LEAST_WAITING, _LEAST_DISAGREEMENT = 0.02, 0.1
+_MOST_UNEVEN = 1.5
+_LEAST_COVERED = 0.7
+_FEWEST_ALONE = _FEWEST_DUETS = 3
+_RISK = 0.01
+
+
+class State(Enum):
+    OPEN = "open"
+    CLEAR = "clear"
+
+
+Finding = State | str
+
+
+class DuetTimes(NamedTuple):
+    """One side's, of one series in one duet."""
+
+    wall: float
+    cpu: float
+    usage: Usage
+    """That of its whole command."""
+
+
+def waiting(usages: Sequence[tuple[Usage, Usage]], threshold: float, series: int) -> Finding:
+    """Whether the sides turn CPU time into wall time alike. `usages` are of runs alone.
+
+    They cover all of a command's series, of which only one may have changed.
+    """
+    changes = [math.log(_wall_over_cpu(head) / _wall_over_cpu(base)) for base, head in usages]
+    tolerance = math.log1p(max(threshold, _LEAST_WAITING) / series)
+    found = [_exceeds(direction * change / tolerance for change in changes) for direction in (1, -1)]
+    if not any(found):
+        return State.OPEN if None in found else State.CLEAR
+    of_cores = median(math.log(base.parallelism / head.parallelism) for base, head in usages)
+    is_cores = abs(of_cores) > abs(median(changes)) / 2
+    return f"the sides differ in {'how many cores they use' if is_cores else 'how long they wait'}"
+
+
+def agreement(alone: Sequence[tuple[float, float]], in_duets: float, verdict: Decision, threshold: float) -> Finding:
+    """Whether runs alone bear out the duets' change. Noise only slows a run, so each side's fastest are compared.
+
+    How far those lie apart says whether they have met a quiet moment yet.
+    """
+    if len(alone) < _FEWEST_ALONE:
+        return State.OPEN
+    base, head = (sorted(map(math.log, side)) for side in zip(*alone, strict=True))
+    fastest = max(2, len(alone) // 3)
+    beyond = fmean(head[:fastest]) - fmean(base[:fastest]) - math.log1p(in_duets)
+    against = {"unchanged": abs(beyond), "regressed": -beyond, "improved": beyond}[verdict]
+    doubt = (base[2] - base[0] + head[2] - head[0]) / 2 if len(alone) < _MOST_PAIRS else 0
+    tolerance = math.log1p(max(threshold, _LEAST_DISAGREEMENT))
+    if against + doubt <= tolerance:
+        return State.CLEAR
+    has_tripped = against - doubt > tolerance and len(alone) >= 2 * _FEWEST_ALONE
+    return "runs alone disagree with runs on a shared core" if has_tripped else State.OPEN
+
+
+def coverage(duets: Sequence[tuple[DuetTimes, DuetTimes]], threshold: float) -> Finding:
+    """For a harness: whether the sides ran together, and the CPU time that it reports is all of the series' work.
+
+    On one core, both sides' wall times are stretched alike. So there they are a check on the CPU times.
+    """
+    if len(duets) < _FEWEST_DUETS:
+        return State.CLEAR
+    if abs(median(math.log(head.usage.cpu_ns / base.usage.cpu_ns) for base, head in duets)) > math.log(_MOST_UNEVEN):
+        return "one side goes on for long after the other has ended"
+    covered = (
+        median(one.cpu / one.wall * one.usage.wall_ns / one.usage.cpu_ns for one in side)
+        for side in zip(*duets, strict=True)
+    )
+    unseen = estimate([math.log(head.wall / head.cpu * base.cpu / base.wall) for base, head in duets], _RISK)
+    if min(covered) < _LEAST_COVERED or judge(unseen, max(threshold, _LEAST_WAITING)) in ("regressed", "improved"):
+        return "the CPU time that it reports leaves out some of its time, such as that of other threads"
+    return State.CLEAR
+
+
+def _wall_over_cpu(usage: Usage) -> float:
+    """As it would be on an idle machine."""
+    return (usage.blocked_ns or 0) / max(usage.cpu_ns, 1) + 1 / usage.parallelism
+
+
+def _exceeds(values: Iterable[float]) -> bool | None:
+    """A sequential test of whether they lie about 2 rather than about 0. No outlier counts for more than those."""
+    evidence = 0.0
+    for number, value in enumerate(values, 1):
+        evidence += min(max(value - 1, -1), 1)
+        if evidence <= -_TO_CLEAR:
+            return False
+        if evidence >= _TO_TRIP or number == _MOST_PAIRS:
+            return True
+    return None

@@ -1,0 +1,107 @@
+"""One metric of one series on both sides: which method measures it, and what that has shown."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from crossrig_tasks.benchmark.ab import guards
+from crossrig_tasks.benchmark.ab.guards import DuetTimes, Finding, State
+from crossrig_tasks.benchmark.formats.sample import Reading
+from crossrig_tasks.benchmark.results.metrics import TIME
+from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Design, Rule, exact_change
+from crossrig_tasks.benchmark.verdicts.records import Verdict
+from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit
+
+Way = Literal["pairs", "duet"]
+_REPEATS = 3
+_SHARE_OF_THRESHOLD = 0.1
+"""Values that stay within this much of their threshold need no statistics."""
+
+
+class SeriesComparison:
+    def __init__(self, blank: Verdict, plan: Design, rule: Rule | None, limit: Limit, *, in_duets: bool) -> None:
+        """With no rule, it takes one pair."""
+        self.blank = blank
+        self.reason_for_turns: str | None = None
+        self._rule: Rule | None = rule and (lambda found, base: rule(blank.oriented(found), base))
+        self._limit = limit
+        self._turns = Comparison(plan, self._rule)
+        self._duet = Comparison(plan, self._rule) if in_duets and rule else None
+        self._duets: list[tuple[DuetTimes, DuetTimes]] = []
+        self._alone: list[tuple[float, float]] = []
+        self._is_exact = False
+
+    @property
+    def in_duets(self) -> bool:
+        return self._duet is not None
+
+    @property
+    def threshold(self) -> float:
+        return self._limit.share_of(self._turns.medians[0])
+
+    @property
+    def needs(self) -> Way | None:
+        if not self._duet:
+            return None if self._is_exact or self._turns.done else "pairs"
+        return "duet" if not self._duet.done else "pairs" if self._agreement() is State.OPEN else None
+
+    def add_pair(self, base: Reading, head: Reading, cpu_times: tuple[float, float] | None) -> None:
+        if self._is_exact:
+            return
+        self._turns.add(base.value, head.value)
+        self._alone.append(cpu_times or (min(base.values), min(head.values)))
+        self._is_exact = (base.exact and head.exact) or self._repeats()
+        self.heed(self._agreement())
+
+    def add_duet(self, times: tuple[DuetTimes, DuetTimes] | None, *, by_harness: bool) -> None:
+        if not self._duet or self._duet.done:
+            return
+        if not times:
+            self.heed("its harness reports no CPU time")
+            return
+        self._duets.append(times)
+        self._duet.add(times[0].cpu, times[1].cpu)
+        if by_harness and (self._duet.done or len(self._duets) == _REPEATS):
+            self.heed(guards.coverage(self._duets, self.threshold))
+        self.heed(self._agreement())
+
+    def heed(self, finding: Finding) -> None:
+        """Go on in turns if a guard has tripped."""
+        if isinstance(finding, str) and self._duet:
+            self._duet, self.reason_for_turns = None, finding
+
+    def verdict(self, *, by_harness: bool) -> tuple[Verdict, bool]:
+        """And whether it took all the pairs that it may."""
+        if self._duet and self._duets and not self._duet.done:
+            self._duet.stop()
+            self.heed(guards.coverage(self._duets, self.threshold) if by_harness else State.CLEAR)
+            self.heed(self._agreement())
+            is_spent = False
+        else:
+            is_spent = (self._duet or self._turns).done and self._agreement() is State.CLEAR
+        base, head = self._turns.medians
+        found = replace(self.blank, base=base, head=head, threshold=self.threshold if base else None)
+        if self._is_exact:
+            change = exact_change(base, head)
+            decision = self._rule(change, base) if self._rule else None
+            method = "exact" if len(set(self._turns.pairs)) == 1 else "range"
+            found = replace(found, method=method, change=change.change if base else None, pairs=len(self._turns.pairs))
+            return found.concluded(decision or "inconclusive"), True
+        used = self._duet if self._duet and self._duets else self._turns
+        used.stop()
+        if used is self._duet:
+            found = replace(found, method="duet", base_cpu=used.medians[0], head_cpu=used.medians[1])
+        decision = used.verdict if self._agreement() is State.CLEAR else None
+        found = replace(found.with_estimate(used.estimate), pairs=len(used.pairs))
+        return found.concluded(decision or "inconclusive"), is_spent
+
+    def _agreement(self) -> Finding:
+        if not (self._duet and self._duet.verdict):
+            return State.CLEAR
+        return guards.agreement(self._alone, self._duet.estimate.change, self._duet.verdict, self.threshold)
+
+    def _repeats(self) -> bool:
+        if self.blank.metric == TIME or len(self._turns.pairs) != _REPEATS:
+            return False
+        allowed = self._limit.amount_of(self._turns.medians[0]) * _SHARE_OF_THRESHOLD
+        return all(max(side) - min(side) <= allowed for side in zip(*self._turns.pairs, strict=True))

@@ -1,0 +1,35 @@
+"""Adding to a sample what its command does not print: the sizes of outputs, and which numbers are counts."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from crossrig_tasks.benchmark.formats.sample import Reading, Sample, Series
+from crossrig_tasks.benchmark.measure.measurement import Measurement
+from crossrig_tasks.benchmark.results.metrics import BYTES, FILE_BYTES, INSTRUCTIONS
+from crossrig_tasks.program_api.measuring.usage import Usage
+
+
+def with_metrics(sample: Sample, measurement: Measurement, root: Path, usage: Usage | None) -> Sample:
+    if measurement.counts:
+        exact = bool(usage and not usage.threaded)
+        counts = {name: Reading(one.times_ns, exact=exact) for name, one in sample.series.items() if one.times_ns}
+        series = {name: Series([], metrics={INSTRUCTIONS: reading}) for name, reading in counts.items()}
+        return replace(sample, series=series, peak_memory_bytes=None, predictions={})
+    series, errors = dict(sample.series), dict(sample.errors)
+    if measurement.model:  # Its only counter follows from its time.
+        series = {name: replace(one, metrics={}) for name, one in series.items()}
+    for name, path in measurement.sizes.items():
+        if (root / path).exists():
+            size = {FILE_BYTES: Reading([_size_of(root / path)], BYTES, exact=True)}
+            own = series.get(name, Series([]))
+            series[name] = replace(own, metrics=own.metrics | size)
+        else:
+            errors[name] = f'there is no {path}. Add the task that writes it to "deps"'
+    return replace(sample, series=series, errors=errors)
+
+
+def _size_of(path: Path) -> int:
+    """A folder's is that of its files, without those that its links lead to."""
+    files = (one for one in path.rglob("*") if one.is_file() and not one.is_symlink()) if path.is_dir() else [path]
+    return sum(file.stat().st_size for file in files)

@@ -1,0 +1,1 @@
+"""Running a measured command: alone, or in a duet."""
