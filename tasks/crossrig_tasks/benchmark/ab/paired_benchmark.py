@@ -198,6 +198,11 @@ class PairedBenchmark:
         fallback = comparison.reason_for_turns and f"measured in turns, as {comparison.reason_for_turns}"
         if found.verdict != "inconclusive" or found.method not in ("pairs", "duet"):
             return replace(found, reason=fallback)
+        if shown := comparison.unconfirmed:
+            return replace(
+                found,
+                reason=f"its duets say {shown}, but a few more runs alone must confirm that. Give it more --budget",
+            )
         cause = "too noisy to decide without more --pairs" if is_spent else "stopped before it was decided"
         way: Way = "duet" if found.method == "duet" else "pairs"
         seconds = self.seconds[way] / self.taken[way]

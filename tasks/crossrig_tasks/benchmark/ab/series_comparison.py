@@ -8,14 +8,14 @@ from crossrig_tasks.benchmark.ab import guards
 from crossrig_tasks.benchmark.ab.guards import DuetTimes, Finding, State
 from crossrig_tasks.benchmark.formats.sample import Reading
 from crossrig_tasks.benchmark.results.metrics import TIME
-from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Design, Rule, exact_change
+from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Decision, Design, Rule, span
 from crossrig_tasks.benchmark.verdicts.records import Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit
 
 Way = Literal["pairs", "duet"]
 _REPEATS = 3
-_SHARE_OF_THRESHOLD = 0.1
-"""Values that stay within this much of their threshold need no statistics."""
+_SHARE_OF_THRESHOLD = 0.5
+"""Values that stay within this much of their threshold are judged by their range."""
 
 
 class SeriesComparison:
@@ -29,7 +29,7 @@ class SeriesComparison:
         self._duet = Comparison(plan, self._rule) if in_duets and rule else None
         self._duets: list[tuple[DuetTimes, DuetTimes]] = []
         self._alone: list[tuple[float, float]] = []
-        self._is_exact = False
+        self._is_steady = False
 
     @property
     def in_duets(self) -> bool:
@@ -40,17 +40,22 @@ class SeriesComparison:
         return self._limit.share_of(self._turns.medians[0])
 
     @property
+    def unconfirmed(self) -> Decision | None:
+        """What the duets have shown, while runs alone have yet to bear it out."""
+        return self._duet.verdict if self._duet and self._agreement() is State.OPEN else None
+
+    @property
     def needs(self) -> Way | None:
         if not self._duet:
-            return None if self._is_exact or self._turns.done else "pairs"
-        return "duet" if not self._duet.done else "pairs" if self._agreement() is State.OPEN else None
+            return None if self._is_steady or self._turns.done else "pairs"
+        return "duet" if not self._duet.done else "pairs" if self.unconfirmed else None
 
     def add_pair(self, base: Reading, head: Reading, cpu_times: tuple[float, float] | None) -> None:
-        if self._is_exact:
+        if self._is_steady:
             return
         self._turns.add(base.value, head.value)
         self._alone.append(cpu_times or (min(base.values), min(head.values)))
-        self._is_exact = (base.exact and head.exact) or self._repeats()
+        self._is_steady = (base.exact and head.exact) or self._repeats()
         self.heed(self._agreement())
 
     def add_duet(self, times: tuple[DuetTimes, DuetTimes] | None, *, by_harness: bool) -> None:
@@ -78,20 +83,20 @@ class SeriesComparison:
             self.heed(self._agreement())
             is_spent = False
         else:
-            is_spent = (self._duet or self._turns).done and self._agreement() is State.CLEAR
+            is_spent = (self._duet or self._turns).done
         base, head = self._turns.medians
         found = replace(self.blank, base=base, head=head, threshold=self.threshold if base else None)
-        if self._is_exact:
-            change = exact_change(base, head)
-            decision = self._rule(change, base) if self._rule else None
-            method = "exact" if len(set(self._turns.pairs)) == 1 else "range"
-            found = replace(found, method=method, change=change.change if base else None, pairs=len(self._turns.pairs))
-            return found.concluded(decision or "inconclusive"), True
+        if self._is_steady:
+            change = span(*zip(*self._turns.pairs, strict=True))
+            found = replace(found, method="exact", change=change.change if base else None, pairs=len(self._turns.pairs))
+            if len(set(self._turns.pairs)) > 1:
+                found = replace(found.with_estimate(change), method="range")
+            return found.concluded((self._rule and self._rule(change, base)) or "inconclusive"), True
         used = self._duet if self._duet and self._duets else self._turns
         used.stop()
         if used is self._duet:
             found = replace(found, method="duet", base_cpu=used.medians[0], head_cpu=used.medians[1])
-        decision = used.verdict if self._agreement() is State.CLEAR else None
+        decision = None if self.unconfirmed else used.verdict
         found = replace(found.with_estimate(used.estimate), pairs=len(used.pairs))
         return found.concluded(decision or "inconclusive"), is_spent
 
@@ -103,5 +108,6 @@ class SeriesComparison:
     def _repeats(self) -> bool:
         if self.blank.metric == TIME or len(self._turns.pairs) != _REPEATS:
             return False
-        allowed = self._limit.amount_of(self._turns.medians[0]) * _SHARE_OF_THRESHOLD
-        return all(max(side) - min(side) <= allowed for side in zip(*self._turns.pairs, strict=True))
+        sides, base = list(zip(*self._turns.pairs, strict=True)), self._turns.medians[0]
+        is_narrow = all(max(side) - min(side) <= self._limit.amount_of(base) * _SHARE_OF_THRESHOLD for side in sides)
+        return is_narrow and bool(self._rule and self._rule(span(*sides), base))

@@ -17,7 +17,7 @@ from crossrig_tasks.benchmark.results.metrics import (
 )
 from crossrig_tasks.benchmark.results.records import Benchmark
 from crossrig_tasks.benchmark.results.series import DataPoint, SeriesKey
-from crossrig_tasks.benchmark.verdicts.paired_statistics import Estimate, exact_change, judge, log_ratio, risk_among
+from crossrig_tasks.benchmark.verdicts.paired_statistics import Estimate, judge, log_ratio, risk_among, span
 from crossrig_tasks.benchmark.verdicts.records import Subject, Verdict
 from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
@@ -96,14 +96,14 @@ class Judge:
         if base is None or base.value is None or head.value is None:
             return found.concluded("new", "the base has no timing of it" if base else None)
         threshold = self._thresholds.limit(found.subject, found.metric).share_of(base.value)
-        change = exact_change(base.value, head.value)
+        change = span(base.reading.values, head.reading.values)
         if base.value:
             found = msgspec.structs.replace(found, threshold=threshold, change=change.change)
         if _repeats(base.reading) and _repeats(head.reading):
             return found.concluded(judge(found.oriented(change), threshold) or "inconclusive", method="exact")
-        if head.metric in _WITHOUT_DRIFT and (span := _span(base.reading, head.reading)):
-            found = msgspec.structs.replace(found.with_estimate(span), method="range")
-            return found.concluded(verdict) if (verdict := judge(span, threshold)) else _unsure(found, _TOO_NOISY)
+        if head.metric in _WITHOUT_DRIFT and _has_range(base.reading) and _has_range(head.reading):
+            found = msgspec.structs.replace(found.with_estimate(change), method="range")
+            return found.concluded(verdict) if (verdict := judge(change, threshold)) else _unsure(found, _TOO_NOISY)
         return self._by_history(found, base, head, log_ratio(base.value, head.value), threshold)
 
     def _by_history(self, found: Verdict, base: DataPoint, head: DataPoint, log: float, threshold: float) -> Verdict:
@@ -144,12 +144,8 @@ def _repeats(reading: Reading) -> bool:
     return reading.exact or (len(reading.values) >= _FEWEST_REPEATS and len(set(reading.values)) == 1)
 
 
-def _span(base: Reading, head: Reading) -> Estimate | None:
-    """From the least to the most that any two of their samples differ."""
-    if any(min(side.values) <= 0 or (len(side.values) < _FEWEST_REPEATS and not side.exact) for side in (base, head)):
-        return None
-    low, high = min(head.values) / max(base.values), max(head.values) / min(base.values)
-    return Estimate(head.value / base.value - 1, low - 1, high - 1)
+def _has_range(reading: Reading) -> bool:
+    return reading.exact or len(reading.values) >= _FEWEST_REPEATS
 
 
 def _apart(base: DataPoint, head: DataPoint) -> bool:

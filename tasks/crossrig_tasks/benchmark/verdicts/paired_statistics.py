@@ -58,9 +58,10 @@ def log_ratio(base: float, head: float) -> float:
     return 2 * (head - base) / ((abs(head) + abs(base)) or 1)
 
 
-def exact_change(base: float, head: float) -> Estimate:
-    change = (head - base) / (abs(base) or 1)
-    return Estimate(change, change, change)
+def span(base: Sequence[float], head: Sequence[float]) -> Estimate:
+    """From the least to the most that a value of one side differs from a value of the other."""
+    pairs = (median(base), median(head)), (max(base), min(head)), (min(base), max(head))
+    return Estimate(*((later - earlier) / (abs(median(base)) or 1) for earlier, later in pairs))
 
 
 def estimate(logs: Sequence[float], risk: float) -> Estimate:

@@ -72,7 +72,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     def worsening(self) -> Estimate:
         """Its change and its interval, oriented. An exact change is its own interval."""
         change = self.change or 0
-        unknown = (change, change) if self.method in ("exact", "range") else (-math.inf, math.inf)
+        unknown = (change, change) if self.method == "exact" else (-math.inf, math.inf)
         return self.oriented(Estimate(change, *(self.interval or unknown)))
 
     @property

@@ -8,11 +8,13 @@ import pytest
 
 AB = ("ab", "--base", "HEAD", "//...")
 HARNESS = """
-    import json, os, sys, time
+    import json, os, sys
+    cores, in_duet = os.sched_getaffinity(0), "CROSSRIG_DUET" in os.environ
     with open(sys.argv[1], "a") as log:
-        print(time.time(), len(os.sched_getaffinity(0)), min(os.sched_getaffinity(0)), "CROSSRIG_DUET" in os.environ, file=log)
-    rows = json.load(open("rows.json"))["CROSSRIG_DUET" in os.environ]
-    print(json.dumps({"benchmarks": [{"name": name, "real_time": wall, "cpu_time": cpu} for name, (wall, cpu) in rows.items()]}))
+        print(len(cores), min(cores), in_duet, file=log)
+    times = json.load(open("rows.json"))[in_duet]
+    rows = [{"name": name, "real_time": wall, "cpu_time": cpu} for name, (wall, cpu) in times.items()]
+    print(json.dumps({"benchmarks": rows}))
 """
 
 
@@ -48,7 +50,7 @@ def test_both_sides_run_on_one_core_and_are_judged_by_cpu_time(rig, harness, jud
     found = judged(*AB, "--threshold=50%", *more, status=1)["speed/a"]
     figures = [found[key] for key in ("method", "base", "head", "base_cpu", "head_cpu", "pairs")]
     assert (figures, found["change"]) == (["duet", 100, 170, 100, 160, 10], pytest.approx(0.6))
-    runs = [line.split()[1:] for line in (rig.outside / "log").read_text().splitlines()]
+    runs = [line.split() for line in (rig.outside / "log").read_text().splitlines()]
     duets = [run[:2] for run in runs if run[2] == "True"]
     assert len(duets) == 20 and duets[::2] == duets[1::2] and {cores for cores, _ in duets} == {"1"}
     assert {run[0] for run in runs if run[2] == "False"} == {str(len(os.sched_getaffinity(0)))}
@@ -100,8 +102,8 @@ def test_what_is_held_alone_takes_turns(rig, harness, judged):
 
 def test_pytest_benchmark_is_switched_to_cpu_time(rig, judged):
     test = "def test_it(benchmark): benchmark.pedantic(sum, [range(50000)], rounds=5)"
-    flags = "-q -p pytest_benchmark.plugin -p no:cacheprovider"
-    run = f'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest {flags} --benchmark-json="$CROSSRIG_BENCHMARK_JSON"'
+    flags = '-q -p pytest_benchmark.plugin -p no:cacheprovider --benchmark-json="$CROSSRIG_BENCHMARK_JSON"'
+    run = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest {flags}"
     declare(rig, run, format="pytest-benchmark")
     rig.write({"test_a.py": test, ".gitignore": "__pycache__"})
     rig.commit()
@@ -112,7 +114,7 @@ def test_pytest_benchmark_is_switched_to_cpu_time(rig, judged):
 def test_an_inconclusive_verdict_says_what_was_shown_and_which_method_would_settle_it(rig, judged):
     def swinging(side, first):
         time = f"$((100 + ($(echo >> {rig.outside}/{side}; wc -l < {rig.outside}/{side}) + {first}) % 2 * 7))"
-        row = f"""'{{"name": "a", "real_time": '$t', "cpu_time": '$t'}}'"""
+        row = """'{"name": "a", "real_time": '$t', "cpu_time": '$t'}'"""
         declare(rig, f"""t={time}; echo '{{"benchmarks": ['{row}']}}'""", format="google-benchmark")
 
     swinging("base", 0)

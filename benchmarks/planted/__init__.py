@@ -1,0 +1,1 @@
+"""Programs with known slowdowns, a noisy neighbour, and a log of trials."""

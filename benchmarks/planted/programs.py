@@ -1,0 +1,117 @@
+"""Commands that do a chosen amount of a real program's work, so that a slowdown is known exactly."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from crossrig import machine
+
+TUNED_ON = ("zlib",)
+PROGRAMS = ("zlib", "bzip2", "difflib", "convnet")
+HIDDEN = ("sleep", "threads", "lock", "cache", "memory")
+"""Slowdowns of 20% that CPU time on one core may not show."""
+AMOUNT = 200
+DIFFLIB = """
+import difflib, random, sys
+chance = random.Random(0)
+a, b = (chance.choices("abcdefghijkl", k=130) for _ in range(2))
+for _ in range(int(sys.argv[1])):
+    difflib.SequenceMatcher(None, a, b, autojunk=False).ratio()
+"""
+MODEL = """
+version: 1
+models: {convnet: {format: convnet, batches: [1], dimensions: {size: 32}}}
+measuring: {record: [instructions]}
+"""
+
+
+class Programs:
+    def __init__(self, folder):
+        self._folder = folder
+        self._work = str(folder / "work")
+        source = Path(__file__).with_name("work.c")
+        subprocess.run(["cc", "-O2", "-pthread", source, "-o", self._work, "-lz", "-lbz2"], check=True)
+
+    def command(self, name, slowdown=0.0):
+        """Start-up is not slowed. It is under a tenth of the time."""
+        amount = round(AMOUNT * (1 + slowdown))
+        if name == "difflib":
+            return [sys.executable, "-I", "-S", "-c", DIFFLIB, str(amount)]
+        return self._model(amount) if name == "convnet" else [self._work, name, str(amount)]
+
+    def hidden_slowdown(self, name):
+        """The base and the head. Call it on a quiet machine, since some are found by timing."""
+        kind, amount = "memory" if name == "cache" else name, str(AMOUNT)
+        if name == "sleep":
+            settings = 0, round(0.2e6 * min(seconds_of([self._work, kind, amount]) for _ in range(7)))
+        elif kind == "memory":
+            settings = self._working_sets(700 if name == "cache" else 8000)
+        else:
+            settings = 0, {"threads": 20, "lock": 60}[name]
+        return [[self._work, kind, amount, str(setting)] for setting in settings]
+
+    def _working_sets(self, smaller):
+        larger = smaller
+        while larger < 55_000:
+            larger = round(larger * 1.15)
+            base, head = ([self._work, "memory", str(AMOUNT), str(size)] for size in (smaller, larger))
+            if statistics.median(seconds_of(head) / seconds_of(base) for _ in range(7)) >= 1.2:
+                return smaller, larger
+        sys.exit(f"No working set is 20% slower here than one of {smaller} kB.")
+
+    def _model(self, amount):
+        root = self._folder / "model"
+        if not root.exists():
+            root.mkdir()
+            target = {"x86_64": "x86", "aarch64": "arm64"}[machine.architecture()]
+            command = ["-m", "crossrig", "run", f"//models:convnet-b1-verify@{target}", "--executor=host"]
+            (root / "registry.yaml").write_text(MODEL)
+            subprocess.run([sys.executable, *command], cwd=root, check=True, stdout=sys.stderr)
+        # The build that is made for qemu, so that every method measures one module.
+        module = max(root.glob("build/models/convnet/b1/*/default/**/module.vmfb"), key=lambda path: len(path.parts))
+        tools = machine.cache_folder().glob("venvs/iree-runtime-*/**/_runtime_libs/iree-benchmark-module")
+        flags = ["--device=local-sync", f"--module={module}", "--function=main", f"--benchmark_min_time={amount}x"]
+        return [str(next(tools)), *flags, f"--input=@{root}/build/models/convnet/b1/reference/input-0.npy"]
+
+
+def seconds_of(command):
+    began = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def crossrig_ab(folder, base, head, *options):
+    """The verdict of `crossrig ab` on two commits whose benchmarks are these commands."""
+
+    def write(command):
+        (folder / "tasks.yaml").write_text(json.dumps({"tasks": {"speed": {"uses": "benchmark", "run": command}}}))
+
+    folder.mkdir(exist_ok=True)
+    (folder / "registry.yaml").write_text("version: 1\n")
+    write(base)
+    commit(folder)
+    write(head)
+    return run_ab(folder, ":speed", *options)
+
+
+def run_ab(folder, *arguments):
+    """With the seconds of the whole command, which also checks out the base."""
+    began = time.monotonic()
+    command = [sys.executable, "-m", "crossrig", "ab", "--base=HEAD", "--json", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if not done.stdout:
+        sys.exit(done.stderr)
+    (found,) = json.loads(done.stdout)["benchmarks"]
+    if found["verdict"] == "failed" or found["skipped"]:
+        sys.exit(done.stderr + found["reason"])
+    kept = ("verdict", "method", "change", "interval", "pairs", "reason")
+    return {key: found[key] for key in kept} | {"seconds": time.monotonic() - began}
+
+
+def commit(folder):
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+    for arguments in (["init"], ["add", "."], ["commit", "--allow-empty", "-m", "Plant"]):
+        subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
