@@ -144,6 +144,7 @@ def test_the_sides_of_ab_each_run_their_own_program_there(rig, declare, box):
     program(100)
     rig.commit()
     program(200)
-    printed = rig("ab", "--base", "HEAD", "//p:speed", "--device", "box", "--json", status=1).stdout
+    printed = rig("ab", "--base", "HEAD", "//p:speed", "--device", "box", "--method=duet", "--json", status=1).stdout
     (found,) = json.loads(printed)["benchmarks"]
+    assert found["reason"] == "measured in turns, as its device cannot be shared"
     assert (found["device"], found["interval"]) == ("box", pytest.approx([1, 1]))

@@ -126,3 +126,11 @@ def test_a_fault_in_a_suite_is_named_with_its_line(rig, old, new, expected):
     line = text[: text.index(new, OURS.index(old))].count("\n") + 1
     assert str(caught.value).startswith(f"registry.yaml:{line}: ")
     assert expected in str(caught.value)
+
+
+def test_instructions_are_counted_for_models_on_this_cpu_and_under_qemu(rig):
+    rig.write({"registry.yaml": OURS + "measuring: {record: [instructions]}\n"})
+    tasks = Workspace(rig.root, load_plugins()).plan.tasks
+    counted = {measurement_of(task).counts for task in tasks.values() if task.kind == "benchmark"} - {None}
+    assert counted <= tasks.keys() and all(measurement_of(tasks[label]).runs for label in counted)
+    assert {"android", "riscv"} < {tasks[label].target for label in counted} <= {"android", "riscv", "x86", "arm64"}

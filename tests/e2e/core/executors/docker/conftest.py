@@ -1,12 +1,16 @@
 """A real engine and a real registry, started for these tests alone."""
 
 import re
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 import services
 import small_images
+
+PYTHON = "/usr/bin/python3"
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +46,14 @@ def publish(shared_engine, registry):
 @pytest.fixture(scope="session")
 def tools(publish):
     return publish("tools")
+
+
+@pytest.fixture(scope="session")
+def python_image(publish, need):
+    need(PYTHON)
+    library = Path(subprocess.check_output([PYTHON, "-c", "import os; print(os.__file__)"], text=True).strip()).parent
+    files = {str(path): path.read_bytes() for path in library.rglob("*") if path.suffix in (".py", ".so")}
+    return publish("python", programs={"sh": "sh", "ls": "ls", "python3": PYTHON}, files=files)
 
 
 @pytest.fixture

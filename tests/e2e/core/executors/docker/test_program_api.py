@@ -1,12 +1,9 @@
 """A plugin's program, in an image that has Python and nothing of crossrig's."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 
-PYTHON = "/usr/bin/python3"
 PLUGIN = """
     from crossrig.api import hookimpl
     from crossrig_tasks.api import bare_program
@@ -27,14 +24,6 @@ PROGRAM = """
     seen = [status, listing.read_text().split(), os.environ["FROM_IMAGE"], bool(importlib.util.find_spec("crossrig"))]
     Path("seen.json").write_text(json.dumps(seen))
 """
-
-
-@pytest.fixture(scope="module")
-def python_image(publish, need):
-    need(PYTHON)
-    library = Path(subprocess.check_output([PYTHON, "-c", "import os; print(os.__file__)"], text=True).strip()).parent
-    files = {str(path): path.read_bytes() for path in library.rglob("*") if path.suffix in (".py", ".so")}
-    return publish("python", programs={"sh": "sh", "ls": "ls", "python3": PYTHON}, files=files)
 
 
 @pytest.mark.parametrize(
