@@ -59,7 +59,9 @@ def prepare_request(context: RunContext, action: Action, readable: Sequence[Prov
 
 
 def after_prelude(task: Task, argv: Sequence[str]) -> tuple[str, ...]:
-    return ("sh", "-c", f'{task.prelude}\nexec "$@"', "sh", *argv) if task.prelude else tuple(argv)
+    """An incremental task's records hold only while its prelude sets the same variables, so it is told the others."""
+    before = '[ -z "${CROSSRIG_TEST_RECORDS-}" ] || export -p >"$TEST_TMPDIR/before-prelude"\n' * task.incremental
+    return ("sh", "-c", f'{before}{task.prelude}\nexec "$@"', "sh", *argv) if task.prelude else tuple(argv)
 
 
 def make_folders(site: Site, request: Request) -> None:
