@@ -91,6 +91,17 @@ def test_settings_that_ctest_does_not_list_count(rig):
     assert ran(rig, status=1) == ["a"]
 
 
+def test_what_an_environment_script_sets_counts(rig):
+    project(rig, READERS + 'add_test(NAME level COMMAND sh -c "test $LEVEL = 1")', "targets: [x86]")
+    registry = "version: 1\ntarget_options: {x86: {environment_script: //env.sh}}"
+    rig.write({"registry.yaml": registry, "env.sh": '. "$CROSSRIG_ROOT/level.env"', "level.env": "export LEVEL=1"})
+    rig("run", "//...")
+    rig.write({"a.txt": "good too"})
+    assert ran(rig) == ["a"]
+    rig.write({"level.env": "export LEVEL=2"})
+    assert "level" in ran(rig, status=1)
+
+
 def test_records_travel_through_a_remote_cache_and_damaged_ones_are_a_miss(rig):
     project(rig)
     remote = f"--remote-cache={(rig.outside / 'remote').as_uri()}"

@@ -23,6 +23,7 @@ from crossrig_tasks.build.cmake.programs.ctest_definitions import (
 from crossrig_tasks.program_api.incremental.cases import cached_case, mark_as_run, pack_case
 from crossrig_tasks.program_api.incremental.digest_cache import DigestCache
 from crossrig_tasks.program_api.incremental.places import Places
+from crossrig_tasks.program_api.incremental.prelude_variables import prelude_variables
 from crossrig_tasks.program_api.incremental.records import Record, Records, load_records, make_record, save_records
 from crossrig_tasks.program_api.incremental.selection import Selection
 from crossrig_tasks.program_api.incremental.snapshot import Snapshot
@@ -104,7 +105,7 @@ class _Run:
         # These come from files, or from this machine, so the task's key does not cover them.
         searched = [self._variables.get(name) for name in ("PATH", "CROSSRIG_LIBRARY_PATH", "QEMU_LD_PREFIX")]
         scripts = [Path(script).read_text().replace(own[0], "") for script in launcher.command]
-        self._settings = repr([options, environment, searched, scripts])
+        self._settings = repr([options, environment, searched, scripts]) + prelude_variables()
 
     def run(self, earlier: Mapping[str, Record], reason: str | None) -> int:
         """`reason` stands for that of each test. Returns CTest's exit status."""
