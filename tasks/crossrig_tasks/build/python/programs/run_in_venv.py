@@ -14,6 +14,7 @@ from uv import find_uv_bin
 
 from crossrig_tasks.build.python.programs import run_pytest
 from crossrig_tasks.build.python.programs.bytecode import discard_stale_bytecode
+from crossrig_tasks.build.python.programs.wheel_updates import update_modules
 from crossrig_tasks.program_api.inputs import input_paths
 from crossrig_tasks.program_api.subprocesses import become
 
@@ -62,14 +63,22 @@ def prepare(venv: Path, arguments: argparse.Namespace) -> None:
     wheels = sorted(ROOT / path for path in input_paths() if path.startswith(folders) and path.endswith(".whl"))
     lock = (ROOT / arguments.lock).read_bytes() if arguments.lock else b""
     base = repr((str(venv), os.environ["CROSSRIG_PYTHON"], vars(arguments), [wheel.name for wheel in wheels])).encode()
-    marks = {venv / "base": hashlib.sha256(base + lock).hexdigest()}
-    if not _marked(marks):
+    mark, digest = venv / "base", hashlib.sha256(base + lock).hexdigest()
+    if is_installed := mark.is_file() and mark.read_text() == digest:
+        if all(_is_same(wheel, venv / wheel.name) for wheel in wheels):
+            return
+        mark.unlink()
+    else:
         shutil.rmtree(venv, ignore_errors=True)
         install_lock(venv, arguments)
-    whole = marks | {venv / wheel.name: hashlib.sha256(wheel.read_bytes()).hexdigest() for wheel in wheels}
-    if _marked(whole):
-        return
-    (venv / "base").unlink(missing_ok=True)
+    if not (is_installed and all(update_modules(venv, venv / wheel.name, wheel) for wheel in wheels)):
+        install_wheels(venv, wheels, arguments)
+    for wheel in wheels:
+        shutil.copyfile(wheel, venv / wheel.name)
+    mark.write_text(digest)
+
+
+def install_wheels(venv: Path, wheels: list[Path], arguments: argparse.Namespace) -> None:
     if wheels:
         # Not through uv's cache, which knows a file by its name and times.
         command = ["pip", "install", "--no-deps", "--reinstall", "--no-cache", *map(str, wheels)]
@@ -89,12 +98,10 @@ def prepare(venv: Path, arguments: argparse.Namespace) -> None:
         )
     if arguments.pytest:
         add_pytest(venv)
-    for path, mark in reversed(whole.items()):
-        path.write_text(mark)
 
 
-def _marked(marks: dict[Path, str]) -> bool:
-    return all(path.is_file() and path.read_text() == mark for path, mark in marks.items())
+def _is_same(wheel: Path, installed: Path) -> bool:
+    return installed.is_file() and installed.read_bytes() == wheel.read_bytes()
 
 
 def _holds_tests(wheels: Path) -> bool:
