@@ -177,7 +177,9 @@ def test_a_path_beside_a_place_is_named_by_the_place_above(root):
     assert [places.name(f"{root}/{name}") for name in ("out/a", "out+/a")] == ["{build}/a", "{root}/out+/a"]
 
 
-@pytest.mark.parametrize("damage", ["", "[]", '{"schema": 2}', '{"schema": 1, "dependencies": [], "tests": {"a": 1}}'])
+@pytest.mark.parametrize(
+    "damage", ["", "[]", '{"schema": 0}', '{"schema": 2, "dependencies": [], "common": [], "tests": {"a": 1}}']
+)
 def test_damaged_records_count_as_none(root, damage):
     [(_, record)] = recorded("cat data/a")
     save_records(Records({"a": record, "b": Record("", frozenset(), frozenset("x"), [["case"]], "problem")}))

@@ -14,7 +14,7 @@ from crossrig_tasks.program_api.tracing import accesses as kinds
 from crossrig_tasks.program_api.tracing.accesses import LINK, LIST, MOVE, PROBE, READ, STAT, WRITE, Access
 
 VARIABLE = "CROSSRIG_TEST_RECORDS"
-_SCHEMA = 1
+_SCHEMA = 2
 _FIRST_CHOSEN_PORT = 32768
 _SERVERS = "{servers}"
 """As if a folder, so that they form a group: a test that binds a socket writes in it, and another's client lists it."""
@@ -98,6 +98,11 @@ def reason_to_run(record: Record | None, definition: str, snapshot: Snapshot) ->
     return f"{for_display(name)} {change}" + (f", and {more} more" if more else "")
 
 
+def changed_dependencies(records: Iterable[Record], snapshot: Snapshot) -> frozenset[Dependency]:
+    """Tests share most of theirs, so each is checked once."""
+    return frozenset(one for one in set().union(*(one.dependencies for one in records)) if _change(one, snapshot))
+
+
 def _change(dependency: Dependency, snapshot: Snapshot) -> str | None:
     kind, name, before = dependency
     try:
@@ -123,8 +128,11 @@ def load_records() -> Records:
         if found["schema"] != _SCHEMA:
             return Records()
         table = [Dependency(*row) for row in found["dependencies"]]
+        common = frozenset(map(table.__getitem__, found["common"]))
         tests = {
-            name: Record(definition, frozenset(map(table.__getitem__, rows)), frozenset(writes), cases, problem, group)
+            name: Record(
+                definition, common.union(map(table.__getitem__, rows)), frozenset(writes), cases, problem, group
+            )
             for name, (definition, rows, writes, cases, problem, group) in found["tests"].items()
         }
         return Records(tests, found["obstacle"])
@@ -134,13 +142,15 @@ def load_records() -> Records:
 
 def save_records(records: Records) -> None:
     """They replace all the earlier ones. Tests share most of their dependencies, so those are written once."""
-    table = sorted(set().union(*(record.dependencies for record in records.tests.values())))
-    rows = {dependency: at for at, dependency in enumerate(table)}
+    every = [record.dependencies for record in records.tests.values()] or [frozenset()]
+    table, common = sorted(every[0].union(*every)), every[0].intersection(*every)
+    row_of = {dependency: at for at, dependency in enumerate(table)}.__getitem__
     tests = {
-        name: [one.definition, sorted(map(rows.__getitem__, one.dependencies)), sorted(one.writes), *one[3:]]
+        name: [one.definition, sorted(map(row_of, one.dependencies - common)), sorted(one.writes), *one[3:]]
         for name, one in records.tests.items()
     }
-    content = {"schema": _SCHEMA, "dependencies": table, "tests": tests, "obstacle": records.obstacle}
+    content = {"schema": _SCHEMA, "dependencies": table, "common": sorted(map(row_of, common))}
+    content |= {"tests": tests, "obstacle": records.obstacle}
     path = Path(os.environ[VARIABLE])
     path.with_suffix(".new").write_text(json.dumps(content, separators=(",", ":")))
     path.with_suffix(".new").replace(path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from crossrig_tasks.program_api.incremental.records import Record, reason_to_run
+from crossrig_tasks.program_api.incremental.records import Record, changed_dependencies, reason_to_run
 from crossrig_tasks.program_api.incremental.snapshot import Snapshot, hash_text
 from crossrig_tasks.program_api.tracing.accesses import LIST
 
@@ -25,8 +25,10 @@ class Selection:
         known = {name: earlier[name] for name in definitions if name in earlier}
         self.reasons: dict[str, str] = {}
         """Why each test that must run does."""
+        changed = changed_dependencies(known.values(), snapshot)
+        to_check = {name: one._replace(dependencies=one.dependencies & changed) for name, one in known.items()}
         for group in self._groups(known):
-            own = {name: reason_to_run(known.get(name), definitions[name], snapshot) for name in group}
+            own = {name: reason_to_run(to_check.get(name), definitions[name], snapshot) for name in group}
             if cause := next((name for name in group if own[name]), None):
                 self.reasons |= {name: own[name] or f"it shares a fixture or a file with {cause}" for name in group}
             elif {known[name].group for name in group} != {_identity(group)}:

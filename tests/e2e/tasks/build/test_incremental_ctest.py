@@ -113,7 +113,7 @@ def test_records_travel_through_a_remote_cache_and_damaged_ones_are_a_miss(rig):
     rig.write({"a.txt": "good too"})
     assert ran(rig, remote) == ["a"]
     for blob in rig.cache.glob("*/blobs/*/*"):
-        if blob.read_bytes().startswith(b'{"schema":1,"dependencies"'):
+        if blob.read_bytes().startswith(b'{"schema":2,"dependencies"'):
             blob.write_bytes(blob.read_bytes().replace(b"b.txt", b"c.txt"))
     rig.write({"b.txt": "bad"})
     assert ran(rig, status=1) == ["a", "b", "c"]
