@@ -22,6 +22,7 @@ FUNCTIONS = {
         "method": "class C:\n    def method(self):\n        def inner():\n            BODY\n        return inner()",
         "cached": "import functools\n@functools.cache\ndef cached():\n    return read('data/1'), slow()\n"
         "def slow():\n    BODY",
+        "applies": "def applies(other):\n    return other()",
         "read": "def read(name):\n    return open(name).read()",
     },
     "pkg/b.py": {
@@ -29,6 +30,8 @@ FUNCTIONS = {
         "constant": "CONSTANT = NUMBER",
         "default": "def default(value=NUMBER):\n    'doc NUMBER'\n    BODY",
         "line": "def line():\n    import sys\n    return sys._getframe().f_lineno",
+        "raises": "def raises():\n    raise KeyError",
+        "warns": "import warnings\ndef warns():\n    warnings.warn('!')",
         "unrun": "def unrun():\n    BODY",
     },
     "pkg/lazy.py": {"plain": "def plain():\n    BODY", "loaded": "LOADED = open('data/2').read(), NUMBER"},
@@ -38,16 +41,28 @@ BODIES = [*["return NUMBER"] * 6, "unused = 0\nreturn NUMBER", "yield NUMBER", "
 OTHERS = {
     "helper.sh": "echo NUMBER; cat data/3",
     "helper.py": "import pkg.b\nprint(NUMBER, pkg.b.plain())",
-    "conftest.py": "import pytest\n@pytest.fixture\ndef near(): return NUMBER\n"
+    "conftest.py": "import os, pytest, random, sys, tempfile, threading\nSTART\n"
+    "@pytest.fixture\ndef early(): return EARLY()\n"
+    "@pytest.fixture\ndef near(): return NUMBER\n"
     "@pytest.fixture(scope='session')\ndef shared(): return NUMBER, sorted(__import__('glob').glob('data/*'))",
 }
+STARTS = [
+    "import pkg\nvalue = pkg.a.at_import(), pkg.a.read('helper.sh')\nEARLY = lambda: value",
+    "random.seed(NUMBER)\nstate = random.getstate()\nEARLY = lambda: state == random.getstate()",
+    "stream = open('helper.sh')\nEARLY = lambda: (stream.tell(), stream.read(), stream.seek(0))",
+    "threading.Thread(target=threading.Event().wait, daemon=True).start()\nEARLY = threading.active_count",
+    "made = tempfile.mkdtemp()\ndef pytest_unconfigure(): os.rmdir(made)\nEARLY = lambda: os.path.isdir(made)",
+]
+"""What conftest.py does as it is loaded. Sessions can share the first two, and not the others."""
 OPTIONAL = {
     **{f"data/{name}": "NUMBER" for name in "1234"},
     "pkg/optional.py": "VALUE = NUMBER",
     "pkg/optional/__init__.py": "VALUE = -NUMBER",
     "tests/colorsys.py": "ONE_THIRD = NUMBER",
     "tests/conftest.py": "import pytest\n@pytest.fixture\ndef near(): return -NUMBER",
-    "tests/deep/conftest.py": "import pytest\n@pytest.fixture\ndef near(): return 'deep', NUMBER",
+    "tests/deep/conftest.py": "import os, pytest\nFOUND = os.path.exists('tests/deep/flag')\n"
+    "@pytest.fixture(autouse=True)\ndef near(record_property): record_property('value', (FOUND, NUMBER))",
+    "tests/deep/flag": "",
     "pytest.ini": "[pytest]\nminversion = 1.NUMBER",
     "notes.txt": "NUMBER",
 }
@@ -69,6 +84,12 @@ OBSERVATIONS = [
     *("request.getfixturevalue('shared')", "request.getfixturevalue('near')", "request.config.getini('minversion')"),
     *("load('subprocess').getoutput('sh helper.sh')", "load('subprocess').getoutput('python -S helper.py')[:9]"),
     "load('concurrent.futures').ThreadPoolExecutor().submit(pkg.a.plain).result()",
+    *("request.getfixturevalue('early')", "pkg.a.applies(int)", "caught(pkg.b.raises).args"),
+    "pkg.a.applies(lambda: load('sys')._getframe(1).f_lineno)",
+    "[line for _, line in load('traceback').walk_tb(caught(pkg.b.raises).__traceback__)]",
+    "caught(pkg.b.raises).__traceback__.tb_next.tb_lineno",
+    "[(found := request.getfixturevalue('recwarn')), pkg.b.warns(), found.pop().lineno][2]",
+    "load('inspect').signature(pkg.b.default), load('inspect').isgeneratorfunction(pkg.b.unrun)",
     "forked(lambda: (pkg.b.plain(), load('pkg.lazy').plain()))",
     "sorted(one.name for one in load('pkgutil').iter_modules(pkg.__path__))",
 ]
@@ -82,6 +103,12 @@ def describe(find):
         return re.sub(r"0x\\w+", "", repr(find()))
     except Exception as error:
         return f"{type(error).__name__} {error.args[:1] if isinstance(error, ValueError) else ''}"
+
+def caught(function):
+    try:
+        function()
+    except KeyError as error:
+        return error
 
 def forked(find):
     out, into = os.pipe()
@@ -239,7 +266,8 @@ class Model:
             self.test(path)
 
     def _fill(self, text, bodies=BODIES):
-        before, found, after = text.partition("BODY")
+        before, found, after = text.replace("START", self.chance.choice(STARTS)).partition("BODY")
+        text = before
         if found:
             indent = before.rpartition("\n")[2]
             text = before + textwrap.indent(self.chance.choice(bodies), indent).lstrip() + after

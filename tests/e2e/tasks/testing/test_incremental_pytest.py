@@ -37,7 +37,7 @@ def test_an_installed_package_that_imports_all_of_itself_counts_by_its_functions
     versions, rig.variables["PATH"] = two_pythons()
     if len(versions) < 2:
         lacking("needs two versions of Python")
-    library = "import functools\n@functools.cache\ndef slow():\n    return %d\ndef unrun():\n    return %d\n"
+    library = "import functools\ndef unrun():\n    return %s\n@functools.cache\ndef slow():\n    return %d\n"
     files = {
         "pyproject.toml": '[project]\nname = "p"\nversion = "1"\n'
         '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n',
@@ -50,8 +50,8 @@ def test_an_installed_package_that_imports_all_of_itself_counts_by_its_functions
     }
     declare(rig, files, f"python: '{versions[newest]}', cpus: 2")
     assert len(rerun(rig)) == 4
-    assert rerun(rig, {"src/p/library.py": library % (1, 2)}) == {"compiles"}
-    assert rerun(rig, {"src/p/library.py": library % (2, 2)}, status=1) == {"first", "second"}
+    assert rerun(rig, {"src/p/library.py": library % ("(\n2)", 1)}) == {"compiles"}
+    assert rerun(rig, {"src/p/library.py": library % ("(\n2)", 2)}, status=1) == {"first", "second"}
 
 
 def test_records_travel_and_a_new_file_reruns_only_itself(rig, tmp_path_factory):
@@ -94,3 +94,28 @@ def test_data_files_share_a_session_and_an_empty_suite_fails(rig):
     declare(rig, {"test_a.txt": ">>> 1\n1\n", "test_b.txt": ">>> 2\n2\n"})
     assert "0 of 1 test files are cached" in rig("run", ":t", "--logs=all").stdout
     assert "ran no tests" in rig("run", ":t", "--", "-k", "nothing", status=1).tasks["//:t"]["reason"]
+
+
+def test_sessions_share_their_start_unless_it_leaves_something_behind(rig):
+    """Each test shows the process that loaded conftest.py."""
+    start = "import os, random, subprocess, tempfile, threading\nrandom.seed(1)\nos.environ['BY'] = str(os.getpid())\n"
+    suite = "import os, random\ndef test_it(record_property):\n    record_property('by', os.environ['BY'])\n"
+    suite += "    assert random.random() == random.Random(1).random()\n"
+    declare(rig, {"test_a.py": suite, "test_b.py": suite})
+    for more, processes in [
+        ("", 1),
+        ("threading.Thread(target=threading.Event().wait, daemon=True).start()", 2),
+        ("stream = open(__file__)", 2),
+        ("tempfile.mkdtemp()", 2),
+    ]:
+        assert rerun(rig, {"conftest.py": start + more}) == {"a", "b"}
+        found = ET.parse(rig.root / "build/results/junit.xml").iterfind(".//property[@name='by']")
+        assert len({one.get("value") for one in found}) == processes, more
+
+
+def test_a_nested_conftest_counts_with_what_it_looks_for_even_beneath_the_temporary_folder(rig):
+    declare(rig, {"tests/unit/test_a.py": PASSES}, f"env: {{TMPDIR: '{rig.root.parent}'}}")
+    assert rerun(rig) == {"a"}
+    assert rerun(rig, {"tests/unit/conftest.py": "import os\nos.path.exists('tests/unit/flag')"}) == {"a"}
+    assert rerun(rig, {"tests/unit/flag": ""}) == {"a"}
+    assert rerun(rig, {"tests/unit/other": ""}) == set()

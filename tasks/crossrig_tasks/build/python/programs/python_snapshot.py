@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import bisect
 import json
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ from crossrig_tasks.program_api.incremental.snapshot import MISSING, Snapshot, h
 from crossrig_tasks.program_api.tracing.accesses import READ
 
 CODE, MODULE, DISTRIBUTIONS = "code", "module", "distributions"
-"""Kinds of dependency. After `CODE` come the first lines of the functions that count, as in "code 4 17"."""
+"""Kinds of dependency. After `CODE` come the indexes of the functions that count, as in "code 0 3@".
+
+Those with "@" count as changed if they move, since their line numbers were seen.
+"""
 
 
 class PythonSnapshot(Snapshot):
@@ -47,13 +51,13 @@ class PythonSnapshot(Snapshot):
         self._digests.save()
         self._cache.write_text(json.dumps({one["source"]: one for one in self._outlines.values() if one}))
 
-    def kind_for(self, path: str, lines: Iterable[int] | None) -> str:
-        """The dependency on a module of which the functions at these lines were used."""
-        if lines is None or not (outline := self._outlines[path]):
+    def kind_for(self, path: str, used: Iterable[int] | None, seen: Iterable[int] | None) -> str:
+        """The dependency on a module. It takes a line of each function that was used, and of each that was seen."""
+        if used is None or not (outline := self._outlines[path]):
             return READ
-        used = set(lines)
-        firsts = (first for first, last, _ in outline["functions"] if not used.isdisjoint(range(first, last + 1)))
-        return " ".join([CODE, *map(str, firsts)])
+        ran = _functions_at(outline["functions"], used)
+        placed = ran if seen is None else _functions_at(outline["functions"], seen)
+        return " ".join([CODE, *(f"{index}@" if index in placed else str(index) for index in sorted(ran | placed))])
 
     def state(self, kind: str, path: str) -> str:
         if kind == MODULE:
@@ -66,9 +70,11 @@ class PythonSnapshot(Snapshot):
             return super().state(kind, path)
         if not (outline := self._outlines.get(path)):
             return super().state(READ, path)
-        # A function that has moved counts as changed, since a test can see line numbers.
-        firsts = set(map(int, kind.split()[1:]))
-        return hash_text(repr([outline["rest"], [one for one in outline["functions"] if one[0] in firsts]]))
+        functions = outline["functions"]
+        # If a function has gone, so has its signature from the rest.
+        chosen = ((int(word.rstrip("@")), word.endswith("@")) for word in kind.split()[1:])
+        parts = [functions[index][0 if placed else 2 :] for index, placed in chosen if index < len(functions)]
+        return hash_text(repr([outline["rest"], parts]))
 
     def _listing(self, folder: str) -> dict[str, list[str]]:
         """Its entries, by the name of the module that each could be."""
@@ -77,3 +83,9 @@ class PythonSnapshot(Snapshot):
             for name in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
                 listing.setdefault(name.partition(".")[0], []).append(name)
         return self._listings[folder]
+
+
+def _functions_at(functions: Sequence[list[Any]], lines: Iterable[int]) -> set[int]:
+    """An outline's are in the order of their lines, and do not overlap."""
+    before = ((bisect.bisect(functions, [line + 1]) - 1, line) for line in lines)
+    return {index for index, line in before if index >= 0 and line <= functions[index][1]}

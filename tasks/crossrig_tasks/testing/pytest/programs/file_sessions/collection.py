@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest import junitxml
 
 from .markers import accounted_for
 
@@ -32,6 +33,34 @@ def _nothing(collector: Any) -> Any:
 
 def _is_file(collector: Any) -> bool:
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
+
+
+class Start:
+    """`on_start` is called when pytest has been configured, and returns the plugin for the rest of the session."""
+
+    def __init__(self, on_start: Callable[[], object]) -> None:
+        self._on_start = on_start
+        junitxml.bin_xml_escape("")  # Or each session would compile its pattern, which is slow.
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        """pytest looks for folders named `test*`, with a `stat` of each such file."""
+        original = Path.glob
+
+        def glob(folder: Path, pattern: str, **keywords: Any) -> Any:
+            if pattern != "test*" or sys._getframe(1).f_globals["__name__"] != "_pytest.config":
+                return original(folder, pattern, **keywords)
+            with accounted_for("search", os.fspath(folder)):
+                return [path for path in original(folder, pattern) if path.is_dir()]
+
+        Path.glob = glob  # type: ignore[method-assign, assignment]
+        yield
+        Path.glob = original  # type: ignore[method-assign]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionstart(self, session: Any) -> Iterator[None]:
+        session.config.pluginmanager.register(self._on_start())
+        yield
 
 
 class Listing:
@@ -83,24 +112,14 @@ class OnlyFiles:
     Its search for files is made again by each run's `Listing`, so that need not be in a file's record.
     """
 
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._files = set(map(Path, paths))
+    def __init__(self, paths: Iterable[str], report: str) -> None:
+        self._files, self._report = set(map(Path, paths)), report
         self._on_the_way = self._files.union(*(path.parents for path in self._files))
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> Iterator[None]:
-        """pytest looks for folders named `test*`, with a `stat` of each such file."""
-        original = Path.glob
-
-        def glob(folder: Path, pattern: str, **keywords: Any) -> Any:
-            if pattern != "test*" or sys._getframe(1).f_globals["__name__"] != "_pytest.config":
-                return original(folder, pattern, **keywords)
-            with accounted_for("search", os.fspath(folder)):
-                return [path for path in original(folder, pattern) if path.is_dir()]
-
-        Path.glob = glob  # type: ignore[method-assign, assignment]
-        yield
-        Path.glob = original  # type: ignore[method-assign]
+    def pytest_configure(self, config: Any) -> None:
+        """pytest may have been configured before the fork, for all the sessions."""
+        if writer := config.stash.get(junitxml.xml_key, None):
+            writer.logfile = config.option.xmlpath = self._report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -113,8 +132,13 @@ class OnlyFiles:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True, specname="pytest_make_collect_report")
     def pytest_list_folder(self, collector: Any) -> Iterator[None]:
+        """Not the whole hook, which first loads the folder's conftest.py."""
         if type(collector) in (pytest.Dir, pytest.Package):
-            with accounted_for("search", os.fspath(collector.path)):
-                yield
-        else:
-            yield
+            collect = collector.collect
+
+            def search() -> list[Any]:
+                with accounted_for("search", os.fspath(collector.path)):
+                    return list(collect())
+
+            collector.collect = search
+        yield

@@ -12,10 +12,10 @@ import posix  # Tests replace functions of `os`.
 import sys
 from collections.abc import Callable, Collection
 from importlib.machinery import FileFinder, SourceFileLoader
-from types import CodeType
 from typing import Any
 
 from .executed_code import ExecutedCode
+from .line_numbers import LineNumbers
 from .markers import accounted_for
 
 _IMPORT_SYSTEM = sys.modules["_frozen_importlib_external"]
@@ -26,8 +26,9 @@ class Imports:
 
     def __init__(self, root: str, packages: Collection[str]) -> None:
         self._root, self._packages = root + "/", packages
-        self._code = ExecutedCode()
-        self._modules: list[tuple[str, CodeType]] = []
+        self._lines = LineNumbers(self._is_own)
+        self._code = ExecutedCode(self._lines)
+        self._modules: list[tuple[str, Callable[[], list[int] | None]]] = []
         self._lookups: set[str] = set()
         self._scanned: set[str] = set()
         self._is_complete = True
@@ -36,18 +37,23 @@ class Imports:
         _wrap(SourceFileLoader, "get_code", self._get_code)
         _wrap(_IMPORT_SYSTEM, "_path_isfile", self._is_file)
         _wrap(getattr(importlib.metadata, "FastPath", None), "children", self._children)
-
-    def notice_forks(self) -> None:
-        """What a forked process imports and runs is not seen from here."""
+        # What a forked process imports and runs is not seen from here.
         os.register_at_fork(before=lambda: setattr(self, "_is_complete", False))
 
+    def unnoticed(self, fork: Callable[[], int]) -> int:
+        """For a child that will give its own summary."""
+        was_complete, child = self._is_complete, fork()
+        self._is_complete = was_complete
+        return child
+
     def summary(self) -> dict[str, Any] | None:
-        """For each module, the first lines of the functions that were used, or None if any may have been."""
+        """For each module, a line of each function that was used, and of each whose line numbers were seen.
+
+        Either is None if any function's may have been.
+        """
         if not self._is_complete:
             return None
-        modules = [
-            (path, self._code.first_lines(code) if self._code.is_known else None) for path, code in self._modules
-        ]
+        modules = [(path, first_lines(), self._lines.seen(path)) for path, first_lines in self._modules]
         return {"modules": modules, "lookups": list(self._lookups), "scanned": list(self._scanned)}
 
     def _is_own(self, path: str) -> bool:
@@ -82,7 +88,8 @@ class Imports:
         except BaseException:
             self._is_complete = False
             raise
-        self._modules.append((loader.path, code))
+        self._modules.append((loader.path, self._code.watch(code)))
+        self._lines.watch(loader.path)
         return code
 
     def _children(self, original: Any, entry: Any) -> Any:

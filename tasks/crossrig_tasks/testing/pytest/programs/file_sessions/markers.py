@@ -1,4 +1,4 @@
-"""Telling the recorder which test file this process runs, and which of its accesses are accounted for otherwise."""
+"""Telling the recorder what this process is doing, and which of its accesses are accounted for otherwise."""
 
 from __future__ import annotations
 
@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _PREFIX = "/dev/null/crossrig-marker/"
-_session = ""
+_stage = ""
 
 
-def begin_session(number: int) -> None:
-    global _session
-    _session = str(number)
-    posix.access(_PREFIX + _session, posix.F_OK)
+def begin_stage(name: str) -> None:
+    """The name is "start", "list", "plan", "plan-forked" or the number of a file's session."""
+    global _stage
+    _stage = name
+    posix.access(_PREFIX + _stage, posix.F_OK)
 
 
 @contextmanager
 def accounted_for(activity: str, path: str) -> Iterator[None]:
     """The block's accesses to this file or folder are those of an `import`, or of pytest's `search` for tests."""
-    posix.access(f"{_PREFIX}{_session} {activity} {path}", posix.F_OK)
+    posix.access(f"{_PREFIX}{_stage} {activity} {path}", posix.F_OK)
     try:
         yield
     finally:
-        posix.access(_PREFIX + _session, posix.F_OK)
+        posix.access(_PREFIX + _stage, posix.F_OK)

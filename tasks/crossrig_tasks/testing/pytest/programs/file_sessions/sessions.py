@@ -1,7 +1,8 @@
-"""Listing a suite's files, or running each in a process that is forked from this one.
+"""Listing a suite's files, and then running each that the recorder chooses as a session in a forked process.
 
-Only pytest is imported before the fork. So a file's session does for itself all that it needs: no module, cache or
-fixture comes to it from another file, and its record is complete.
+The fork comes when pytest has loaded its plugins and the first `conftest.py` files, which every session would do alike.
+If that has left something that sessions cannot share, such as a thread or a file, the fork comes before pytest starts.
+Either way, no module, cache or fixture comes to a file from another, and so its record is complete.
 """
 
 from __future__ import annotations
@@ -11,13 +12,16 @@ import gc
 import importlib
 import json
 import os
+import posix  # A conftest.py may replace functions of `os`.
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .forking import Forker, has_other_threads
 from .imports import Imports
-from .markers import begin_session
+from .markers import begin_stage
 
 _PASSED, _NO_TESTS = 0, 5
 _USED_BY_PYTEST = ("pdb", "faulthandler", "getpass", "tomllib", "_pytest.junitxml", "_pytest.unittest", "execnet")
@@ -25,42 +29,25 @@ _USED_BY_PYTEST = ("pdb", "faulthandler", "getpass", "tomllib", "_pytest.junitxm
 
 
 def main() -> None:
-    """The first argument is a JSON file of what to do. Results are written beside it."""
-    folder = Path(sys.argv[1]).parent
+    """The first argument is a JSON file of what to do. The plan is read beside it, and results are written there."""
     request = json.loads(Path(sys.argv[1]).read_bytes())
-    imports = Imports(request["root"], request["packages"]) if "files" in request else None
+    imports = Imports(request["root"], request["packages"])
     sys.path.insert(0, os.path.dirname(sys.executable) if request["installed"] else os.getcwd())
-    if imports:
-        _Server(request, folder, imports).run()
-    else:
-        from .collection import Listing
-
-        listing = Listing(str(folder / "report.xml"))
-        status = _pytest(request["arguments"], folder, listing)
-        is_usable = status in (_PASSED, _NO_TESTS) or "obstacle" in listing.found
-        (folder / "listing.json").write_text(
-            json.dumps(listing.found if is_usable else {"obstacle": "collecting fails"})
-        )
-
-
-def _pytest(arguments: list[str], folder: Path, plugin: object) -> int:
-    import pytest
-
-    # As under `python -m pytest`. Some libraries take a `__main__` with no file for an interactive session.
-    sys.modules["__main__"].__file__ = program = os.path.join(pytest.__path__[0], "__main__.py")
-    sys.argv = [program, f"--junitxml={folder / 'report.xml'}", *arguments]
-    return int(pytest.main(sys.argv[1:], plugins=[plugin]))
+    _Server(request["arguments"], Path(sys.argv[1]).parent, imports).run()
 
 
 class _Server:
-    def __init__(self, request: dict[str, Any], folder: Path, imports: Imports) -> None:
-        self._request, self._folder, self._imports = request, folder, imports
+    def __init__(self, arguments: list[str], folder: Path, imports: Imports) -> None:
+        self._arguments, self._folder, self._imports = arguments, folder, imports
+        self._log = os.dup(1)
+        self._forker = Forker(folder / "output")
         self._running: dict[int, int] = {}
         self._statuses: dict[int, int] = {}
         self._failed: list[int] = []
-        self._summary: str | None = None
+        self._listing: Any = None
+        self._session: Path | None = None
 
-    def run(self) -> None:
+    def run(self) -> NoReturn:
         atexit.register(self._write_summary)  # The first to be registered runs last.
         from . import collection
 
@@ -68,23 +55,84 @@ class _Server:
             with suppress(ImportError):
                 importlib.import_module(name)
         gc.freeze()  # pytest collects garbage several times in each session.
-        for number, (paths, heading) in enumerate(self._request["files"]):
-            self._wait_until(self._request["workers"] - 1)
-            if self._failed and self._request["stops_at_failure"]:
+        if not (child := self._imports.unnoticed(posix.fork)):
+            begin_stage("start")
+            self._pytest(self._list_and_serve)
+        posix.waitpid(child, 0)
+        plan = self._plan()
+        if plan["shares_start"] or not plan["files"]:
+            posix._exit(0)
+        posix.ftruncate(1, 0)  # Each session will say it again.
+        paths = self._serve(plan)
+        self._pytest(lambda: collection.OnlyFiles(paths, self._report))
+
+    @property
+    def _report(self) -> str:
+        return str((self._session or self._folder) / "report.xml")
+
+    def _pytest(self, on_start: Callable[[], object]) -> NoReturn:
+        import pytest
+
+        from .collection import Start
+
+        # As under `python -m pytest`. Some libraries take a `__main__` with no file for an interactive session.
+        sys.modules["__main__"].__file__ = program = os.path.join(pytest.__path__[0], "__main__.py")
+        sys.argv = [program, f"--junitxml={self._report}", *self._arguments]
+        status = int(pytest.main(sys.argv[1:], plugins=[Start(on_start)]))
+        if self._listing:
+            is_usable = status in (_PASSED, _NO_TESTS) or "obstacle" in self._listing.found
+            found = self._listing.found if is_usable else {"obstacle": "collecting fails"}
+            (self._folder / "listing.json").write_text(json.dumps(found))
+        sys.exit(status)
+
+    def _list_and_serve(self) -> object:
+        """Returns in the process that lists, and in that of each session, with the plugin for that."""
+        from .collection import Listing, OnlyFiles
+
+        gc.collect()
+        gc.freeze()
+        if not self._forker.can_fork():
+            self._forker.move_to(self._folder / "list")
+        elif child := self._fork("list"):
+            posix.waitpid(child, 0)
+            if has_other_threads() or not (plan := self._plan("forked"))["shares_start"]:
+                posix._exit(0)
+            return OnlyFiles(self._serve(plan), self._report)
+        begin_stage("list")
+        self._listing = Listing(self._report)
+        return self._listing
+
+    def _fork(self, name: str) -> int:
+        return self._imports.unnoticed(lambda: self._forker.fork(self._folder / name))
+
+    def _plan(self, *how: str) -> dict[str, Any]:
+        """The recorder writes it when it first sees this stage."""
+        begin_stage("-".join(["plan", *how]))
+        plan: dict[str, Any] = json.loads((self._folder / "plan.json").read_bytes())
+        return plan
+
+    def _serve(self, plan: dict[str, Any]) -> list[str]:
+        """Returns only in a session's process, with its files."""
+        for number, (paths, heading) in enumerate(plan["files"]):
+            self._wait_until(plan["workers"] - 1)
+            if self._failed and plan["stops_at_failure"]:
                 break
-            print(heading, flush=True)
-            (self._folder / str(number)).mkdir()
-            if not (child := os.fork()):
-                self._become_session(number, collection.OnlyFiles(paths))
+            self._say(os.fsencode(f"{heading}\n"))
+            if not (child := self._fork(str(number))):
+                begin_stage(str(number))
+                posix.close(self._log)
+                self._session = self._folder / str(number)
+                return list(paths)
             self._running[child] = number
         self._wait_until(0)
         for number in self._failed:  # Last, since it is the end of a log that is shown.
             self._show_output(number)
         (self._folder / "statuses.json").write_text(json.dumps(self._statuses))
+        posix._exit(0)  # The sessions have run whatever is to be run at exit.
 
     def _wait_until(self, running: int) -> None:
         while len(self._running) > running:
-            child, status = os.wait()
+            child, status = posix.wait()
             number = self._running.pop(child)
             self._statuses[number] = os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
             if self._statuses[number] in (_PASSED, _NO_TESTS):
@@ -93,24 +141,13 @@ class _Server:
                 self._failed.append(number)
 
     def _show_output(self, number: int) -> None:
-        sys.stdout.buffer.write((self._folder / f"{number}/output").read_bytes())
-        sys.stdout.flush()
+        self._say((self._folder / f"{number}/output").read_bytes())
 
-    def _become_session(self, number: int, plugin: object) -> NoReturn:
-        begin_session(number)
-        folder = self._folder / str(number)
-        output = os.open(folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        os.dup2(output, 1)
-        os.dup2(output, 2)
-        os.close(output)
-        for variable, name in (("TMPDIR", "t"), ("TEST_TMPDIR", "u")):
-            (folder / name).mkdir()
-            os.environ[variable] = str(folder / name)
-        self._summary = str(folder / "imports.json")
-        self._imports.notice_forks()
-        sys.exit(_pytest(self._request["arguments"], folder, plugin))
+    def _say(self, text: bytes) -> None:
+        while text:
+            text = text[posix.write(self._log, text) :]
 
     def _write_summary(self) -> None:
-        if self._summary and (summary := self._imports.summary()):
-            with open(self._summary, "w") as stream:
-                json.dump(summary, stream)
+        if self._session and (summary := self._imports.summary()):
+            with open(self._session / "imports.json", "w") as stream:
+                stream.write(json.dumps(summary))
