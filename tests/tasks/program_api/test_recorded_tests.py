@@ -101,6 +101,18 @@ def test_a_static_program_and_an_emulated_one_are_seen(need):
     assert (reason(static), reason(emulated)) == ("data/a is gone", "data/b is gone")
 
 
+def test_fstat_is_not_stopped_but_a_path_with_the_same_flag_is_seen(need):
+    need("cc")
+    shell("""echo 'int main() { long s[64], before, after; getrusage(0, s); before = s[16];
+        for (int n = 0; n < 1000; n++) fstat(1, s);
+        getrusage(0, s); after = s[16];
+        fstatat(open("data", 0), "a", s, 0x1000); return after - before >= 1000; }' > main.c
+        cc -w -std=gnu99 -fpermissive main.c -o main""")  # s[16] is ru_nvcsw, and each stop is a context switch.
+    [(recording, record)] = recorded("./main")
+    shell("rm data/a")
+    assert (recording.status, reason(record)) == (0, "data/a is gone")
+
+
 def test_a_record_holds_in_another_checkout(root, monkeypatch):
     [(_, record)] = recorded("realpath data/a; ls data; cat link/a; cp data/b $(mktemp)")
     for variable in ("CROSSRIG_ROOT", "TMPDIR"):

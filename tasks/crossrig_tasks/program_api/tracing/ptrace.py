@@ -8,7 +8,7 @@ import functools
 import os
 import struct
 
-from crossrig_tasks.program_api.tracing.system_calls import Architecture, seccomp_filter
+from crossrig_tasks.program_api.tracing.system_calls import Architecture, Fstat, seccomp_filter
 
 FORK, VFORK, CLONE, EXEC, SECCOMP, STOP = 1, 2, 3, 4, 7, 128
 """The PTRACE_EVENT_ constants."""
@@ -39,9 +39,9 @@ def _checked(result: int) -> int:
     return result
 
 
-def install_filter(architecture: Architecture) -> None:
+def install_filter(architecture: Architecture, fstat: Fstat | None = None) -> None:
     """In the process to be traced. Without SPEC_ALLOW, kernels before 5.16 would slow its every memory access."""
-    program = seccomp_filter(architecture)
+    program = seccomp_filter(architecture, fstat)
     instructions = ctypes.create_string_buffer(program)
     header = ctypes.create_string_buffer(struct.pack("HP", len(program) // 8, ctypes.addressof(instructions)))
     _checked(_libc().prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
@@ -77,6 +77,10 @@ class Tracer:
         """Its architecture, its number and its six arguments."""
         _checked(self._ptrace(_GET_SYSCALL_INFO, thread, _SYSCALL_INFO.size, self._address))
         return _SYSCALL_INFO.unpack_from(self._buffer)
+
+    def instruction(self) -> int:
+        """The address after the one that made the last `system_call`."""
+        return int(struct.unpack_from("8xQ", self._buffer)[0])
 
 
 class Memory:

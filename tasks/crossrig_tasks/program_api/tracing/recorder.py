@@ -42,10 +42,11 @@ def record(
 
 class _Session:
     def __init__(self, architecture: Architecture, observer: Observer | None) -> None:
-        from crossrig_tasks.program_api.tracing import decoder, ptrace
+        from crossrig_tasks.program_api.tracing import decoder, fstat_trial, ptrace
 
         self._ptrace, self._tracer, self._decoder = ptrace, ptrace.Tracer(), decoder.Decoder()
         self._architecture, self._calls, self._observer = architecture, calls_of(architecture), observer
+        self._fstat = fstat_trial.find_fstat(architecture)
         self._accesses: dict[Access, None] = {}
         self._processes = [Process(None)]
         self._markers = [""]
@@ -88,7 +89,7 @@ class _Session:
                     signal.signal(number, signal.SIG_DFL)
                 if stdout is not None:
                     os.dup2(stdout, 1)
-                self._ptrace.install_filter(self._architecture)
+                self._ptrace.install_filter(self._architecture, self._fstat)
                 try:
                     os.execvpe(command[0], list(command), variables)
                 except OSError as error:

@@ -25,6 +25,17 @@ class Architecture(NamedTuple):
     clone: int
 
 
+class Fstat(NamedTuple):
+    """Some releases of glibc make `fstat` a `newfstatat` of an empty path, and a filter cannot read a path.
+
+    But that one is a constant of the library. So it lies at a fixed distance from the instruction that makes the call.
+    """
+
+    number: int
+    distance: int
+    """Modulo 2 ** 32."""
+
+
 ARCHITECTURES = {"x86_64": Architecture(0xC000003E, 0, 317, 56), "aarch64": Architecture(0xC00000B7, 1, 277, 220)}
 LAST_KNOWN = 470
 """A call with a higher number is newer than this table, and may name a file."""
@@ -108,8 +119,10 @@ _CALLS: dict[str, tuple[int | None, int | None, Call]] = {
 """By name: its number on x86-64 and on AArch64, and how to read it."""
 
 _LOAD, _IF_EQUAL, _IF_ABOVE, _IF_SET, _RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
+_COPY_TO_X, _SUBTRACT_X = 0x07, 0x1C
 _ALLOW, _TRACE = 0x7FFF0000, 0x7FF00000
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+_NUMBER, _ARCHITECTURE, _INSTRUCTION, _FIRST_ARGUMENT = 0, 4, 8, 16
+AT_EMPTY_PATH = 0x1000
 _CLONE_UNTRACED = 0x00800000
 
 
@@ -120,11 +133,12 @@ def calls_of(architecture: Architecture) -> dict[int, tuple[str, Call]]:
     return calls | {architecture.clone: ("clone", Call("trace"))}
 
 
-def seccomp_filter(architecture: Architecture) -> bytes:
+def seccomp_filter(architecture: Architecture, fstat: Fstat | None) -> bytes:
     """A classic BPF program. A jump's operands count the instructions to skip if it holds, and if it does not."""
     numbers = sorted(calls_of(architecture).keys() - {architecture.clone})
     count = len(numbers)
     program = [
+        *(_allowing(fstat, architecture) if fstat else ()),
         (_LOAD, 0, 0, _ARCHITECTURE),
         (_IF_EQUAL, 0, count + 6, architecture.audit),
         (_LOAD, 0, 0, _NUMBER),
@@ -137,3 +151,21 @@ def seccomp_filter(architecture: Architecture) -> bytes:
         (_RETURN, 0, 0, _TRACE),
     ]
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+
+
+def _allowing(fstat: Fstat, architecture: Architecture) -> list[tuple[int, int, int, int]]:
+    """Any other call goes on to the instruction after these."""
+    return [
+        (_LOAD, 0, 0, _ARCHITECTURE),
+        (_IF_EQUAL, 0, 10, architecture.audit),
+        (_LOAD, 0, 0, _NUMBER),
+        (_IF_EQUAL, 0, 8, fstat.number),
+        (_LOAD, 0, 0, _FIRST_ARGUMENT + 3 * 8),
+        (_IF_EQUAL, 0, 6, AT_EMPTY_PATH),
+        (_LOAD, 0, 0, _INSTRUCTION),
+        (_COPY_TO_X, 0, 0, 0),
+        (_LOAD, 0, 0, _FIRST_ARGUMENT + 8),
+        (_SUBTRACT_X, 0, 0, 0),
+        (_IF_EQUAL, 0, 1, fstat.distance),
+        (_RETURN, 0, 0, _ALLOW),
+    ]
