@@ -173,9 +173,7 @@ class Model:
         self.cached = self.total = self.failing = 0
         self._processes = multiprocessing.get_context("forkserver")
         self._processes.set_forkserver_preload(["pytest", "crossrig_tasks.build.python.programs.incremental_pytest"])
-        self._parts = {
-            path: {name: self._fill(text) for name, text in parts.items()} for path, parts in FUNCTIONS.items()
-        }
+        self._parts = {path: {name: self._function(path, name) for name in parts} for path, parts in FUNCTIONS.items()}
         for path, parts in self._parts.items():
             self._write(path, "\n".join(parts.values()))
         for path, text in {**OTHERS, "pkg/__init__.py": "from pkg import a, b", "data/1": "1", "data/2": "2"}.items():
@@ -232,8 +230,7 @@ class Model:
 
     def function(self):
         path, name = self.chance.choice([(path, name) for path, parts in FUNCTIONS.items() for name in parts])
-        # An import that fails would stop plain pytest before it ran any test.
-        self._parts[path][name] = self._fill(FUNCTIONS[path][name], BODIES[:-1] if name == "at_import" else BODIES)
+        self._parts[path][name] = self._function(path, name)
         self._write(path, "\n".join(self._parts[path].values()))
 
     def other(self):
@@ -264,6 +261,10 @@ class Model:
             (self.root / path).unlink()
         else:
             self.test(path)
+
+    def _function(self, path, name):
+        # An import that fails would stop plain pytest before it ran any test.
+        return self._fill(FUNCTIONS[path][name], BODIES[:-1] if name == "at_import" else BODIES)
 
     def _fill(self, text, bodies=BODIES):
         before, found, after = text.replace("START", self.chance.choice(STARTS)).partition("BODY")
