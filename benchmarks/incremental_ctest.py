@@ -2,6 +2,7 @@
 
 ./bootstrap python benchmarks/incremental_ctest.py [NAME ...] [--edits 20] [--first-runs 3] [--seed 0] [--keep FOLDER]
 
+An edit changes no result, so plain CTest, and crossrig without the key, are timed only beside the first runs.
 Both sides use one core. It needs Debian with binutils, cmake, dpkg-dev, gcc and ninja-build.
 With --keep, the downloads are used again.
 """
@@ -30,6 +31,8 @@ PROJECTS = {
     "libjpeg-turbo": JPEG | {"WITH_TURBOJPEG": "OFF"},
     # The same with TurboJPEG, whose tests take far longer than all the others.
     "libjpeg-turbo+long": JPEG,
+    # A static library, and many test programs.
+    "libsndfile": {"BUILD_EXAMPLES": "OFF", "ENABLE_EXTERNAL_LIBS": "OFF", "ENABLE_MPEG": "OFF"},
 }
 DEFINITION = re.compile(r"^(?:\w[\w \t*]*?)?\b(\w+)\s*\([^;{}()]*\)\s*\{", re.MULTILINE)
 
@@ -57,25 +60,30 @@ class Sides:
         os.environ["CROSSRIG_CACHE_DIR"] = str(source.with_name("cache"))
         for folder in (self.plain, self.ours):
             shutil.copytree(source, folder, symlinks=True)
-        task = {"uses": "cmake", "test": True, "incremental": True, "define": define}
+        self._task = {"uses": "cmake", "test": True, "define": define}
         (self.ours / "registry.yaml").write_text("version: 1\n")
-        (self.ours / "tasks.yaml").write_text(json.dumps({"tasks": {"c": task}}))
         options = (f"-D{key}={value}" for key, value in define.items())
         run(self.plain, "cmake", "-GNinja", "-Bby-hand", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
+
+    def declare(self, *, incremental: bool) -> None:
+        (self.ours / "tasks.yaml").write_text(json.dumps({"tasks": {"c": self._task | {"incremental": incremental}}}))
 
     def build(self) -> Pair:
         return Pair(timed(self.plain, "ninja", "-j1", "-Cby-hand"), timed(self.ours, "crossrig", "run", "-j1", "//:c"))
 
-    def test(self, *options: str) -> tuple[Pair, int, int]:
-        """With how many tests crossrig ran, and how many there are."""
-        report, summary = self.plain.with_suffix(".xml"), self.ours.with_suffix(".json")
-        plain = timed(self.plain / "by-hand", "ctest", "--output-junit", report)
-        ours = timed(self.ours, "crossrig", "run", "-j1", "//:c-test", "--summary", summary, *options)
+    def plain_test(self) -> Cost:
+        cost = timed(self.plain / "by-hand", "ctest", "--output-junit", report := self.plain.with_suffix(".xml"))
+        self.expected = outcomes(report)
+        return cost
+
+    def test(self, *options: str) -> tuple[Cost, int]:
+        """With how many tests crossrig ran."""
+        summary = self.ours.with_suffix(".json")
+        cost = timed(self.ours, "crossrig", "run", "-j1", "//:c-test", "--summary", summary, *options)
         task = next(one for one in json.loads(summary.read_bytes())["tasks"] if one["kind"] == "test")
-        if (results := outcomes(report)) != outcomes(self.ours / task["report"]):
+        if outcomes(self.ours / task["report"]) != self.expected:
             raise Failure(f"The results differ from those of plain CTest: see {task['log']} in {self.ours}.")
-        total = results.total()
-        return Pair(plain, ours), 0 if task["status"] == "cached" else total - task["cached_tests"], total
+        return cost, 0 if task["status"] == "cached" else self.expected.total() - task["cached_tests"]
 
     def functions(self) -> list[tuple[str, str]]:
         """All that are compiled, in the library, the programs and the tests, each with its file."""
@@ -96,28 +104,36 @@ class Sides:
             (folder / path).write_text(f"{text[:end]} {{ volatile int edited = {number}; (void)edited; }}{text[end:]}")
 
 
-def print_row(title: str, pairs: list[Pair], total=sum) -> None:
+def print_row(title: str, pairs: list[Pair]) -> None:
     cells = []
     for unit in (1, 0):
-        plain, ours = (total([pair[side][unit] for pair in pairs]) for side in (0, 1))
+        plain, ours = (sum(pair[side][unit] for pair in pairs) for side in (0, 1))
         cells += [f"{plain:.2f} s", f"{ours:.2f} s", f"{ours / plain:.2f}"]
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def measure(name: str, source: Path, arguments: argparse.Namespace) -> None:
     sides, builds, tests, reruns = Sides(PROJECTS[name], source), [], [], []
-    sides.build()
-    first_runs = [sides.test("--force")[0] for _ in range(arguments.first_runs)]
+    medians = []
+    for incremental in (False, True):
+        sides.declare(incremental=incremental)
+        sides.build()
+        pairs = [Pair(sides.plain_test(), sides.test("--force")[0]) for _ in range(arguments.first_runs)]
+        medians.append(
+            Pair(*(Cost(*map(statistics.median, zip(*side, strict=True))) for side in zip(*pairs, strict=True)))
+        )
+    plain, total = medians[1].plain, sides.expected.total()
     for number, (path, function) in enumerate(random.Random(arguments.seed).sample(sides.functions(), arguments.edits)):
         sides.edit(path, function, number)
         builds.append(sides.build())
-        pair, rerun, total = sides.test()
-        tests.append(pair)
+        cost, rerun = sides.test()
+        tests.append(Pair(plain, cost))
         reruns.append(rerun)
-        print(f"{function} in {path}: {rerun} of {total} tests, {pair.ours.cpu:.1f} s beside {pair.plain.cpu:.1f} s")
+        print(f"{function} in {path}: {rerun} of {total} tests, {cost.cpu:.1f} s beside {plain.cpu:.1f} s")
     print(f"\n{name}: {sum(reruns)} of {total * len(reruns)} tests ran again.")
     print("| | Plain, CPU | crossrig, CPU | Ratio | Plain, wall | crossrig, wall | Ratio |\n" + "|---" * 7 + "|")
-    print_row("Tests, with no records (median)", first_runs, statistics.median)
+    print_row("Tests, without the key (median)", medians[:1])
+    print_row("Tests, with no records (median)", medians[1:])
     print_row(f"Tests, after {len(tests)} edits", tests)
     print_row(f"Builds and tests, after {len(tests)} edits", builds + tests)
 

@@ -3,8 +3,8 @@
 ./bootstrap python benchmarks/pytest_replay.py [NAME ...] [--edits 20] [--seed 1] [--keep FOLDER]
 
 An edit adds a statement at the start of a function, drawn from all of the package's. It changes no result, so plain
-pytest is timed only three times. crossrig's time includes building and installing the project's wheel, and the others
-import the sources. Each tool has one CPU.
+pytest is timed only twice, and crossrig without the key once. crossrig's time includes building and installing the
+project's wheel, and the others import the sources. Each tool has one CPU.
 """
 
 import argparse
@@ -22,17 +22,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 import yaml
-from real_projects import from_pypi, outcomes, run
+from real_projects import Failure, from_pypi, outcomes, run
 
-PROJECTS = {"parso": ("0.8.4", "test"), "boltons": ("25.0.0", "tests")}
-"""A version, and where its tests are. In one, most files run most of the package. The other has many quick files."""
+PROJECTS = {
+    # Quick suites. In one, most files run most of the package. The other has many small files.
+    "parso": ("0.8.4", "test", ""),
+    "boltons": ("25.0.0", "tests", ""),
+    # It takes a minute, and its package imports all of itself.
+    "networkx": ("3.4.2", "networkx", "pytest-cov"),
+}
+"""A version, where its tests are, and what they need besides pytest."""
+COLLECT = ("--logs=all", "--", "--collect-only")
 
 
 class Sample(NamedTuple):
     seconds: float
     cpu: float
-    files: int
-    """Those in which a test ran."""
+    tests: int
+    """Those that ran."""
 
 
 def timed(folder: Path, report: Path, *command: object) -> Sample:
@@ -41,8 +48,7 @@ def timed(folder: Path, report: Path, *command: object) -> Sample:
     seconds, after = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     cases = ET.parse(report).iter("testcase")
     ran = (case for case in cases if case.find(".//property[@name='crossrig.cached'][@value='true']") is None)
-    names = (next(filter(lambda part: part.startswith("test_"), case.get("classname").split(".")), "") for case in ran)
-    return Sample(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, len({*names} - {""}))
+    return Sample(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, len([*ran]))
 
 
 def first_statements(package: Path) -> list[tuple[Path, str, ast.stmt]]:
@@ -68,47 +74,57 @@ def edit(copies: list[Path], package: str, chance: random.Random) -> str:
 
 
 def replay(name: str, folder: Path, edits: int, seed: int) -> None:
-    version, tests = PROJECTS[name]
+    version, tests, needs = PROJECTS[name]
     theirs, ours, venv, report = (folder / one for one in ("hand", "crossrig", "venv", "report.xml"))
     from_pypi(name, version, folder, theirs)
     shutil.copytree(theirs, ours)
-    (folder / "requirements.in").write_text("pytest<9")  # boltons' conftest.py needs that.
+    (folder / "requirements.in").write_text(f"pytest<9\n{needs}")  # boltons' conftest.py needs that.
     run(ours, "uv", "pip", "compile", folder / "requirements.in", "--output-file", lock := ours / "requirements.lock")
     run(ours, "crossrig", "init")
     written = yaml.safe_load((ours / "tasks.yaml").read_text())
     written["tasks"]["pytest"] |= {"args": [tests], "lock": lock.name, "python": "{}.{}".format(*sys.version_info)}
+    written["tasks"]["whole"] = written["tasks"]["pytest"] | {"incremental": False}
     (ours / "tasks.yaml").write_text(yaml.safe_dump(written))
     run(folder, "uv", "venv", "--no-project", "--python", sys.executable, venv)
     run(folder, "uv", "pip", "install", "--python", venv, "-r", lock, "pytest-testmon")
     pytest, junit = [venv / "bin/python", "-m", "pytest", f"--junitxml={report}", tests], "build/results/junit.xml"
 
-    def crossrig(*arguments: str) -> Sample:
-        return timed(ours, ours / junit, "crossrig", "run", "//:pytest", *arguments)
+    def crossrig(task: str) -> Sample:
+        return timed(ours, ours / junit, "crossrig", "run", f"//:{task}")
 
-    # Each side first makes its venv and its bytecode.
+    # Each side first makes its venv and its bytecode. crossrig has then built the wheel for its first run.
     run(theirs, *pytest, "--collect-only")
-    run(ours, "crossrig", "run", "//:pytest", "--", "--collect-only", check=False)
+    for task in ("pytest", "whole"):
+        if "tests collected" not in (said := run(ours, "crossrig", "run", f"//:{task}", *COLLECT, check=False)):
+            raise Failure(said)
     plain = [timed(theirs, report, *pytest, "-p", "no:pytest-testmon")]
     expected, chance = outcomes(report), random.Random(seed)
-    samples = {"crossrig": [crossrig()], "pytest-testmon": [timed(theirs, report, *pytest, "--testmon")]}
-    for number in range(1, edits + 1):
+    samples = {"crossrig": [crossrig("pytest")], "pytest-testmon": [timed(theirs, report, *pytest, "--testmon")]}
+    print("First runs", *(f"{found[0].cpu:.1f} s" for found in (plain, *samples.values())), sep="; ")
+    for _ in range(edits):
         edited = edit([theirs, ours], name, chance)
-        samples["crossrig"].append(crossrig())
+        samples["crossrig"].append(crossrig("pytest"))
         assert outcomes(ours / junit) == expected
         samples["pytest-testmon"].append(timed(theirs, report, *pytest, "--testmon"))
-        if number in (edits // 2, edits):
-            plain.append(timed(theirs, report, *pytest, "-p", "no:pytest-testmon"))
-        print(
-            edited, *(f"{found[-1].files} files in {found[-1].seconds:.1f} s" for found in samples.values()), sep="; "
-        )
-    seconds, cpu = (statistics.median(one[at] for one in plain) for at in (0, 1))
-    print(f"\n| {name} | First run | Files rerun | After an edit | Of plain pytest | The same in CPU time |")
-    print(f"|---|---|---|---|---|---|\n| pytest | {seconds:.1f} s | {plain[0].files} | {seconds:.1f} s | | |")
+        print(edited, *(f"{found[-1].tests} tests in {found[-1].cpu:.1f} s" for found in samples.values()), sep="; ")
+    plain.append(timed(theirs, report, *pytest, "-p", "no:pytest-testmon"))
+    edit([theirs, ours], name, chance)
+    base = mean(plain)
+    print(f"\n| {name} | Tests rerun | First run, CPU | After an edit, CPU | First run, wall | After an edit, wall |")
+    print("|---" * 6 + "|")
+    print_row("pytest", base, base, base)
+    print_row("crossrig without the key", base, None, crossrig("whole"))
     for tool, (first, *later) in samples.items():
-        mean = Sample(*map(statistics.mean, zip(*later, strict=True)))
-        cells = [f"{first.seconds:.1f} s, {first.seconds / seconds - 1:+.0%}", f"{mean.files:.1f}"]
-        cells += [f"{mean.seconds:.1f} s", f"{mean.seconds / seconds:.2f}"]
-        print(f"| {tool} | {' | '.join(cells)} | {first.cpu / cpu - 1:+.0%}, {mean.cpu / cpu:.2f} |", flush=True)
+        print_row(tool, base, first, mean(later))
+
+
+def mean(samples: list[Sample]) -> Sample:
+    return Sample(*map(statistics.mean, zip(*samples, strict=True)))
+
+
+def print_row(tool: str, base: Sample, first: Sample | None, later: Sample) -> None:
+    cells = [f"{one[at]:.1f} s, {one[at] / base[at]:.2f}" if one else "" for at in (1, 0) for one in (first, later)]
+    print(f"| {tool} | {later.tests:.0f} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
