@@ -130,6 +130,12 @@ class BenchmarkArm(Arm):
         return taken.sample
 
     @property
+    def is_small(self) -> bool:
+        """Whether its peak memory is only what it has inherited."""
+        peak = self.readings.get(("", PEAK_MEMORY))
+        return bool(self.usage and peak and self.usage.peak_memory_bytes == peak.value <= self.usage.inherited_bytes)
+
+    @property
     def first_errors(self) -> Collection[str]:
         return self._first.errors.keys() if self._first else ()
 

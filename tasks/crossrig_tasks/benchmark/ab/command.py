@@ -69,7 +69,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     report = Verdicts(base=names[0], head=names[1], benchmarks=verdicts, warnings=warnings)
     status = output.print_verdicts(report, arguments)
     if not arguments.passed:  # They may have left series out.
-        measured = ((one.subject, one.metric) for one in verdicts if one.head is not None)
+        measured = ((one.subject, one.metric) for one in verdicts if one.head is not None or one.base is not None)
         thresholds.check(measured, (one.subject for one in verdicts))
     skipped = arguments.no_skip and any(one.skipped for one in verdicts)
     return INTERRUPTED if cancel.requested else status or int(skipped)

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from crossrig.api import (
@@ -96,7 +97,7 @@ def compare_sides(
         with suppress(Cancelled), head.alone():
             for journal in journals.values():
                 journal.begin({})
-            rounds.take(thresholds, rule_for)
+            rounds.take(rule_for, partial(_check_metrics, sides, planned, benchmarks, thresholds))
         if rounds.spent:
             warnings.append(f"The budget of {format_duration(arguments.budget)} was spent before all was decided.")
 
@@ -104,6 +105,16 @@ def compare_sides(
         for arm in (arm for benchmark in benchmarks for arm in benchmark.arms):
             arm.finish()
     return Measured([*_unmeasured(sides, planned), *verdicts], warnings)
+
+
+def _check_metrics(
+    sides: Sides, planned: Sequence[PlannedComparison], benchmarks: Sequence[PairedBenchmark], thresholds: Thresholds
+) -> None:
+    """What has failed or was skipped might have had any."""
+    arms = [arm for benchmark in benchmarks for arm in benchmark.arms]
+    if any(match.head for match in sides.matches) and not any(arm.problem or arm.errors for arm in arms):
+        skipped = {one.metric for one in planned if one.obstacle}
+        thresholds.require_metrics(skipped | {metric for arm in arms for _, metric in arm.readings})
 
 
 def _selection(workspace: Workspace, labels: Sequence[str], passed: Sequence[str]) -> Selection:

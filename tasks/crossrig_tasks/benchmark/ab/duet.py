@@ -58,11 +58,9 @@ def take_duet(base: BenchmarkArm, head: BenchmarkArm, detail: str) -> dict[str, 
                     for name, one in timed.items()
                 }
             )
-    return (
-        {name: (sides[0][name], sides[1][name]) for name in sides[0].keys() & sides[1].keys()}
-        if len(sides) == 2
-        else None
-    )
+    if base.problem or head.problem:
+        return None
+    return {name: (sides[0][name], sides[1][name]) for name in sides[0] if name in sides[1]} if len(sides) == 2 else {}
 
 
 def _has_own_hardware(step: Step, *, is_cpu: bool) -> bool:

@@ -53,22 +53,27 @@ def waiting(usages: Sequence[tuple[Usage, Usage]], threshold: float, series: int
 
 
 def agreement(alone: Sequence[tuple[float, float]], in_duets: float, verdict: Decision, threshold: float) -> Finding:
-    """Whether runs alone bear out the duets' change. Noise only slows a run, so each side's fastest are compared.
+    """Whether the times of runs alone bear out the duets' change."""
+    tolerance = max(threshold, _LEAST_DISAGREEMENT)
+    found = _contradicts(alone, in_duets, verdict, tolerance, needs_proof=True)
+    return State.OPEN if found is None else "runs alone disagree with runs on a shared core" if found else State.CLEAR
 
-    How far those lie apart says whether they have met a quiet moment yet.
+
+def waiting_of_series(
+    wall_over_cpu: Sequence[tuple[float, float]],
+    usages: Sequence[tuple[Usage, Usage]],
+    verdict: Decision,
+    threshold: float,
+) -> Finding:
+    """As `waiting`, by a harness's own times of runs alone, which its set-up does not dilute.
+
+    Those are noisy. So proof is demanded only if one side's command has blocked more often than the other's every time.
     """
-    if len(alone) < _FEWEST_ALONE:
-        return State.OPEN
-    base, head = (sorted(map(math.log, side)) for side in zip(*alone, strict=True))
-    fastest = max(2, len(alone) // 3)
-    beyond = fmean(head[:fastest]) - fmean(base[:fastest]) - math.log1p(in_duets)
-    against = {"unchanged": abs(beyond), "regressed": -beyond, "improved": beyond}[verdict]
-    doubt = (base[2] - base[0] + head[2] - head[0]) / 2 if len(alone) < _MOST_PAIRS else 0
-    tolerance = math.log1p(max(threshold, _LEAST_DISAGREEMENT))
-    if against + doubt <= tolerance:
-        return State.CLEAR
-    has_tripped = against - doubt > tolerance and len(alone) >= 2 * _FEWEST_ALONE
-    return "runs alone disagree with runs on a shared core" if has_tripped else State.OPEN
+    base, head = ([usage.blockings for usage in side] for side in zip(*usages, strict=True))
+    is_suspect = max(base) < min(head) or max(head) < min(base)
+    tolerance = max(threshold, _LEAST_WAITING if is_suspect else _LEAST_DISAGREEMENT)
+    found = _contradicts(wall_over_cpu, 0, verdict, tolerance, needs_proof=is_suspect)
+    return State.OPEN if found is None else "the sides differ in how long they wait" if found else State.CLEAR
 
 
 def coverage(duets: Sequence[tuple[DuetTimes, DuetTimes]], threshold: float) -> Finding:
@@ -86,8 +91,28 @@ def coverage(duets: Sequence[tuple[DuetTimes, DuetTimes]], threshold: float) -> 
     )
     unseen = estimate([math.log(head.wall / head.cpu * base.cpu / base.wall) for base, head in duets], _RISK)
     if min(covered) < _LEAST_COVERED or judge(unseen, max(threshold, _LEAST_WAITING)) in ("regressed", "improved"):
-        return "the CPU time that it reports leaves out some of its time, such as that of other threads"
+        return "the CPU time that it reports leaves out some of its time, such as waits or other threads' work"
     return State.CLEAR
+
+
+def _contradicts(
+    pairs: Sequence[tuple[float, float]], expected: float, verdict: Decision, tolerance: float, *, needs_proof: bool
+) -> bool | None:
+    """Whether their change is not the expected one, in a way that would alter the verdict. None until it can tell.
+
+    Noise only slows a run, so each side's lowest are compared. How far those lie apart says whether they have met a
+    quiet moment yet.
+    """
+    if len(pairs) < _FEWEST_ALONE:
+        return None
+    base, head = (sorted(map(math.log, side)) for side in zip(*pairs, strict=True))
+    lowest = max(2, len(pairs) // 3)
+    beyond = fmean(head[:lowest]) - fmean(base[:lowest]) - math.log1p(expected)
+    excess = {"unchanged": abs(beyond), "regressed": -beyond, "improved": beyond}[verdict] - math.log1p(tolerance)
+    doubt = (base[2] - base[0] + head[2] - head[0]) / 2 if len(pairs) < _MOST_PAIRS else 0
+    if excess > doubt:
+        return True if len(pairs) >= 2 * _FEWEST_ALONE else None
+    return None if needs_proof and excess > -doubt else False
 
 
 def _wall_over_cpu(usage: Usage) -> float:

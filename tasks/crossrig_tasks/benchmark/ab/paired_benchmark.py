@@ -81,7 +81,7 @@ class PairedBenchmark:
             blank, in_duets = self.blank(key), self._wants_duet and key[1] == TIME
             limit = self._thresholds.limit(blank.subject, blank.metric)
             comparison = self._comparisons[key] = SeriesComparison(
-                blank, plan, rule_for(blank), limit, in_duets=in_duets
+                blank, plan, rule_for(blank), limit, in_duets=in_duets, by_harness=self._has_harness
             )
             comparison.heed(self._obstacle_to_duets(key[0]) or self._obstacle_on_this_system() or guards.State.CLEAR)
         self._count_pair()
@@ -147,19 +147,18 @@ class PairedBenchmark:
         if (times := take_duet(*self._sampled, detail)) is None:
             return False
         for (series, _), comparison in self._open().items():
-            comparison.add_duet(times.get(series), by_harness=self._has_harness)
+            comparison.add_duet(times.get(series))
         return True
 
     def _count_pair(self) -> None:
+        base, head = (arm.usage for arm in self._sampled) if self._sampled else (None, None)
+        self._usages += [(base, head)] if base and head else []
         for key, comparison in self._open().items():
             assert self.base
-            comparison.add_pair(self.base.readings[key], self.head.readings[key], self._cpu_times(key[0]))
-        if self._sampled and self._in_duets():
-            base, head = (arm.usage for arm in self._sampled)
-            self._usages += [(base, head)] if base and head else []
-            finding = self._waiting()
-            for comparison in self._in_duets():
-                comparison.heed(finding)
+            comparison.add_pair(self.base.readings[key], self.head.readings[key], self._cpu_times(key[0]), self._usages)
+        finding = self._waiting()
+        for comparison in self._in_duets():
+            comparison.heed(finding)
 
     def _in_duets(self) -> list[SeriesComparison]:
         return [one for one in self._open().values() if one.in_duets]
@@ -190,11 +189,13 @@ class PairedBenchmark:
 
     def _verdict(self, key: Key) -> Verdict:
         if key not in self.head.readings:
-            return self.blank(key).concluded("missing")
+            return self.blank(key).concluded("missing", base=self.base and self.base.readings[key].value)
         if key not in self._comparisons:
             return self.blank(key).concluded("new", head=self.head.readings[key].value)
         comparison = self._comparisons[key]
-        found, is_spent = comparison.verdict(by_harness=self._has_harness)
+        found, is_spent = comparison.verdict()
+        if key[1] == PEAK_MEMORY and found.verdict == "unchanged" and any(arm.is_small for arm in self._sampled or ()):
+            return found.concluded("inconclusive", "its peak is hidden by that of the Python that starts it")
         fallback = comparison.reason_for_turns and f"measured in turns, as {comparison.reason_for_turns}"
         if found.verdict != "inconclusive" or found.method not in ("pairs", "duet"):
             return replace(found, reason=fallback)

@@ -33,7 +33,7 @@ def with_counting_tasks(sides: Sides) -> Sides:
 
 def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedComparison]:
     matches = [match for match in sides.matches if match.head]
-    selected = {match.head for match in matches}
+    selected, timed = {match.head for match in matches}, set[tuple[str, ...]]()
     counters = [_counters(side.workspace) if INSTRUCTIONS in metrics else {} for side in (sides.base, sides.head)]
     for match in matches:
         task = sides.head.workspace.plan.tasks[match.head or ""]
@@ -44,14 +44,11 @@ def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedCo
             yield PlannedComparison(match, INSTRUCTIONS, base, head, None if head else _not_counted(task))
         if BUILD_TIME in metrics:
             base, head = (_builds(side, label) for side, label in zip((sides.base, sides.head), match, strict=True))
-            if head and (task.label in head or not selected.issuperset(head)):
-                yield PlannedComparison(
-                    match,
-                    BUILD_TIME,
-                    base,
-                    head,
-                    None if measurement_of(task).module else _cached_elsewhere(sides.head, head),
-                )
+            is_one_task = base == head and sides.base.workspace is sides.head.workspace
+            if head and not is_one_task and head not in timed and (task.label in head or not selected.issuperset(head)):
+                timed.add(head)
+                obstacle = None if measurement_of(task).module else _cached_elsewhere(sides.head, head)
+                yield PlannedComparison(match, BUILD_TIME, base, head, obstacle)
 
 
 def _counting(workspace: Workspace) -> Workspace:

@@ -1,11 +1,11 @@
 """Sharing the time among the benchmarks that are undecided, until none is."""
 
 import time
+from collections.abc import Callable
 
 from crossrig.api import format_count
 from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark, RuleFor
 from crossrig_tasks.benchmark.verdicts.paired_statistics import design
-from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 
 class Rounds:
@@ -15,16 +15,15 @@ class Rounds:
         self._budget = budget
         self.spent = False
 
-    def take(self, thresholds: Thresholds, rule_for: RuleFor) -> None:
+    def take(self, rule_for: RuleFor, check_metrics: Callable[[], None]) -> None:
+        """`check_metrics` is called once every benchmark has shown which it has."""
         deadline = time.monotonic() + self._budget
         try:
             for benchmark in self._benchmarks:  # Whatever the budget, since this also finds what crashes.
                 self._take_one(benchmark, len(self._benchmarks))
         finally:
             self._begin(rule_for)
-        if not any(arm.problem for benchmark in self._benchmarks for arm in benchmark.arms):
-            arms = (arm for benchmark in self._benchmarks for arm in benchmark.arms)
-            thresholds.require_metrics({metric for arm in arms for _, metric in arm.readings})
+        check_metrics()
         undecided = [benchmark for benchmark in self._benchmarks if benchmark.next_way]
         while undecided and not self.spent:
             # So that a slow benchmark does not take the time in which quick ones would be decided.

@@ -1,5 +1,6 @@
 """One metric of one series on both sides: which method measures it, and what that has shown."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from crossrig_tasks.benchmark.results.metrics import TIME
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Decision, Design, Rule, span
 from crossrig_tasks.benchmark.verdicts.records import Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit
+from crossrig_tasks.program_api.measuring.usage import Usage
 
 Way = Literal["pairs", "duet"]
 _REPEATS = 3
@@ -19,8 +21,11 @@ _SHARE_OF_THRESHOLD = 0.5
 
 
 class SeriesComparison:
-    def __init__(self, blank: Verdict, plan: Design, rule: Rule | None, limit: Limit, *, in_duets: bool) -> None:
+    def __init__(
+        self, blank: Verdict, plan: Design, rule: Rule | None, limit: Limit, *, in_duets: bool, by_harness: bool
+    ) -> None:
         """With no rule, it takes one pair."""
+        self._by_harness = by_harness
         self.blank = blank
         self.reason_for_turns: str | None = None
         self._rule: Rule | None = rule and (lambda found, base: rule(blank.oriented(found), base))
@@ -29,6 +34,8 @@ class SeriesComparison:
         self._duet = Comparison(plan, self._rule) if in_duets and rule else None
         self._duets: list[tuple[DuetTimes, DuetTimes]] = []
         self._alone: list[tuple[float, float]] = []
+        self._wall_over_cpu: list[tuple[float, float]] = []
+        self._usages: Sequence[tuple[Usage, Usage]] = ()
         self._is_steady = False
 
     @property
@@ -50,15 +57,21 @@ class SeriesComparison:
             return None if self._is_steady or self._turns.done else "pairs"
         return "duet" if not self._duet.done else "pairs" if self.unconfirmed else None
 
-    def add_pair(self, base: Reading, head: Reading, cpu_times: tuple[float, float] | None) -> None:
+    def add_pair(
+        self, base: Reading, head: Reading, cpu_times: tuple[float, float] | None, usages: Sequence[tuple[Usage, Usage]]
+    ) -> None:
+        """`usages` are those of all the runs alone so far."""
         if self._is_steady:
             return
         self._turns.add(base.value, head.value)
         self._alone.append(cpu_times or (min(base.values), min(head.values)))
+        if cpu_times and self._by_harness:
+            self._wall_over_cpu.append((min(base.values) / cpu_times[0], min(head.values) / cpu_times[1]))
+        self._usages = usages
         self._is_steady = (base.exact and head.exact) or self._repeats()
         self.heed(self._agreement())
 
-    def add_duet(self, times: tuple[DuetTimes, DuetTimes] | None, *, by_harness: bool) -> None:
+    def add_duet(self, times: tuple[DuetTimes, DuetTimes] | None) -> None:
         if not self._duet or self._duet.done:
             return
         if not times:
@@ -66,7 +79,7 @@ class SeriesComparison:
             return
         self._duets.append(times)
         self._duet.add(times[0].cpu, times[1].cpu)
-        if by_harness and (self._duet.done or len(self._duets) == _REPEATS):
+        if self._by_harness and (self._duet.done or len(self._duets) == _REPEATS):
             self.heed(guards.coverage(self._duets, self.threshold))
         self.heed(self._agreement())
 
@@ -75,20 +88,20 @@ class SeriesComparison:
         if isinstance(finding, str) and self._duet:
             self._duet, self.reason_for_turns = None, finding
 
-    def verdict(self, *, by_harness: bool) -> tuple[Verdict, bool]:
+    def verdict(self) -> tuple[Verdict, bool]:
         """And whether it took all the pairs that it may."""
         if self._duet and self._duets and not self._duet.done:
             self._duet.stop()
-            self.heed(guards.coverage(self._duets, self.threshold) if by_harness else State.CLEAR)
+            self.heed(guards.coverage(self._duets, self.threshold) if self._by_harness else State.CLEAR)
             self.heed(self._agreement())
             is_spent = False
         else:
             is_spent = (self._duet or self._turns).done
         base, head = self._turns.medians
-        found = replace(self.blank, base=base, head=head, threshold=self.threshold if base else None)
+        found = replace(self.blank, base=base, head=head, threshold=self.threshold)
         if self._is_steady:
             change = span(*zip(*self._turns.pairs, strict=True))
-            found = replace(found, method="exact", change=change.change if base else None, pairs=len(self._turns.pairs))
+            found = replace(found, method="exact", change=change.change, pairs=len(self._turns.pairs))
             if len(set(self._turns.pairs)) > 1:
                 found = replace(found.with_estimate(change), method="range")
             return found.concluded((self._rule and self._rule(change, base)) or "inconclusive"), True
@@ -103,7 +116,11 @@ class SeriesComparison:
     def _agreement(self) -> Finding:
         if not (self._duet and self._duet.verdict):
             return State.CLEAR
-        return guards.agreement(self._alone, self._duet.estimate.change, self._duet.verdict, self.threshold)
+        verdict, threshold = self._duet.verdict, self.threshold
+        finding = guards.agreement(self._alone, self._duet.estimate.change, verdict, threshold)
+        if finding is State.CLEAR and self._wall_over_cpu:
+            return guards.waiting_of_series(self._wall_over_cpu, self._usages, verdict, threshold)
+        return finding
 
     def _repeats(self) -> bool:
         if self.blank.metric == TIME or len(self._turns.pairs) != _REPEATS:

@@ -42,7 +42,8 @@ class Judge:
     def verdicts(self, bases: Mapping[SeriesKey, DataPoint], heads: Mapping[SeriesKey, DataPoint]) -> list[Verdict]:
         sides = [(bases.get(key), heads.get(key), point) for key, point in {**bases, **heads}.items()]
         every = [*bases.values(), *heads.values()]
-        self._thresholds.require_metrics({one.metric for one in every})
+        if all(one.value is not None for one in heads.values()):  # What has failed might have had any.
+            self._thresholds.require_metrics({one.metric for one in every})
         measured = ((_subject(one), one.metric) for one in every if one.value is not None)
         self._thresholds.check(measured, map(_subject, every))
         self._risk = risk_among(sum(self._is_judged(one) and one.metric not in OF_MODULES for one in heads.values()))
@@ -104,6 +105,8 @@ class Judge:
         if head.metric in _WITHOUT_DRIFT and _has_range(base.reading) and _has_range(head.reading):
             found = msgspec.structs.replace(found.with_estimate(change), method="range")
             return found.concluded(verdict) if (verdict := judge(change, threshold)) else _unsure(found, _TOO_NOISY)
+        if min(*base.reading.values, *head.reading.values) <= 0:
+            return _unsure(found, "it varies, and is not always above 0")
         return self._by_history(found, base, head, log_ratio(base.value, head.value), threshold)
 
     def _by_history(self, found: Verdict, base: DataPoint, head: DataPoint, log: float, threshold: float) -> Verdict:

@@ -4,19 +4,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crossrig_tasks.benchmark.formats.sample import Reading, Sample, Series
+from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Sample, Series
 from crossrig_tasks.benchmark.measure.measurement import Measurement
-from crossrig_tasks.benchmark.results.metrics import BYTES, FILE_BYTES, INSTRUCTIONS
+from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, BYTES, COMPILE_TIME, FILE_BYTES, INSTRUCTIONS
 from crossrig_tasks.program_api.measuring.usage import Usage
+
+_OWN = (INSTRUCTIONS, BUILD_TIME, COMPILE_TIME)
 
 
 def with_metrics(sample: Sample, measurement: Measurement, root: Path, usage: Usage | None) -> Sample:
     if measurement.counts:
-        exact = bool(usage and not usage.threaded)
+        exact = bool(usage and not usage.concurrent)
         counts = {name: Reading(one.times_ns, exact=exact) for name, one in sample.series.items() if one.times_ns}
         series = {name: Series([], metrics={INSTRUCTIONS: reading}) for name, reading in counts.items()}
         return replace(sample, series=series, peak_memory_bytes=None, predictions={})
     series, errors = dict(sample.series), dict(sample.errors)
+    if measurement.format == "metrics" and (
+        taken := [name for one in series.values() for name in one.metrics if name in _OWN]
+    ):
+        raise BadSample(f'reported "{taken[0]}", which crossrig measures itself. Give it another name')
     if measurement.model:  # Its only counter follows from its time.
         series = {name: replace(one, metrics={}) for name, one in series.items()}
     for name, path in measurement.sizes.items():

@@ -23,6 +23,8 @@ def span(interval: tuple[float, float] | None) -> str:
 def measured(found: Verdict) -> str:
     interval = f" ({span(found.interval)})" if found.interval else ""
     count = format_count(found.pairs or 0, "duet" if found.method == "duet" else "pair")
+    if found.base == 0:
+        return f"from 0 to {format_amount(found.head or 0, found.unit)} in {count}"
     return f"{percent(found.change or 0)}{interval} in {count}"
 
 
@@ -42,8 +44,8 @@ def rows(verdicts: Sequence[Verdict]) -> list[list[str]]:
                 "" if value is None else format_amount(value, one.unit)
                 for value in (one.base, one.head, one.base_cpu, one.head_cpu)
             ),
-            "" if one.change is None else percent(one.change),
-            span(one.interval),
+            "" if one.change is None or one.base == 0 else percent(one.change),
+            "" if one.base == 0 else span(one.interval),
             str(one.pairs or ""),
             one.method if one.base is not None and one.head is not None else "",
         ]

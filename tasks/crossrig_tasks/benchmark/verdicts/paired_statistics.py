@@ -52,10 +52,7 @@ def design(most_pairs: int, comparisons: int) -> Design:
 
 
 def log_ratio(base: float, head: float) -> float:
-    """A metric may be 0 or less. Any measure keeps the test exact if it only changes its sign with the sides."""
-    if base > 0 and head > 0:
-        return math.log(head) - math.log(base)
-    return 2 * (head - base) / ((abs(head) + abs(base)) or 1)
+    return math.log(head) - math.log(base)
 
 
 def span(base: Sequence[float], head: Sequence[float]) -> Estimate:
@@ -65,11 +62,14 @@ def span(base: Sequence[float], head: Sequence[float]) -> Estimate:
 
 
 def estimate(logs: Sequence[float], risk: float) -> Estimate:
+    return Estimate.of_logs(*_centre_and_interval(logs, risk))
+
+
+def _centre_and_interval(values: Sequence[float], risk: float) -> tuple[float, float, float]:
     """Hodges and Lehmann's, with the exact interval of Wilcoxon's signed-rank test."""
-    means = sorted((a + b) / 2 for a, b in itertools.combinations_with_replacement(logs, 2))
-    outside = _outside(len(logs), risk)
-    low, high = (means[outside - 1], means[-outside]) if outside else (-math.inf, math.inf)
-    return Estimate.of_logs(median(means), low, high)
+    means = sorted((a + b) / 2 for a, b in itertools.combinations_with_replacement(values, 2))
+    outside = _outside(len(values), risk)
+    return (median(means), means[outside - 1], means[-outside]) if outside else (median(means), -math.inf, math.inf)
 
 
 @functools.cache
@@ -125,5 +125,10 @@ class Comparison:
             self.done = True
 
     def _look(self) -> None:
-        self.estimate = estimate([log_ratio(*pair) for pair in self.pairs], self._design.risk)
+        if min(map(min, self.pairs)) > 0:
+            self.estimate = estimate([log_ratio(*pair) for pair in self.pairs], self._design.risk)
+        else:  # A reported metric may be 0 or less, and then has no ratios.
+            scale = abs(self.medians[0]) or 1
+            differences = [(head - base) / scale for base, head in self.pairs]
+            self.estimate = Estimate(*_centre_and_interval(differences, self._design.risk))
         self.verdict = self._rule(self.estimate, self.medians[0]) if self._rule else None

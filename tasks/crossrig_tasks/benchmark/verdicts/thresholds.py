@@ -26,6 +26,11 @@ from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit, Threshol
 
 _USUAL_SHARE = 0.05
 _SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys(OF_MODULES, 0)}
+_REMEDIES = {
+    INSTRUCTIONS: ' Results have it only with "record: [instructions]".',
+    BUILD_TIME: ' Select a build. Results have it only for models, or with "record: [build_time]".',
+    FILE_BYTES: ' List the files under "sizes".',
+}
 
 
 class Thresholds:
@@ -68,12 +73,10 @@ class Thresholds:
         return replace(series, unit=head.unit, better=(rule and rule.better) or head.better)
 
     def require_metrics(self, found: Collection[str]) -> None:
-        """`found` are those that the benchmarks have."""
-        for metric in self.metrics:
-            if metric not in found and metric not in BUILT_IN:
-                raise UsageError(
-                    f'No benchmark here reports a metric "{metric}".{suggest(metric, [*found, *BUILT_IN])}'
-                )
+        """`found` are those that the benchmarks have. A gate on one that none has would always pass."""
+        for metric in (metric for metric in self.metrics if metric not in map(as_asked_for, found)):
+            remedy = _REMEDIES.get(metric) or suggest(metric, {*found, *BUILT_IN} - {metric})
+            raise UsageError(f'No benchmark here has the metric "{metric}".{remedy}')
 
     def check(self, measured: Iterable[tuple[Subject, str]] = (), untimed: Iterable[Subject] = ()) -> None:
         """Against all that the workspace could measure, and the series that are at hand, each with its metric."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ DUET = "CROSSRIG_DUET"
 """Names a file that appears once both sides are ready. It holds a number, which chooses the core."""
 READY = ".ready"
 """Added to that name, a file that each side makes."""
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 class Usage(NamedTuple):
@@ -26,11 +28,15 @@ class Usage(NamedTuple):
     cpu_ns: int = 0
     """With all the processes that it waited for."""
     peak_memory_bytes: int | None = None
+    inherited_bytes: int = 0
+    """A process starts with its parent's peak, so no lower one can be seen."""
+    blockings: int = 0
+    """How often its threads gave up their cores to wait."""
     blocked_ns: int | None = None
     """How long none of its threads could run. None in a duet, or where that cannot be seen."""
     parallelism: float = 1.0
-    threaded: bool = False
-    """For a count of instructions: whether any process had several threads."""
+    concurrent: bool = False
+    """For a count of instructions: whether it started a thread, or made a pipe."""
 
 
 def run_measured(command: Sequence[str], stdout: IO[str] | None = None) -> Usage:
@@ -43,12 +49,16 @@ def run_measured(command: Sequence[str], stdout: IO[str] | None = None) -> Usage
         process = subprocess.Popen(command, stdout=stdout)
     except FileNotFoundError:
         missing(command[0])
+    except OSError as error:
+        sys.exit(f'"{command[0]}" cannot be started: {error.strerror}.')
     states = ThreadStates(process.pid) if is_sampled else None
     _, status, used = os.wait4(process.pid, 0)
     usage = Usage(
         time.perf_counter_ns() - began,
         round((used.ru_utime + used.ru_stime) * 1e9),
-        used.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        used.ru_maxrss * _MAXRSS_BYTES,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES,
+        used.ru_nvcsw,
     )
     process.returncode = os.waitstatus_to_exitcode(status)
     if states:

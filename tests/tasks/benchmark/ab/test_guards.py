@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from crossrig_tasks.benchmark.ab.guards import DuetTimes, State, agreement, coverage, waiting
+from crossrig_tasks.benchmark.ab.guards import DuetTimes, State, agreement, coverage, waiting, waiting_of_series
 from crossrig_tasks.program_api.measuring.usage import Usage
 
 BUSY = Usage(wall_ns=100, cpu_ns=100, blocked_ns=0)
@@ -80,3 +80,9 @@ def test_a_regression_stands_if_it_is_larger_alone_and_a_quiet_machine_takes_thr
 def test_a_harness_must_report_all_of_a_series_work_while_both_sides_run(base, head, head_cpu, expected):
     duet = DuetTimes(*base, Usage(200, 100)), DuetTimes(*head, Usage(2 * head_cpu, head_cpu))
     assert expected in str(coverage([duet] * 10, 0.05)).lower()
+
+
+@pytest.mark.parametrize(("blockings", "expected"), [(5, State.CLEAR), (15, State.OPEN)])
+def test_noisy_times_of_a_series_must_clear_it_only_if_its_command_blocks_more_often(blockings, expected):
+    usages = [(BUSY._replace(blockings=5), BUSY._replace(blockings=blockings))] * 3
+    assert waiting_of_series([(1, 1.25), (1.5, 1.3), (1.8, 2)], usages, "unchanged", 0.05) is expected

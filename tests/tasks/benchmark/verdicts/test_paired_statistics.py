@@ -50,3 +50,11 @@ def test_the_risks_of_all_looks_at_all_benchmarks_add_up_to_the_promise(comparis
     plan = design(80, comparisons)
     assert len(plan.looks) * plan.risk <= 0.01 and comparisons * len(plan.looks) * plan.risk / 2 <= 0.05 + 1e-12
     assert len(decide(random.Random(0), 2, 0.001, plan).pairs) == plan.looks[0]
+
+
+@pytest.mark.parametrize(("base", "head", "change"), [(0, 1200, 1200), (-1000, -2000, -1)])
+def test_a_metric_that_is_not_above_zero_is_judged_by_its_differences(base, head, change):
+    comparison = Comparison(design(10, 1), lambda found, _: judge(found, 0.05))
+    for noise in range(-5, 5):
+        comparison.add(base, head + noise)
+    assert comparison.done and comparison.estimate.change == pytest.approx(change, rel=0.01)

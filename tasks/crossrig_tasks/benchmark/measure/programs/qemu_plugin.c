@@ -33,17 +33,17 @@ int qemu_plugin_version = VERSION;
 
 static const struct target {
   const char *name;
-  int elf_machine, pointer_bytes, execve, clock_gettime, gettimeofday, getrandom;
+  int elf_machine, pointer_bytes, execve, clock_gettime, gettimeofday, getrandom, pipe, pipe2;
 } targets[] = {
-    {"x86_64", 62, 8, 59, 228, 96, 318},
-    {"aarch64", 183, 8, 221, 113, 169, 278},
-    {"riscv64", 243, 8, 221, 113, 169, 278},
-    {"riscv32", 243, 4, 221, 403, -1, 278},
+    {"x86_64", 62, 8, 59, 228, 96, 318, 22, 293},
+    {"aarch64", 183, 8, 221, 113, 169, 278, -1, 59},
+    {"riscv64", 243, 8, 221, 113, 169, 278, -1, 59},
+    {"riscv32", 243, 4, 221, 403, -1, 278, -1, 59},
 }, *target;
 
 /* Each thread counts in a cache line of its own. Those that find none left share the first, atomically. */
 static struct {
-  word threads, has_threaded_process, clock_reads, random_words, unused[4];
+  word threads, is_concurrent, clock_reads, random_words, unused[4];
   word counts[SLOTS][8];
 } *shared;
 
@@ -72,7 +72,9 @@ static void translated(word id, struct block *block) {
   qemu_plugin_register_vcpu_tb_exec_cb(block, executed, 0, (void *)qemu_plugin_tb_n_insns(block));
 }
 
-static void thread_started(word id, unsigned cpu) { shared->has_threaded_process |= cpu > 0; }
+static void thread_started(word id, unsigned cpu) {
+  if (cpu) shared->is_concurrent = 1;
+}
 
 /* The clocks start early, so that no deadline is far ahead of the kernel's own clock. */
 static void write_time(word address, int is_date, int nanoseconds_a_tick) {
@@ -156,6 +158,7 @@ static void exec_under_qemu(char *path, word argv, word envp) {
 
 static void called(word id, unsigned cpu, int64_t number, word a, word b, word c, word d, word e, word f, word g, word h) {
   arguments[0] = a, arguments[1] = b;
+  if (number == target->pipe || number == target->pipe2) shared->is_concurrent = 1;
   if (number == target->execve && a) exec_under_qemu(in_guest(a), b, c);
 }
 

@@ -45,11 +45,11 @@ def test_both_sides_run_on_one_core_and_are_judged_by_cpu_time(rig, harness, jud
     need("bwrap")
     harness({"a": (100, 90)}, {"a": (100, 100)})
     rig.commit()
-    harness({"a": (170, 144)}, {"a": (160, 160)})
+    harness({"a": (1700, 1440)}, {"a": (1600, 1600)})
     # The threshold is wide, so that the waits of a loaded machine trip no guard.
-    found = judged(*AB, "--threshold=50%", *more, status=1)["speed/a"]
+    found = judged(*AB, "--threshold=900%", *more, status=1)["speed/a"]
     figures = [found[key] for key in ("method", "base", "head", "base_cpu", "head_cpu", "pairs")]
-    assert (figures, found["change"]) == (["duet", 100, 170, 100, 160, 10], pytest.approx(0.6))
+    assert (figures, found["change"]) == (["duet", 100, 1700, 100, 1600, 10], pytest.approx(15))
     runs = [line.split() for line in (rig.outside / "log").read_text().splitlines()]
     duets = [run[:2] for run in runs if run[2] == "True"]
     assert len(duets) == 20 and duets[::2] == duets[1::2] and {cores for cores, _ in duets} == {"1"}
@@ -57,18 +57,16 @@ def test_both_sides_run_on_one_core_and_are_judged_by_cpu_time(rig, harness, jud
 
 
 def test_only_the_series_that_a_duet_would_get_wrong_are_measured_in_turns(rig, harness, judged):
-    harness(
-        {"fine": (9, 9), "cache": (9, 9), "pool": (9, 1), "wall": (9, None)},
-        same := {"fine": (9, 9), "cache": (9, 9), "pool": (90, 1), "wall": (9, None)},
-    )
+    usual = {"fine": (9, 9), "cache": (9, 9), "sleep": (9, 9), "pool": (9, 1), "wall": (9, None)}
+    in_duets = usual | {"pool": (900, 1)}
+    harness(usual, in_duets)
     rig.commit()
-    harness({"fine": (9, 9), "cache": (90, 90), "pool": (90, 1), "wall": (9, None)}, same)
-    found = judged(*AB, "--threshold=400%", status=1)
-    assert {name: (one["verdict"], one["method"]) for name, one in found.items()} == {
-        "speed/fine": ("unchanged", "duet"),
-        "speed/cache": ("regressed", "pairs"),
-        "speed/pool": ("regressed", "pairs"),
-        "speed/wall": ("unchanged", "pairs"),
+    harness(usual | {"cache": (900, 900), "sleep": (900, 9), "pool": (900, 1)}, in_duets)
+    found = judged(*AB, "--threshold=4000%", status=1)
+    assert {name.removeprefix("speed/"): (one["verdict"], one["method"]) for name, one in found.items()} == {
+        "fine": ("unchanged", "duet"),
+        **dict.fromkeys(("cache", "sleep", "pool"), ("regressed", "pairs")),
+        "wall": ("unchanged", "pairs"),
     }
     assert found["speed/wall"]["reason"] == "measured in turns, as its harness reports no CPU time"
 

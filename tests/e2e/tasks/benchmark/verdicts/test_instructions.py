@@ -58,7 +58,7 @@ def declare(rig, need):
 
 
 def test_a_small_change_is_found_from_one_run_on_each_side_in_every_process(rig, declare, judged):
-    rig.write({"script": "#!/usr/bin/env sh\n./work plain $1 | cat\n"})
+    rig.write({"script": "#!/usr/bin/env sh\n./work plain $1; :\n"})
     (rig.root / "script").chmod(0o755)
     declare("env -i ./script 4000000; ./work plain 4000000")
     rig.commit()
@@ -124,3 +124,10 @@ def test_times_that_come_from_no_clock_are_not_taken_for_counts(rig, declare, ju
     declare("""echo '{"benchmarks": [{"name": "a", "real_time": 5}]}'""", format="google-benchmark")
     rig.commit()
     assert "did not read a clock" in rig(*AB, status=1).stderr
+
+
+def test_identical_code_is_unchanged_though_it_is_short_or_only_one_checkout_has_its_cache(rig, declare, judged):
+    declare("test -e cache || { ./work plain 1000000; touch cache; }; cat /dev/null")
+    rig.write({".gitignore": "work\ncache\n", "cache": ""})
+    rig.commit()
+    assert judged(*AB)["speed [instructions]"]["verdict"] == "unchanged"

@@ -126,3 +126,23 @@ def test_a_build_is_timed_from_nothing_each_time_and_so_is_one_that_it_depends_o
     found = judged(*AB, "--metric=build_time", "--threshold=150ms", status=1)
     assert verdicts(found) == {"first [build_time]": ("regressed", True), "second [build_time]": ("unchanged", True)}
     assert "warning" not in rig("run", "//...").stdout
+
+
+def test_a_gate_that_could_only_pass_is_refused_or_inconclusive(rig, judged):
+    declare(rig, speed={"uses": "benchmark", "run": "true", "runs": 1})
+    rig.commit()
+    rig("run", ":speed")
+    compare = ("compare", "build/results", "build/results", "--metric=instructions")
+    assert 'only with "record: [instructions]"' in rig(*compare, status=2).stderr
+    assert 'List the files under "sizes"' in rig(*AB, "--metric=file_bytes", status=2).stderr
+    assert judged(*AB, "--metric=peak_memory_bytes")["speed [peak_memory_bytes]"]["verdict"] == "inconclusive"
+
+
+def test_a_metric_that_rises_from_zero_is_bisected(rig):
+    commits = []
+    for errors in (0, 0, 5, 5):
+        listed = json.dumps([{"name": "errors", "value": errors}])
+        declare(rig, score={"uses": "benchmark", "format": "metrics", "run": ["echo", listed]})
+        commits.append(rig.commit())
+    said = rig("bisect", "--good", commits[0], ":score", "--metric=errors").stdout
+    assert "regressed, from 0 to 5" in said and f"The culprit is {commits[2][:12]}" in said
