@@ -12,6 +12,7 @@ _LIT = {"lit.cfg", "lit.cfg.py", "lit.site.cfg.py.in", "lit.site.cfg.in", "lit.c
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _PROJECT = re.compile(rb"(?im)^(\xef\xbb\xbf)?\s*project\s*\(")
 _OTHERS_CODE = re.compile(r"(?i)(^|/)(\.[^/]*|third[-_]?party|3rdparty|vendor|external|node_modules|subprojects)(/|$)")
+_TEST_DATA = re.compile(r"(?i)(^|/)(test[-_]?data|tests?/(data|fixtures|examplefiles))(/|$)")
 _GENERATED = {"CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG", "build.ninja"}
 _MAKEFILES = {"Makefile", "GNUmakefile", "makefile", "configure"}
 _C_SOURCE = re.compile(r".+\.(c|cc|cpp|cxx|cu)")
@@ -26,7 +27,7 @@ def source_files(workspace: Workspace) -> Files:
     files = {
         folder: listing[0]
         for folder, listing in workspace.folders.walk(workspace.plan.settings.ignore)
-        if not _OTHERS_CODE.search(folder)
+        if not (_OTHERS_CODE.search(folder) or _TEST_DATA.search(folder))
     }
     generated = {folder for folder, names in files.items() if folder and _GENERATED.intersection(names)}
     return {folder: names for folder, names in files.items() if generated.isdisjoint(ancestors(folder))}

@@ -20,6 +20,7 @@ REPOSITORY = {
     "native/src/m.c": "int main(void) { return 0; }",
     "scripts é/tests/test_a.py": "def test_a(): pass",
     "third_party/zlib/CMakeLists.txt": CMAKE,
+    "tests/examplefiles/cmake/CMakeLists.txt": CMAKE,
     "old-build/CMakeCache.txt": "",
     "old-build/_deps/x/CMakeLists.txt": CMAKE,
     "ignored/test_b.py": "",
