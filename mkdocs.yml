@@ -47,6 +47,7 @@ nav:
       - guides/clusters.md
       - guides/benchmarks.md
       - guides/comparing.md
+      - guides/metrics.md
       - guides/history.md
       - guides/models.md
       - guides/suites.md

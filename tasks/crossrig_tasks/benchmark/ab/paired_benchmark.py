@@ -79,7 +79,7 @@ class PairedBenchmark:
         """Called after the first pair of every benchmark, since only then is the number of series known."""
         for key in self.shared:
             blank, in_duets = self.blank(key), self._wants_duet and key[1] == TIME
-            limit = self._thresholds.limit(blank.subject, blank.metric)
+            limit = self._thresholds.limit(blank)
             comparison = self._comparisons[key] = SeriesComparison(
                 blank, plan, rule_for(blank), limit, in_duets=in_duets, by_harness=self._has_harness
             )

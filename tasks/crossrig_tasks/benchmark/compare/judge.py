@@ -96,7 +96,7 @@ class Judge:
             )
         if base is None or base.value is None or head.value is None:
             return found.concluded("new", "the base has no timing of it" if base else None)
-        threshold = self._thresholds.limit(found.subject, found.metric).share_of(base.value)
+        threshold = self._thresholds.limit(found).share_of(base.value)
         change = span(base.reading.values, head.reading.values)
         if base.value:
             found = msgspec.structs.replace(found, threshold=threshold, change=change.change)

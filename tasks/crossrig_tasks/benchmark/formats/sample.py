@@ -26,6 +26,8 @@ class Reading(msgspec.Struct, frozen=True):
     better: Better = "lower"
     exact: bool = False
     """Whether another run is sure to give the same."""
+    resolution: float = 0
+    """A difference of up to this much is no change, whatever the threshold."""
 
     @property
     def value(self) -> float:

@@ -14,8 +14,8 @@ _OWN = (INSTRUCTIONS, BUILD_TIME, COMPILE_TIME)
 
 def with_metrics(sample: Sample, measurement: Measurement, root: Path, usage: Usage | None) -> Sample:
     if measurement.counts:
-        exact = bool(usage and not usage.concurrent)
-        counts = {name: Reading(one.times_ns, exact=exact) for name, one in sample.series.items() if one.times_ns}
+        like = Reading([], exact=not usage.concurrent, resolution=usage.resolution) if usage else Reading([])
+        counts = {name: replace(like, values=one.times_ns) for name, one in sample.series.items() if one.times_ns}
         series = {name: Series([], metrics={INSTRUCTIONS: reading}) for name, reading in counts.items()}
         return replace(sample, series=series, peak_memory_bytes=None, predictions={})
     series, errors = dict(sample.series), dict(sample.errors)

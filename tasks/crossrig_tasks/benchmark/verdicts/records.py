@@ -40,6 +40,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     change: float | None = None
     interval: tuple[float, float] | None = None
     threshold: float | None = None
+    resolution: float = 0
     pairs: int | None = None
     reason: str | None = None
     seconds_to_decide: float | None = None

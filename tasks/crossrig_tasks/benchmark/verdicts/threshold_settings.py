@@ -16,13 +16,17 @@ _EXAMPLES = {NANOSECONDS: "2ms", "": "3", BYTES: "4kB"}
 class Limit(NamedTuple):
     amount: float
     relative: bool
+    least: float = 0
+    """An amount that it is never below."""
 
     def share_of(self, base: float) -> float:
         """Of a base of 0, a change is taken as a share of 1."""
-        return self.amount_of(base) / (abs(base) or 1) if not (self.relative and base) else self.amount
+        if self.relative and base:
+            return max(self.amount, self.least / abs(base))
+        return self.amount_of(base) / (abs(base) or 1)
 
     def amount_of(self, base: float) -> float:
-        return self.amount * abs(base) if self.relative else self.amount
+        return max(self.amount * abs(base) if self.relative else self.amount, self.least)
 
 
 def parse_limit(text: str, metric: str = TIME) -> Limit:

@@ -48,15 +48,15 @@ class Thresholds:
         narrowed.metrics = (metric,)
         return narrowed
 
-    def limit(self, subject: Subject, metric: str = TIME) -> Limit:
-        if instead := self._instead.get(metric := as_asked_for(metric)):
-            return instead
-        if rule := self._first(subject, metric):
-            return parse_limit(rule.limit, metric)
-        return Limit(_SHARES.get(metric, _USUAL_SHARE), relative=True)
+    def limit(self, series: Verdict) -> Limit:
+        if rule := self._first(series.subject, series.metric):
+            usual = parse_limit(rule.limit, series.metric)
+        else:
+            usual = Limit(_SHARES.get(series.metric, _USUAL_SHARE), relative=True)
+        return self._instead.get(series.metric, usual)._replace(least=series.resolution)
 
     def rule(self, series: Verdict) -> Rule:
-        limit = self.limit(series.subject, series.metric)
+        limit = self.limit(series)
         return lambda found, base: judge(found, limit.share_of(base))
 
     def asks_for(self, subject: Subject, metric: str) -> bool:
@@ -70,7 +70,8 @@ class Thresholds:
             ours, theirs = (f'in "{side.unit}", where {side.better} is better' for side in (base, head))
             raise UsageError(f"{series.name} cannot be compared. The base reports it {ours}, and the head {theirs}.")
         rule = self._first(series.subject, series.metric)
-        return replace(series, unit=head.unit, better=(rule and rule.better) or head.better)
+        resolution = min(head.resolution, (base or head).resolution)
+        return replace(series, unit=head.unit, better=(rule and rule.better) or head.better, resolution=resolution)
 
     def require_metrics(self, found: Collection[str]) -> None:
         """`found` are those that the benchmarks have. A gate on one that none has would always pass."""

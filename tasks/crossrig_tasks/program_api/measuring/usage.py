@@ -37,6 +37,8 @@ class Usage(NamedTuple):
     parallelism: float = 1.0
     concurrent: bool = False
     """For a count of instructions: whether it started a thread, or made a pipe."""
+    resolution: int = 0
+    """For a count of instructions: by how many it may differ in another checkout."""
 
 
 def run_measured(command: Sequence[str], stdout: IO[str] | None = None) -> Usage:

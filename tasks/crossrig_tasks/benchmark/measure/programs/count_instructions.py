@@ -18,7 +18,8 @@ from crossrig_tasks.program_api.stopwatch import report
 from crossrig_tasks.program_api.transport.route import VARIABLE, given_route
 
 _SLOTS = 4096
-_USUAL_PATH = 200
+_START_VARIES_BY = 5000
+"""Instructions. A process goes through its variables as it starts, and they hold the checkout's path."""
 _CPUS = {"x86_64": "max,erms=off,fsrm=off", "aarch64": "max,pauth=off"}
 """With those features of x86, the C library copies with an instruction that qemu counts once for each byte."""
 
@@ -42,12 +43,6 @@ def command_under(qemu: list[str], text: str | None, argv: list[str], *, native:
     return [*qemu, *argv] if is_direct else [*qemu, "/bin/sh", "-c", 'exec "$@"', "sh", *argv]
 
 
-def _padding(variables: dict[str, str]) -> str:
-    """Each process goes through its variables as it starts. With this they are as long in any checkout."""
-    root = os.environ["CROSSRIG_ROOT"]
-    return "x" * max(_USUAL_PATH - len(root), 0) * sum(value.count(root) for value in variables.values())
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--whole", action="store_true", help="count the whole command, which prints no timings")
@@ -66,7 +61,6 @@ def main() -> None:
         **({} if arguments.whole else {"QEMU_COUNT_CLOCK": "1"}),
         **({} if route.command else {"QEMU_CPU": _CPUS.get(machine, "max")}),
     }
-    variables["CROSSRIG_PADDING"] = _padding(os.environ | variables)
     if arguments.whole and not route.command:  # A first run may fill a cache, such as Python's bytecode.
         warm_up = command_under([], arguments.shell, argv, native=True)
         subprocess.run(warm_up, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -84,7 +78,7 @@ def main() -> None:
         sys.exit(f"Nothing was counted: {qemu[0]} was built without plugins, as static builds are, or never started.")
     if not (arguments.whole or clock_reads):
         sys.exit("The program did not read a clock under qemu, so what it reports is no count of instructions.")
-    write_usage(Usage(concurrent=bool(concurrent)))
+    write_usage(Usage(concurrent=bool(concurrent), resolution=threads * _START_VARIES_BY if arguments.whole else 0))
     if arguments.whole:
         report(sum(words[8::8]))
 

@@ -60,10 +60,10 @@ def declare(rig, need):
 def test_a_small_change_is_found_from_one_run_on_each_side_in_every_process(rig, declare, judged):
     rig.write({"script": "#!/usr/bin/env sh\n./work plain $1; :\n"})
     (rig.root / "script").chmod(0o755)
-    declare("env -i ./script 4000000; ./work plain 4000000")
+    declare("env -i ./script 20000000; ./work plain 20000000")
     rig.commit()
     assert judged(*AB)["speed [instructions]"]["verdict"] == "unchanged"
-    declare("env -i ./script 4040000; ./work plain 4000000")
+    declare("env -i ./script 20200000; ./work plain 20000000")
     found = judged(*AB, status=1)["speed [instructions]"]
     assert [found[key] for key in ("method", "pairs", "unit", "threshold")] == ["exact", 1, "", 0.001]
     assert found["change"] == pytest.approx(0.005, rel=0.1)
