@@ -1,6 +1,7 @@
 """One side of one comparison: a benchmark that is sampled, or builds that are timed."""
 
 import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -30,7 +31,7 @@ _UNUSABLE = (Status.FAILED, Status.BLOCKED, Status.SKIPPED, Status.CANCELLED)
 _WITHOUT_COMPILER_CACHES = {"CCACHE_DISABLE": "1", "SCCACHE_RECACHE": "1"}
 
 
-class Arm:
+class Arm(ABC):
     """`task` is the one that was selected, and `steps` are those that are run for it."""
 
     def __init__(self, side: str, task: Task, batch: Batch, steps: Sequence[Step]) -> None:
@@ -48,13 +49,18 @@ class Arm:
             return f"{'skipped ' if self.problem.status == Status.SKIPPED else ''}on {self.side}: {self.problem.reason}"
         return None
 
+    @property
+    def has_run(self) -> bool:
+        return bool(self.readings or self.errors or self.skipped)
+
+    @abstractmethod
     def sample(self, detail: str, *, observed: bool) -> None:
-        raise NotImplementedError
+        """Run alone. With `observed`, a benchmark also finds what its command used."""
 
     def finish(self) -> None:
         for step in self.steps:
-            if not step.outcome and (self.problem or self.readings):
-                own = self.problem if self.problem and self.problem.label == step.task.label else None
+            own = self.problem if self.problem and self.problem.label == step.task.label else None
+            if not step.outcome and (own or self.has_run):
                 self.batch.finish(step, own or step.conclude(Status.RAN, seconds=self.seconds))
 
 
@@ -94,12 +100,12 @@ class BenchmarkArm(Arm):
         self._sizes = {("", metric): Reading([size], unit_of(metric), exact=True) for metric, size in sizes.items()}
 
     def sample(self, detail: str, *, observed: bool) -> None:
-        """With `observed`, it also finds what the command used."""
         taken = self._take(detail, {USAGE: usage_file(self._stdout_file)} if observed else {})
         self._journal.add(f"{self.side} {self.step.task.label}", self.step.key, taken.sample)
         if not (sample := self.accept(taken)):
             return
         self._first, self.usage = self._first or sample, taken.usage
+        earlier_peak = self.readings.get(("", PEAK_MEMORY))
         self.readings, self.cpu_times = dict(self._sizes), {}
         for name, one in sample.series.items():
             own = self.own_name(name)
@@ -109,6 +115,8 @@ class BenchmarkArm(Arm):
         is_emulated = self.step.device and self.step.device.emulated
         if peak := sample.peak_memory_bytes or (taken.usage and not is_emulated and taken.usage.peak_memory_bytes):
             self.readings.setdefault(("", PEAK_MEMORY), Reading([peak], BYTES))
+        elif earlier_peak and observed:
+            self.errors[""] = "it reported its peak memory in some runs and not in others"
         self.errors |= {self.own_name(name): text for name, text in sample.errors.items()}
         self.skipped |= sample.skipped
 

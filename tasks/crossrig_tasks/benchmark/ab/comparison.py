@@ -23,8 +23,9 @@ from crossrig.api import (
     run_options_of,
 )
 from crossrig_tasks.benchmark.ab.arms import Arm, BenchmarkArm, BuildArm
+from crossrig_tasks.benchmark.ab.judged_series import blank_verdict
 from crossrig_tasks.benchmark.ab.mismatches import mismatches
-from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark, RuleFor, blank_verdict
+from crossrig_tasks.benchmark.ab.paired_benchmark import PairedBenchmark, RuleFor
 from crossrig_tasks.benchmark.ab.plan import PlannedComparison, plan_comparisons, with_counting_tasks
 from crossrig_tasks.benchmark.ab.progress import CombinedProgress
 from crossrig_tasks.benchmark.ab.rounds import Rounds

@@ -18,6 +18,7 @@ _MOST_UNEVEN = 1.5
 _LEAST_COVERED = 0.7
 _FEWEST_ALONE = _FEWEST_DUETS = 3
 _RISK = 0.01
+NO_CPU_TIME = "its harness reports no CPU time"
 
 
 class State(Enum):

@@ -35,7 +35,11 @@ class Rounds:
                 undecided.remove(benchmark)
 
     def _begin(self, rule_for: RuleFor) -> None:
-        judged = sum(bool(rule_for(benchmark.blank(key))) for benchmark in self._benchmarks for key in benchmark.shared)
+        judged = sum(
+            bool(rule_for(benchmark.series.blank(key)))
+            for benchmark in self._benchmarks
+            for key in benchmark.series.shared
+        )
         plan = design(self._most_pairs, judged)
         for benchmark in self._benchmarks:
             benchmark.begin(plan, rule_for)

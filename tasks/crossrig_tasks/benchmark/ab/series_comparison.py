@@ -75,7 +75,7 @@ class SeriesComparison:
         if not self._duet or self._duet.done:
             return
         if not times:
-            self.heed("its harness reports no CPU time")
+            self.heed(guards.NO_CPU_TIME)
             return
         self._duets.append(times)
         self._duet.add(times[0].cpu, times[1].cpu)
