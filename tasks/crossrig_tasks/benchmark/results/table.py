@@ -47,12 +47,12 @@ def results_table(results: Results, where: str) -> Table:
 
 
 def metrics_table(results: Results, notes: list[str]) -> Table | None:
-    """Without a harness's counters, which its own output shows."""
+    """Without the rates that follow from a time."""
     rows = [
         [f"{one.name} [{metric}]".lstrip(), format_amount(reading.value, reading.unit), str(len(reading.values))]
         for one in results.benchmarks
         for metric, reading in one.metrics.items()
-        if one.is_untimed
+        if one.is_untimed or metric not in ("items_per_second", "bytes_per_second")
     ]
     title = f"{_device(results)}: other metrics".removeprefix(": ")
     return Table(title, ["benchmark", "median", "runs"], rows, notes) if rows else None
