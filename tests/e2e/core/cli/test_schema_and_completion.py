@@ -45,7 +45,7 @@ def test_this_repositorys_files_fit_the_schemas(accepts):
         ("tasks", "tasks: {a: {uses: pytest, build_type: Release}}"),
         ("tasks", "tasks: {a: {run: x, matrix: {mode: {debug: {evn: {}}}}}}"),
         ("registry", "models: {}"),
-        ("registry", "{version: 1, suites: {a: {targets: [x86]}}}"),
+        ("registry", "{version: 1, suites: {a: {target: [x86]}}}"),
     ],
 )
 def test_the_schemas_refuse_what_the_readers_do(rig, accepts, file, text):

@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 
 import pytest
 
@@ -22,6 +23,7 @@ def test_a_command_runs_with_the_tasks_folder_variables_and_dependencies(rig, ex
 
 def test_the_prompt_has_a_terminal_and_outlasts_ctrl_c(rig, executor):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (24, 500))  # Bash may cut a prompt that does not fit, and it holds the path.
     command = ["setsid", "--ctty", "--wait", sys.executable, "-m", "crossrig", "shell", "//p:t"]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     with (
