@@ -6,7 +6,7 @@ import random
 import time
 from contextlib import contextmanager
 
-BUSY_SECONDS, IDLE_SECONDS = 0.1, 0.3
+BUSY_SECONDS, IDLE_SECONDS = 0.15, 0.25
 """The means of two exponential distributions."""
 COPIED_BYTES = 8_000_000
 """Its work is copying so much back and forth, which empties the caches too."""

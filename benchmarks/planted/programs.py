@@ -1,4 +1,4 @@
-"""Commands that do a chosen amount of a real program's work, so that a slowdown is known exactly."""
+"""Commands that do a chosen amount of a real program's work, so that the slowdown is known."""
 
 import json
 import statistics
@@ -13,11 +13,11 @@ TUNED_ON = ("zlib",)
 PROGRAMS = ("zlib", "bzip2", "difflib", "convnet")
 HIDDEN = ("sleep", "threads", "lock", "cache", "memory")
 """Slowdowns of 20% that CPU time on one core may not show."""
-AMOUNT = 200
+AMOUNT, AMOUNTS = 200, {"difflib": 400, "convnet": 2000}
 DIFFLIB = """
 import difflib, random, sys
 chance = random.Random(0)
-a, b = (chance.choices("abcdefghijkl", k=130) for _ in range(2))
+a, b = (chance.choices("abcdefghijkl", k=90) for _ in range(2))
 for _ in range(int(sys.argv[1])):
     difflib.SequenceMatcher(None, a, b, autojunk=False).ratio()
 """
@@ -31,16 +31,20 @@ measuring: {record: [instructions]}
 class Programs:
     def __init__(self, folder):
         self._folder = folder
+        self._shares_of_work = {}
         self._work = str(folder / "work")
         source = Path(__file__).with_name("work.c")
         subprocess.run(["cc", "-O2", "-pthread", source, "-o", self._work, "-lz", "-lbz2"], check=True)
 
     def command(self, name, slowdown=0.0):
-        """Start-up is not slowed. It is under a tenth of the time."""
-        amount = round(AMOUNT * (1 + slowdown))
-        if name == "difflib":
-            return [sys.executable, "-I", "-S", "-c", DIFFLIB, str(amount)]
-        return self._model(amount) if name == "convnet" else [self._work, name, str(amount)]
+        """Call it on a quiet machine, since it times the start-up, to slow the whole command by that much."""
+        amount = AMOUNTS.get(name, AMOUNT)
+        if slowdown and name not in self._shares_of_work:
+            once, tenfold = (
+                min(seconds_of(self._doing(name, size)) for _ in range(9)) for size in (amount // 10, amount)
+            )
+            self._shares_of_work[name] = min((tenfold - once) / 0.9 / tenfold, 1)
+        return self._doing(name, round(amount * (1 + slowdown / self._shares_of_work.get(name, 1))))
 
     def hidden_slowdown(self, name):
         """The base and the head. Call it on a quiet machine, since some are found by timing."""
@@ -52,6 +56,11 @@ class Programs:
         else:
             settings = 0, {"threads": 20, "lock": 60}[name]
         return [[self._work, kind, amount, str(setting)] for setting in settings]
+
+    def _doing(self, name, amount):
+        if name == "difflib":
+            return [sys.executable, "-I", "-S", "-c", DIFFLIB, str(amount)]
+        return self._model(amount) if name == "convnet" else [self._work, name, str(amount)]
 
     def _working_sets(self, smaller):
         larger = smaller
