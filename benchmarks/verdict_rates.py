@@ -1,6 +1,6 @@
 """How often `crossrig ab` is right, live and beside a noisy neighbour. It needs cc, zlib1g-dev and libbz2-dev.
 
-./bootstrap python benchmarks/verdict_rates.py trials.jsonl                   # about five hours
+./bootstrap python benchmarks/verdict_rates.py trials.jsonl                   # about three hours
 ./bootstrap python benchmarks/verdict_rates.py trials.jsonl same --share 0.1  # a tenth of one case's trials
 
 Each trial is added to the file, so the same command goes on where it was stopped. `--share 0` only prints the table.

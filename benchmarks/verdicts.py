@@ -32,7 +32,7 @@ WORK = """
 def ab(*arguments):
     print(f"$ crossrig ab {' '.join(arguments)}", flush=True)
     began = time.monotonic()
-    done = subprocess.run([sys.executable, "-m", "crossrig", "ab", *arguments], cwd=ROOT)
+    done = subprocess.run([sys.executable, "-m", "crossrig", "ab", "--method=pairs", *arguments], cwd=ROOT)
     print(f"exit {done.returncode}, {time.monotonic() - began:.0f} s\n", flush=True)
 
 
