@@ -71,6 +71,11 @@ def bare_program(context: PlanContext | None, module: str, *arguments: str) -> P
     return _program(context, '"${CROSSRIG_RUNNER_PYTHON:-python3}"', module, arguments)
 
 
+def command_arguments(task: Task) -> list[str]:
+    """For a program that runs the task's own command. What is later added to these reaches that command."""
+    return [f"--shell={task.run}", "--"] if isinstance(task.run, str) else ["--", *task.run]
+
+
 def _program(context: PlanContext | None, python: str, module: str, arguments: tuple[str, ...]) -> Program:
     known = context.notes.setdefault(__name__, {}) if context else {}
     if module not in known:

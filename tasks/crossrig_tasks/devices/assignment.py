@@ -6,7 +6,7 @@ import msgspec
 
 from crossrig.api import PlanContext, Task, parse_label
 from crossrig_tasks.devices.spec import NATIVE_CODE, DeclaredDevice
-from crossrig_tasks.program import bare_program
+from crossrig_tasks.program import bare_program, command_arguments
 from crossrig_tasks.task_edits import extend_task
 
 FORWARD = "CROSSRIG_FORWARD"
@@ -50,6 +50,6 @@ def for_another_machine(task: Task) -> Task:
 
 def run_on_device(task: Task, context: PlanContext | None, *flags: str) -> Task:
     """The task, with its command sent to its device. `flags` are those of the program that sends it."""
-    command = [f"--shell={task.run}", "--"] if isinstance(task.run, str) else ["--", *task.run]
+    command = command_arguments(task)
     sender = bare_program(context, "crossrig_tasks.devices.programs.run_on_device", *flags, *command)
     return extend_task(task, sender, accepts=() if flags else ("test", "under"))

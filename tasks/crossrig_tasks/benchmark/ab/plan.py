@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from crossrig.api import Task, Workspace, read_sections
 from crossrig_tasks.benchmark.ab.sides import Match, Side, Sides
-from crossrig_tasks.benchmark.measure.measurement import USES, builds_of, measurement_of
+from crossrig_tasks.benchmark.formats.metrics import METRICS
+from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, builds_of, measurement_of
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS, TIME
 
 _OWN_CACHES = {"bazel": "Bazel", "zig": "Zig"}
@@ -63,7 +64,7 @@ def _counters(workspace: Workspace) -> dict[str | None, tuple[str, ...]]:
 
 
 def _not_counted(task: Task) -> str:
-    if measurement_of(task).format in ("metrics", ""):
+    if measurement_of(task).format in (METRICS.name, NO_FORMAT):
         return "it times nothing, so there is nothing to count"
     return "instructions are counted only on this machine's CPU, or under qemu"
 

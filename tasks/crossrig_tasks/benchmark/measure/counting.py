@@ -9,7 +9,7 @@ from crossrig_tasks.benchmark.measure.measurement import Measurement, as_measure
 from crossrig_tasks.benchmark.results.metrics import INSTRUCTIONS
 from crossrig_tasks.devices.spec import EMULATED_CPU, spec_of, with_needs
 from crossrig_tasks.devices.target import device_target
-from crossrig_tasks.program import bare_program
+from crossrig_tasks.program import bare_program, command_arguments
 from crossrig_tasks.task_edits import extend_task
 
 _PLUGIN = {"qemu_plugin.c": str(Path(__file__).parent / "programs/qemu_plugin.c")}
@@ -26,7 +26,7 @@ def can_count(task: Task, context: PlanContext) -> bool:
 
 def counting_task(task: Task, measurement: Measurement, context: PlanContext, *, routed: bool = False) -> Task:
     """`measurement` names the timed task. With `routed`, the command itself starts its device's emulator."""
-    own = [f"--shell={task.run}", "--"] if isinstance(task.run, str) else ["--", *task.run]
+    own = command_arguments(task)
     flags = ["--whole"] * (measurement.format == "time") + ["--routed"] * routed
     is_local = not (task.device and spec_of(task.device).emulator)
     target = device_target(context, task.target) if task.device else None

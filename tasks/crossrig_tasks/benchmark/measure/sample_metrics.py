@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from crossrig_tasks.benchmark.formats.metrics import METRICS
 from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Sample, Series
 from crossrig_tasks.benchmark.measure.measurement import Measurement
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, BYTES, COMPILE_TIME, FILE_BYTES, INSTRUCTIONS
@@ -19,7 +20,7 @@ def with_metrics(sample: Sample, measurement: Measurement, root: Path, usage: Us
         series = {name: Series([], metrics={INSTRUCTIONS: reading}) for name, reading in counts.items()}
         return replace(sample, series=series, peak_memory_bytes=None, predictions={})
     series, errors = dict(sample.series), dict(sample.errors)
-    if measurement.format == "metrics" and (
+    if measurement.format == METRICS.name and (
         taken := [name for one in series.values() for name in one.metrics if name in _OWN]
     ):
         raise BadSample(f'reported "{taken[0]}", which crossrig measures itself. Give it another name')

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from crossrig.api import Count, PlanContext, Task, TaskType, Text, parse_label
+from crossrig_tasks.benchmark.formats.metrics import METRICS
 from crossrig_tasks.benchmark.measure.counting import can_count, counting_task
 from crossrig_tasks.benchmark.measure.measurement import (
     NO_FORMAT,
@@ -26,7 +27,7 @@ from crossrig_tasks.devices.assignment import run_on_device
 from crossrig_tasks.devices.spec import spec_of
 from crossrig_tasks.devices.target import device_target
 from crossrig_tasks.id_field import Id
-from crossrig_tasks.program import bare_program
+from crossrig_tasks.program import bare_program, command_arguments
 from crossrig_tasks.task_edits import extend_task, resolve_path
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         return
     for one in _on_each_device(as_measurement(task, measurement, context), context):
         yield from _measured(one, venv, context)
-        if INSTRUCTIONS in record and result_format != "metrics" and can_count(one, context):
+        if INSTRUCTIONS in record and result_format != METRICS.name and can_count(one, context):
             counted = msgspec.structs.replace(measurement_of(one), counts=one.label)
             yield from in_own_venv(counting_task(one, counted, context), venv, context)
 
@@ -127,7 +128,7 @@ def _measured_here(task: Task, venv: PythonOptions | None, context: PlanContext)
 
 
 def _timed(task: Task, context: PlanContext) -> Task:
-    own = (f"--shell={task.run}", "--") if isinstance(task.run, str) else ("--", *task.run)
+    own = command_arguments(task)
     shown = task.equivalent or f"(cd {shlex.quote(f'./{task.folder}')} && {shlex.join(task.argv)})"
     return extend_task(task, bare_program(context, "crossrig_tasks.program_api.stopwatch", *own), equivalent=shown)
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from crossrig.api import Origin, Task, UsageError, Workspace, read_sections, suggest
+from crossrig.api import Origin, UsageError, Workspace, read_sections, suggest
 from crossrig_tasks.benchmark.formats.sample import Reading
-from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, measurement_of
+from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, Measurement, measurement_of
 from crossrig_tasks.benchmark.results.metrics import (
     BUILD_TIME,
     BUILT_IN,
@@ -86,7 +86,7 @@ class Thresholds:
         at_hand, untimed = {(subject, as_asked_for(metric)) for subject, metric in measured}, set(untimed)
         for at, rule in enumerate(self._rules):
             own = {subject for subject, metric in at_hand if metric == rule.metric}
-            subjects = own | {subject for subject, task in self._planned if _may_have(task, rule.metric)}
+            subjects = own | {subject for subject, measurement in self._planned if _may_have(measurement, rule.metric)}
             subjects |= {subject for subject in untimed if subject.device and rule.metric == TIME}
             if rule.metric not in BUILT_IN and (not self.metrics or rule.metric in self.metrics):
                 subjects -= _tasks_of(subject for subject, _ in at_hand) - own
@@ -112,15 +112,14 @@ class Thresholds:
         return f"matches no {noun}.{suggest(rule.benchmarks, {one.name for one in subjects})}"
 
     @cached_property
-    def _planned(self) -> list[tuple[Subject, Task]]:
+    def _planned(self) -> list[tuple[Subject, Measurement]]:
         found = []
         for task in self._workspace.plan.tasks.values() if self._workspace else ():
             if task.uses == USES or task.kind == "build":
                 measurement = measurement_of(task)
                 device = (task.device and task.device.name) or "local"
-                found.append(
-                    (Subject(measurement.name, None if task.uses == USES and not measurement.runs else device), task)
-                )
+                is_module = task.uses == USES and not measurement.runs
+                found.append((Subject(measurement.name, None if is_module else device), measurement))
         return found
 
     def _first(self, subject: Subject, metric: str) -> Threshold | None:
@@ -134,8 +133,7 @@ def _parse_option(text: str, metric: str) -> Limit:
         raise UsageError(f'--threshold for {metric} must be {expected}, but is "{text}".') from None
 
 
-def _may_have(task: Task, metric: str) -> bool:
-    measurement = measurement_of(task)
+def _may_have(measurement: Measurement, metric: str) -> bool:
     if metric in OF_MODULES:
         return bool(measurement.module or (measurement.sizes and metric == FILE_BYTES))
     if metric in (TIME, INSTRUCTIONS, PEAK_MEMORY):
