@@ -94,6 +94,7 @@ def test_another_architecture_is_counted_where_it_cannot_be_timed(rig, declare, 
 
 
 def test_recorded_counts_are_compared_and_bisected(rig, declare, judged):
+    rig.write({"registry.yaml": "version: 1\nthresholds: [{metric: time, limit: 600s}]"})  # It is timed too.
     commits = []
     for steps in (4000000, 4000000, 4020000, 4020000):
         declare(["./work", "plain", str(steps)], record=["instructions"], runs=2)
