@@ -48,7 +48,8 @@ class PairedBenchmark:
         if not self.taken or self._waiting() is guards.State.OPEN:
             return "pairs"
         needs = {one.needs for one in self._open().values()}
-        return "duet" if "duet" in needs else "pairs" if "pairs" in needs else None
+        ways: list[Way] = [way for way in self.seconds if way in needs]
+        return min(ways, key=self.seconds.__getitem__, default=None)
 
     def take(self, way: Way, detail: str) -> None:
         began = time.monotonic()

@@ -9,13 +9,22 @@ from crossrig_tasks.benchmark.ab import guards
 from crossrig_tasks.benchmark.ab.guards import DuetTimes, Finding, State
 from crossrig_tasks.benchmark.formats.sample import Reading
 from crossrig_tasks.benchmark.results.metrics import TIME
-from crossrig_tasks.benchmark.verdicts.paired_statistics import Comparison, Decision, Design, Rule, span
+from crossrig_tasks.benchmark.verdicts.paired_statistics import (
+    FEWEST_PAIRS,
+    Comparison,
+    Decision,
+    Design,
+    Estimate,
+    Rule,
+    span,
+)
 from crossrig_tasks.benchmark.verdicts.records import Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit
 from crossrig_tasks.program_api.measuring.usage import Usage
 
 Way = Literal["pairs", "duet"]
 _REPEATS = 3
+_DUETS_FOR_A_PAIR = 2
 _SHARE_OF_THRESHOLD = 0.5
 """Values that stay within this much of their threshold are judged by their range."""
 
@@ -55,7 +64,11 @@ class SeriesComparison:
     def needs(self) -> Way | None:
         if not self._duet:
             return None if self._is_steady or self._turns.done else "pairs"
-        return "duet" if not self._duet.done else "pairs" if self.unconfirmed else None
+        if self._duet.done:
+            return "pairs" if self.unconfirmed else None
+        # A budget may end the duets at any time, so the runs alone that would confirm them are not left until then.
+        lags = len(self._duets) >= max(FEWEST_PAIRS, _DUETS_FOR_A_PAIR * len(self._alone))
+        return "pairs" if lags and self._confirms(self._duet.estimate, "unchanged") is State.OPEN else "duet"
 
     def add_pair(
         self, base: Reading, head: Reading, cpu_times: tuple[float, float] | None, usages: Sequence[tuple[Usage, Usage]]
@@ -116,10 +129,12 @@ class SeriesComparison:
     def _agreement(self) -> Finding:
         if not (self._duet and self._duet.verdict):
             return State.CLEAR
-        verdict, threshold = self._duet.verdict, self.threshold
-        finding = guards.agreement(self._alone, self._duet.estimate.change, verdict, threshold)
+        return self._confirms(self._duet.estimate, self._duet.verdict)
+
+    def _confirms(self, found: Estimate, verdict: Decision) -> Finding:
+        finding = guards.agreement(self._alone, found.change, verdict, self.threshold)
         if finding is State.CLEAR and self._wall_over_cpu:
-            return guards.waiting_of_series(self._wall_over_cpu, self._usages, verdict, threshold)
+            return guards.waiting_of_series(self._wall_over_cpu, self._usages, verdict, self.threshold)
         return finding
 
     def _repeats(self) -> bool:
