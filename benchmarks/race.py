@@ -41,8 +41,8 @@ def setup():
     with open(os.path.join(os.environ["ASV_ENV_DIR"], "command.json")) as file:
         COMMAND = json.load(file)
 """
-ASV_SECONDS_A_ROUND = 4
-"""Half of it is asv's own work of switching commits. Shorter rounds would leave it fewer samples."""
+ASV_SECONDS_A_ROUND, ASV_SECONDS_TO_SWITCH = 4, 1
+"""Switching commits is part of a round, so shorter rounds would leave asv fewer samples."""
 
 
 def with_crossrig(option, folder, base, head, seconds):
@@ -84,7 +84,8 @@ def with_asv(folder, base, head, seconds):
         subprocess.run([asv, "setup"], cwd=root, capture_output=True)  # Its status is 1 even when all is well.
     shutil.rmtree(root / ".asv/results", ignore_errors=True)
     rounds = max(round(seconds / ASV_SECONDS_A_ROUND), 2)
-    repeat = max(int(ASV_SECONDS_A_ROUND / 4 / statistics.fmean(seconds_of(base) for _ in range(5))), 2)
+    a_side = (ASV_SECONDS_A_ROUND - ASV_SECONDS_TO_SWITCH) / 2
+    repeat = max(round(a_side / statistics.fmean(seconds_of(base) for _ in range(5))), 2)
     settings = {"rounds": rounds, "repeat": repeat, "number": 1, "warmup_time": 0}
     options = [
         "--interleave-rounds",
@@ -139,7 +140,7 @@ def print_table(trials, arguments):
         for size in arguments.slowdowns:
             done = trials.of(case_of(*row, size, arguments.seconds))
             alarms = ("regressed",) if size else ("regressed", "improved")
-            cells.append(f"{sum(one['verdict'] in alarms for one in done)}/{len(done)}")
+            cells.append(f"{sum(one['verdict'] in alarms for one in done)}/{len(done)}" if done else "")
             seconds += [one["seconds"] for one in done]
         print(f"| {' | '.join([*row, *cells])} | {statistics.fmean(seconds or [math.nan]):.0f} |")
 

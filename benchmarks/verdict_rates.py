@@ -1,6 +1,7 @@
-"""How often `crossrig ab` is right, live and beside a noisy neighbour. It needs cc, zlib1g-dev and libbz2-dev.
+"""How often `crossrig ab` is right, live and beside a noisy neighbour. It needs compilers and some libraries.
 
-./bootstrap python benchmarks/verdict_rates.py trials.jsonl                   # about three hours
+apt install g++ zlib1g-dev libbz2-dev libbenchmark-dev
+./bootstrap python benchmarks/verdict_rates.py trials.jsonl                   # about two hours
 ./bootstrap python benchmarks/verdict_rates.py trials.jsonl same --share 0.1  # a tenth of one case's trials
 
 Each trial is added to the file, so the same command goes on where it was stopped. `--share 0` only prints the table.
@@ -14,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from planted.neighbour import noisy_neighbour
-from planted.programs import HIDDEN, PROGRAMS, TUNED_ON, Programs, crossrig_ab, run_ab
+from planted.programs import HARNESSES, HIDDEN, PROGRAMS, TUNED_ON, Programs, crossrig_ab, run_ab
 from planted.trials import Trials, deviation_of_a_pair
 
 from crossrig.graph.checkouts import check_out
@@ -22,8 +23,11 @@ from crossrig.graph.checkouts import check_out
 ROOT = Path(__file__).resolve().parents[1]
 SLOWDOWNS = {"same": (0, "5%", 300), "10%": (0.1, "5%", 300), "2%": (0.02, "1%", 40)}
 """Each case's slowdown, threshold and number of trials."""
+IN_HARNESSES = {"harness-same": 0, "harness-10%": 0.1}
 MODELS = ("minilm", "resnet50")
-CASES = (*SLOWDOWNS, *HIDDEN, *MODELS)
+HIDDEN_BUDGET = "--budget=20s"
+"""Enough for every guard to have its finding. After that, only runs in turns are left."""
+CASES = (*SLOWDOWNS, *IN_HARNESSES, *HIDDEN, *MODELS)
 
 
 def trials_of(case, programs, names, folder):
@@ -35,7 +39,15 @@ def trials_of(case, programs, names, folder):
         return 10, lambda _: run_ab(root, label, "--budget=160s")
     if case in HIDDEN:
         base, head = programs.hidden_slowdown(case)
-        return 40, lambda _: crossrig_ab(folder / "planted", base, head, *duet)
+        return 20, lambda _: crossrig_ab(folder / "planted", base, head, "--method=duet", HIDDEN_BUDGET)
+    if case in IN_HARNESSES:
+        both = [(name, programs.harness(name), programs.harness(name, IN_HARNESSES[case])) for name in HARNESSES]
+
+        def in_harness(number):
+            name, base, head = both[number % len(both)]
+            return crossrig_ab(folder / "planted", base, head, *duet, format=name) | {"program": name}
+
+        return 20, in_harness
     slowdown, threshold, count = SLOWDOWNS[case]
     sides = [(name, programs.command(name), programs.command(name, slowdown)) for name in names]
 

@@ -1,6 +1,7 @@
 """Commands that do a chosen amount of a real program's work, so that the slowdown is known."""
 
 import json
+import shlex
 import statistics
 import subprocess
 import sys
@@ -13,6 +14,7 @@ TUNED_ON = ("zlib",)
 PROGRAMS = ("zlib", "bzip2", "difflib", "convnet")
 HIDDEN = ("sleep", "threads", "lock", "cache", "memory")
 """Slowdowns of 20% that CPU time on one core may not show."""
+HARNESSES = ("google-benchmark", "pytest-benchmark")
 AMOUNT, AMOUNTS = 200, {"difflib": 400, "convnet": 2000}
 DIFFLIB = """
 import difflib, random, sys
@@ -20,6 +22,13 @@ chance = random.Random(0)
 a, b = (chance.choices("abcdefghijkl", k=90) for _ in range(2))
 for _ in range(int(sys.argv[1])):
     difflib.SequenceMatcher(None, a, b, autojunk=False).ratio()
+"""
+DIFFLIB_TEST = """
+import difflib, os, random
+def test_ratio(benchmark):
+    chance = random.Random(0)
+    a, b = (chance.choices("abcdefghijkl", k=40) for _ in range(2))
+    benchmark(lambda: [difflib.SequenceMatcher(None, a, b).ratio() for _ in range(int(os.environ["AMOUNT"]))])
 """
 MODEL = """
 version: 1
@@ -45,6 +54,19 @@ class Programs:
             )
             self._shares_of_work[name] = min((tenfold - once) / 0.9 / tenfold, 1)
         return self._doing(name, round(amount * (1 + slowdown / self._shares_of_work.get(name, 1))))
+
+    def harness(self, name, slowdown=0.0):
+        """The command of a benchmark in this format."""
+        amount = f"AMOUNT={round(100 * (1 + slowdown))}"
+        if name == "google-benchmark":
+            program, source = self._folder / "harness", Path(__file__).with_name("harness.cc")
+            subprocess.run(["c++", "-O2", source, "-o", program, "-lbenchmark", "-lbz2"], check=True)
+            return f"{amount} {shlex.quote(str(program))} --benchmark_min_time=0.1 --benchmark_format=json"
+        (test := self._folder / "test_difflib.py").write_text(DIFFLIB_TEST)
+        pytest = shlex.join([sys.executable, "-m", "pytest", str(test), f"--rootdir={self._folder}"])
+        options = "-p pytest_benchmark.plugin -p no:cacheprovider --benchmark-max-time=0.1"
+        report = '--benchmark-json="$CROSSRIG_BENCHMARK_JSON"'
+        return f"{amount} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {pytest} {options} {report}"
 
     def hidden_slowdown(self, name):
         """The base and the head. Call it on a quiet machine, since some are found by timing."""
@@ -94,11 +116,12 @@ def seconds_of(command):
     return time.perf_counter() - began
 
 
-def crossrig_ab(folder, base, head, *options):
+def crossrig_ab(folder, base, head, *options, **keys):
     """The verdict of `crossrig ab` on two commits whose benchmarks are these commands."""
 
     def write(command):
-        (folder / "tasks.yaml").write_text(json.dumps({"tasks": {"speed": {"uses": "benchmark", "run": command}}}))
+        task = {"uses": "benchmark", "run": command} | keys
+        (folder / "tasks.yaml").write_text(json.dumps({"tasks": {"speed": task}}))
 
     folder.mkdir(exist_ok=True)
     (folder / "registry.yaml").write_text("version: 1\n")
