@@ -98,8 +98,10 @@ class Programs:
         if not root.exists():
             root.mkdir()
             target = {"x86_64": "x86", "aarch64": "arm64"}[machine.architecture()]
+            names = ("reference", f"module@{target}", f"verify@{target}")
             # Forced, so that IREE's runtime is installed even if the results are cached.
-            command = ["-m", "crossrig", "run", f"//models:convnet-b1-verify@{target}", "--executor=host", "--force"]
+            command = ["-m", "crossrig", "run", *(f"//models:convnet-b1-{name}" for name in names), "--force"]
+            command.append("--executor=host")
             (root / "registry.yaml").write_text(MODEL)
             subprocess.run([sys.executable, *command], cwd=root, check=True, stdout=sys.stderr)
         # The build that is made for qemu, so that every method measures one module.
