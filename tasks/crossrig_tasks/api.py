@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
     from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Sample, Series
     from crossrig_tasks.benchmark.measure.measurement import Measurement, as_measurement
+    from crossrig_tasks.benchmark.measure.profilers import ProfiledWork, Profiler
     from crossrig_tasks.benchmark.measure.settings import Measuring
     from crossrig_tasks.build.native import build_and_test
     from crossrig_tasks.devices.backend import ON_THE_CPU, Backend, Detection
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from crossrig_tasks.devices.probing import Probe
     from crossrig_tasks.devices.spec import ANY_PHONE, DeclaredDevice, DeviceSpec
     from crossrig_tasks.devices.target import DeviceTarget
-    from crossrig_tasks.program import Program, bare_program, program
+    from crossrig_tasks.program import Program, bare_program, command_arguments, program
     from crossrig_tasks.target_options import NOT_ON_A_CPU, TargetOptions
     from crossrig_tasks.task_edits import extend_task, refuse_command
 else:
@@ -46,6 +47,10 @@ __all__ = [  # noqa: RUF022
     "Series",
     "Reading",
     "BadSample",
+    # Profilers
+    "Profiler",
+    "ProfiledWork",
+    "command_arguments",
     # Targets
     "TargetOptions",
     "NOT_ON_A_CPU",

@@ -10,6 +10,7 @@ from crossrig.api import hookspec
 if TYPE_CHECKING:
     from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+    from crossrig_tasks.benchmark.measure.profilers import Profiler
 
 
 @hookspec
@@ -21,4 +22,10 @@ def crossrig_toolchains() -> Iterable[ToolchainType]:
 @hookspec
 def crossrig_result_formats() -> Iterable[ResultFormat]:
     """Add values for a benchmark's `format:`. Called while planning, and before a sample or a results file is read."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_profilers() -> Iterable[Profiler]:
+    """Add profilers for `ab --why` and `crossrig profile`. Of those that suit a benchmark, the last is used."""
     raise NotImplementedError

@@ -17,6 +17,7 @@ from crossrig_tasks.recipes_folder import RECIPES
 if TYPE_CHECKING:
     from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
+    from crossrig_tasks.benchmark.measure.profilers import Profiler
 
 _SIDES = ("--base", "--variants", "--toolchains")
 _TOOLCHAINS = {
@@ -102,6 +103,15 @@ def crossrig_toolchains() -> list[ToolchainType]:
 
     installed = {one.name: f"{one.module}:{one.attr}" for one in [*entry_points(group="crossrig.toolchains")][::-1]}
     return [named_toolchain(name, path) for name, path in (_TOOLCHAINS | installed).items()]
+
+
+@hookimpl
+def crossrig_profilers() -> list[Profiler]:
+    from crossrig_tasks.artifact.runtimes.iree.profiler import IREE_PROFILER
+    from crossrig_tasks.artifact.runtimes.onnxruntime.toolchain import ONNXRUNTIME_PROFILER
+    from crossrig_tasks.benchmark.profile.built_in import PROFILERS
+
+    return [*PROFILERS, IREE_PROFILER, ONNXRUNTIME_PROFILER]
 
 
 @hookimpl
@@ -201,6 +211,7 @@ def crossrig_commands() -> list[Command]:
         Command(
             "ab", "compare two commits or configs, in pairs of runs", "crossrig_tasks.benchmark.ab.command", _SIDES
         ),
+        Command("profile", "show where a benchmark's cost lies", "crossrig_tasks.benchmark.profile.command"),
         Command("compare", "judge stored results", "crossrig_tasks.benchmark.compare.command"),
         Command("publish", "add results to a history", "crossrig_tasks.benchmark.history.publish_command"),
         Command("report", "make a dashboard of a history", "crossrig_tasks.benchmark.dashboard.command"),

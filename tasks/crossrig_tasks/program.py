@@ -72,7 +72,10 @@ def bare_program(context: PlanContext | None, module: str, *arguments: str) -> P
 
 
 def command_arguments(task: Task) -> list[str]:
-    """For a program that runs the task's own command. What is later added to these reaches that command."""
+    """For a program that runs the task's own command. What is later added to these reaches that command.
+
+    They go after the program's own arguments, and `program_api.wrapped_command` reads them.
+    """
     return [f"--shell={task.run}", "--"] if isinstance(task.run, str) else ["--", *task.run]
 
 

@@ -12,11 +12,15 @@ class Resources(msgspec.Struct, frozen=True, omit_defaults=True):
     """NVIDIA GPUs by index or UUID, or `all`."""
     device_files: tuple[str, ...] = ()
     """Paths under /dev."""
+    perf_events: bool = False
+    """Whether it may use the kernel's interface for profilers."""
 
     def over(self, other: "Resources") -> "Resources":
         """These, with `other`'s for whatever they leave out."""
         files = tuple(dict.fromkeys(self.device_files + other.device_files))
-        return Resources(self.memory or other.memory, self.gpus or other.gpus, files)
+        return Resources(
+            self.memory or other.memory, self.gpus or other.gpus, files, self.perf_events or other.perf_events
+        )
 
 
 class DeviceEntry(msgspec.Struct, frozen=True, omit_defaults=True):

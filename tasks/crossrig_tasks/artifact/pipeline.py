@@ -1,6 +1,7 @@
 """The model pipeline for one target: fetch, import, compile, verify, measure and pack."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from crossrig_tasks.artifact.suites.expansion import BenchmarkCase, cases, joine
 from crossrig_tasks.artifact.verification import device_fields, verification
 from crossrig_tasks.benchmark.measure.counting import counting_task
 from crossrig_tasks.benchmark.measure.measurement import Measurement, ModuleSource, as_measurement
+from crossrig_tasks.benchmark.measure.profilers import with_profiler
 from crossrig_tasks.devices.target import DeviceTarget
 
 _EMULATED_RUNS = 3
@@ -147,13 +149,15 @@ def _device_tasks(
         module=source,
         duet=case.duet,
     )
+    is_local = module.device.spec.transport == "local"
+    profiled = partial(with_profiler, context=context, is_local=is_local, toolchain=toolchain, module=module)
     if timed := case.counts:
         counted = msgspec.structs.replace(
             measurement, name=timed.name, id=timed.id, module=None, counts=f"//models:{timed.name}"
         )
-        yield counting_task(task, counted, context, routed=isinstance(toolchain, Iree))
+        yield from profiled(counting_task(task, counted, context, routed=isinstance(toolchain, Iree)))
         return
-    yield as_measurement(task, measurement, context)
+    yield from profiled(as_measurement(task, measurement, context))
     trace = module.result("trace", "trace.tracy")
     if case.traces and (command := toolchain.trace(context, module, compiled.product, trace.name)):
         settings = {"kind": "benchmark", "cpus": ALL_CPUS, "cache": False, "manual": True, "presets": case.traces}

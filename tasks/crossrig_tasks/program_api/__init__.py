@@ -7,8 +7,9 @@ from crossrig_tasks.program_api.inputs import find_input, find_tensors, input_pa
 from crossrig_tasks.program_api.iree_compiler import IreeCompiler
 from crossrig_tasks.program_api.iree_tools import require_success
 from crossrig_tasks.program_api.metrics import report_metrics
+from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.sampling import report_sample, sample_parser
-from crossrig_tasks.program_api.subprocesses import call
+from crossrig_tasks.program_api.subprocesses import call, wrapped_command
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.connection import Connection
 from crossrig_tasks.program_api.transport.cooling import wait_until_cool
@@ -48,4 +49,10 @@ __all__ = [  # noqa: RUF022
     "sample_parser",
     "report_sample",
     "IreeCompiler",
+    # Profilers
+    "wrapped_command",
+    "report_profile",
+    "refuse_profile",
+    "StackSample",
+    "Frame",
 ]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import shlex
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from crossrig_tasks.program_api.measuring.usage import run_measured, write_usage
+from crossrig_tasks.program_api.subprocesses import wrapped_command
 
 ON_A_DEVICE = r"""began=$(date +%s%N); "$@" >&2 || exit; ended=$(date +%s%N)
 case $ended in *[!0-9]*) echo "This device's date has no nanoseconds." >&2; exit 1; esac
@@ -28,11 +28,5 @@ def time_command(command: Sequence[str], *, emulated: bool = False) -> NoReturn:
     sys.exit(0)
 
 
-def main() -> None:
-    end = sys.argv.index("--")
-    text, argv = "".join(sys.argv[1:end]).removeprefix("--shell="), sys.argv[end + 1 :]
-    time_command(["sh", "-c", f"{text.strip()} {shlex.join(argv)}".strip()] if text else argv)
-
-
 if __name__ == "__main__":
-    main()
+    time_command(wrapped_command()[1])

@@ -36,6 +36,15 @@ def attempt(command: Sequence[str], variables: Mapping[str, str] | None = None, 
     return status if status >= 0 else 128 - status
 
 
+def wrapped_command() -> tuple[list[str], list[str]]:
+    """This program's own arguments, and the command that `command_arguments` has put after them."""
+    end = sys.argv.index("--")
+    own, argv = sys.argv[1:end], sys.argv[end + 1 :]
+    if own and own[-1].startswith("--shell="):
+        return own[:-1], ["sh", "-c", f"{own[-1].removeprefix('--shell=').strip()} {shlex.join(argv)}".strip()]
+    return own, argv
+
+
 def become(command: Sequence[str]) -> NoReturn:
     try:
         os.execvp(command[0], list(command))

@@ -109,6 +109,8 @@ def _limits(engine: DockerEngine, site: Site, kind: ContainerKind) -> dict[str, 
         limits["mem_limit"] = limits["memswap_limit"] = resources.memory
     elif resources.memory:
         site.warn("This engine cannot limit memory, so tasks' `memory` is not enforced.")
+    if resources.perf_events:  # The engine's filter of system calls goes by the container's capabilities.
+        limits["cap_add"] = ["PERFMON"]
     if resources.gpus:
         limits["device_requests"] = [_gpu_request(engine, resources.gpus)]
     return limits

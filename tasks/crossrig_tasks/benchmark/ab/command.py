@@ -6,6 +6,7 @@ examples:
   crossrig ab --base origin/main //libs/...
   crossrig ab --base HEAD~ //libs/math:speed --method duet --threshold 1%
   crossrig ab --base HEAD~ //libs/math:speed --metric instructions
+  crossrig ab --base origin/main //libs/math:speed --why
   crossrig ab --variants default tuned //models:resnet50-b1 --preset x86
   nox -s benchmark-x86 -- --toolchains iree mine --budget 10m
 """
@@ -29,6 +30,8 @@ from crossrig.api import (
 from crossrig_tasks.benchmark.ab.comparison import add_measuring_options, compare_sides
 from crossrig_tasks.benchmark.ab.sides import Side, chosen_benchmarks, match_commits, side_at
 from crossrig_tasks.benchmark.ab.variants import match_toolchains, match_variants
+from crossrig_tasks.benchmark.ab.why import Explainer, add_why_options
+from crossrig_tasks.benchmark.profile.planning import check_profiler
 from crossrig_tasks.benchmark.verdicts import output
 from crossrig_tasks.benchmark.verdicts.records import Verdicts
 from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
@@ -43,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_verdict_options(parser)
     output.add_markdown(parser)
     add_measuring_options(parser)
+    add_why_options(parser)
     parser.add_argument("--no-skip", action="store_true", help="fail if a benchmark is skipped")
 
 
@@ -53,6 +57,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     labels = chosen_benchmarks(arguments, workspace, folder)
     thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
+    check_profiler(workspace.plugins, arguments.profiler)
     with cancel_on_signals() as cancel, ExitStack() as held:
         if arguments.base is not None:
             commit = commits.require(arguments.base, "--base")
@@ -65,9 +70,12 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
                 raise UsageError("The two sides are the same. For code against itself, pass --base HEAD.")
             sides = (match_variants if arguments.variants else match_toolchains)(workspace, labels, *names)
         verdicts, warnings = compare_sides(sides, arguments, cancel, thresholds, thresholds.rule)
+        if (arguments.why or arguments.why_all) and not cancel.requested:
+            explainer = Explainer(sides, arguments, cancel, workspace.root)
+            verdicts = explainer.explained(verdicts, everything=arguments.why_all)
     verdicts = [msgspec.structs.replace(one, base_commit=commit) for one in verdicts]
     report = Verdicts(base=names[0], head=names[1], benchmarks=verdicts, warnings=warnings)
-    status = output.print_verdicts(report, arguments)
+    status = output.print_verdicts(report, arguments, workspace.root)
     if not arguments.passed:  # They may have left series out.
         measured = ((one.subject, one.metric) for one in verdicts if one.head is not None or one.base is not None)
         thresholds.check(measured, (one.subject for one in verdicts))

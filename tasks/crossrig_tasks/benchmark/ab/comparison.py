@@ -12,8 +12,6 @@ from crossrig.api import (
     Batch,
     Cancel,
     Cancelled,
-    Selection,
-    Workspace,
     add_mode,
     add_run_options,
     argument_type,
@@ -31,7 +29,7 @@ from crossrig_tasks.benchmark.ab.progress import CombinedProgress
 from crossrig_tasks.benchmark.ab.rounds import Rounds
 from crossrig_tasks.benchmark.ab.sides import Side, Sides
 from crossrig_tasks.benchmark.measure.journal import Journal
-from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
+from crossrig_tasks.benchmark.measure.measurement import measurement_of, selection_with
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS
 from crossrig_tasks.benchmark.verdicts.paired_statistics import FEWEST_PAIRS, MOST_PAIRS, USUAL_PAIRS
 from crossrig_tasks.benchmark.verdicts.records import Verdict
@@ -78,7 +76,7 @@ def compare_sides(
     with closing(CombinedProgress(sides.head.workspace)) as progress, ExitStack() as runs:
 
         def prepare(side: Side, prefix: str, labels: Sequence[str]) -> Batch:
-            selection = _selection(side.workspace, labels, arguments.passed)
+            selection = selection_with(side.workspace, labels, arguments.passed)
             options = run_options_of(arguments, keep_going=True, own_paths=True, temporary=bool(side.origin))
             listener = progress.listener(prefix, side.workspace.root)
             return runs.enter_context(prepare_tasks(side.workspace, selection, options, [listener], cancel))
@@ -116,13 +114,6 @@ def _check_metrics(
     if any(match.head for match in sides.matches) and not any(arm.problem or arm.errors for arm in arms):
         skipped = {one.metric for one in planned if one.obstacle}
         thresholds.require_metrics(skipped | {metric for arm in arms for _, metric in arm.readings})
-
-
-def _selection(workspace: Workspace, labels: Sequence[str], passed: Sequence[str]) -> Selection:
-    """What follows `--` is for the benchmarks, and not for builds that are timed."""
-    whole = Selection.of(workspace, labels)
-    benchmarks = frozenset(label for label in labels if whole.tasks[label].uses == USES)
-    return Selection(whole.chosen, Selection(benchmarks, whole.tasks).with_arguments(passed).tasks)
 
 
 class _Arms:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from crossrig.api import Task, Workspace, read_sections
+from crossrig.api import Task, Workspace
 from crossrig_tasks.benchmark.ab.sides import Match, Side, Sides
 from crossrig_tasks.benchmark.formats.metrics import METRICS
-from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, builds_of, measurement_of
+from crossrig_tasks.benchmark.measure.counting import counting_tasks, with_counting
+from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, builds_of, measurement_of
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS, TIME
 
 _OWN_CACHES = {"bazel": "Bazel", "zig": "Zig"}
@@ -35,13 +34,13 @@ def with_counting_tasks(sides: Sides) -> Sides:
 def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedComparison]:
     matches = [match for match in sides.matches if match.head]
     selected, timed = {match.head for match in matches}, set[tuple[str, ...]]()
-    counters = [_counters(side.workspace) if INSTRUCTIONS in metrics else {} for side in (sides.base, sides.head)]
+    counters = [counting_tasks(side.workspace) if INSTRUCTIONS in metrics else {} for side in (sides.base, sides.head)]
     for match in matches:
         task = sides.head.workspace.plan.tasks[match.head or ""]
         if measurement_of(task).runs and (not metrics or set(metrics) - {INSTRUCTIONS, BUILD_TIME}):
             yield PlannedComparison(match, TIME, (match.base,) if match.base else (), (task.label,))
         if measurement_of(task).runs and INSTRUCTIONS in metrics:
-            base, head = (its.get(label, ()) for its, label in zip(counters, match, strict=True))
+            base, head = ((its[label],) if label in its else () for its, label in zip(counters, match, strict=True))
             yield PlannedComparison(match, INSTRUCTIONS, base, head, None if head else _not_counted(task))
         if BUILD_TIME in metrics:
             base, head = (_builds(side, label) for side, label in zip((sides.base, sides.head), match, strict=True))
@@ -53,14 +52,7 @@ def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedCo
 
 
 def _counting(workspace: Workspace) -> Workspace:
-    measuring = read_sections(workspace.root, workspace.plugins)["measuring"]
-    amended = {**workspace.amended, "measuring": replace(measuring, record=(INSTRUCTIONS,))}
-    return Workspace(workspace.root, workspace.plugins, amended=amended, mode=workspace.mode)
-
-
-def _counters(workspace: Workspace) -> dict[str | None, tuple[str, ...]]:
-    benchmarks = (task for task in workspace.plan.tasks.values() if task.uses == USES)
-    return {timed: (task.label,) for task in benchmarks if (timed := measurement_of(task).counts)}
+    return Workspace(workspace.root, workspace.plugins, amended=with_counting(workspace), mode=workspace.mode)
 
 
 def _not_counted(task: Task) -> str:

@@ -10,6 +10,7 @@ from crossrig.api import (
     Finished,
     Listener,
     Notice,
+    Outcome,
     Printed,
     Quiet,
     RunStarted,
@@ -22,7 +23,9 @@ from crossrig.api import (
 
 
 class CombinedProgress:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, quiet: bool = False) -> None:
+        """With `quiet`, it leaves out what is cached, and notes, which an earlier run has shown."""
+        self._quiet = quiet
         self._terminal = Terminal(sys.stderr, workspace, logs="failed")
         self._labels: list[str] = []
         self._said: set[str] = set()
@@ -30,6 +33,8 @@ class CombinedProgress:
     def listener(self, prefix: str, root: Path) -> Listener:
         def hear(event: Event) -> None:
             match event:
+                case Finished(Outcome(status=Status.CACHED)) | Notice() if self._quiet:
+                    pass
                 case RunStarted():
                     self._labels += event.labels
                     self._terminal(RunStarted(self._labels, frozenset()))

@@ -10,6 +10,7 @@ examples:
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -27,9 +28,10 @@ from crossrig.api import (
 from crossrig_tasks.benchmark.ab.comparison import add_measuring_options
 from crossrig_tasks.benchmark.bisect.comparisons import BisectStep, CommitComparisons
 from crossrig_tasks.benchmark.bisect.search import Search, SuspectRange
-from crossrig_tasks.benchmark.verdicts import formatting, output
+from crossrig_tasks.benchmark.profile.planning import add_profiler, check_profiler
+from crossrig_tasks.benchmark.verdicts import causes, formatting, output
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule
-from crossrig_tasks.benchmark.verdicts.records import Verdict
+from crossrig_tasks.benchmark.verdicts.records import Cause, ProfileSummary, Verdict
 from crossrig_tasks.benchmark.verdicts.thresholds import Thresholds
 
 _MOST_LISTED = 20
@@ -42,6 +44,8 @@ class Conclusion(msgspec.Struct, frozen=True, kw_only=True):
     candidates: Sequence[str]
     steps: Sequence[BisectStep]
     warnings: Sequence[str]
+    causes: Sequence[Cause] = ()
+    profile: ProfileSummary | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--series", default="", metavar="TEXT", help="only series whose names hold this")
     output.add_verdict_options(parser)
     add_measuring_options(parser)
+    why = "profile the culprit and its parent, and name the causes (default: yes)"
+    parser.add_argument("--why", action=argparse.BooleanOptionalAction, default=True, help=why)
+    add_profiler(parser)
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
@@ -61,6 +68,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     line = _line(commits, arguments)
     thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
+    check_profiler(workspace.plugins, arguments.profiler)
     with (
         cancel_on_signals() as cancel,
         temporary_checkout_folder(root) as fixed,
@@ -74,6 +82,8 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
                 return trials.probe(whole, line[earlier], line[later], rule)
 
             finding = Search(len(line) - 1, whole.worsening.change, whole.threshold or 0, probe).find()
+        if finding and finding.own and arguments.why:
+            finding = finding._replace(own=trials.explained(finding.own, line[finding.after], line[finding.last]))
     slack = 0 if whole.interval else whole.threshold or 0
     if finding and finding.own and finding.own.worsening.high < whole.worsening.low - slack:
         trials.warnings["The culprit is only part of the regression. Look for the rest before it and after it."] = None
@@ -82,12 +92,14 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     conclusion = Conclusion(
         benchmark=whole, culprit=culprit, candidates=candidates, steps=trials.steps, warnings=list(trials.warnings)
     )
+    if finding and finding.own:
+        conclusion = msgspec.structs.replace(conclusion, causes=finding.own.causes, profile=finding.own.profile)
     for warning in conclusion.warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     if arguments.json:
         output.print_json(conclusion)
     else:
-        print(*map(printable, _lines(conclusion, finding, commits)), sep="\n")
+        print(*map(printable, _lines(conclusion, finding, commits, root)), sep="\n")
     return 0 if culprit else 1
 
 
@@ -99,7 +111,7 @@ def _line(commits: Commits, arguments: argparse.Namespace) -> list[str]:
     return [good, *reversed(commits.first_parents(bad, after=good))]
 
 
-def _lines(conclusion: Conclusion, finding: SuspectRange | None, commits: Commits) -> list[str]:
+def _lines(conclusion: Conclusion, finding: SuspectRange | None, commits: Commits, root: Path) -> list[str]:
     whole, candidates = conclusion.benchmark, conclusion.candidates
     lines = [f"{whole.name}, from the good commit to the bad: {whole.verdict}, {formatting.measured(whole)}."]
     if finding is None:
@@ -107,7 +119,8 @@ def _lines(conclusion: Conclusion, finding: SuspectRange | None, commits: Commit
         return [*lines, f"There is no regression to look for.{advice}"]
     if own := finding.own:
         against = f"Against {conclusion.steps[-1].against[:12]}: {formatting.measured(own)}."
-        return [*lines, f"The culprit is {commits.describe(candidates[0])}.", against]
+        why = ["", *causes.terminal_lines(own, root)] if own.profile else []
+        return [*lines, f"The culprit is {commits.describe(candidates[0])}.", against, *why]
     skipped = {step.commit: step.reason for step in conclusion.steps if step.verdict == "skipped"}
     unmeasurable = len(candidates) > 1 and all(commit in skipped for commit in candidates[:-1])
     cause = "Commits that cannot be measured leave" if unmeasurable else "The noise leaves"

@@ -20,6 +20,7 @@ from crossrig_tasks.benchmark.ab.sides import (
     id_of,
     side_at,
 )
+from crossrig_tasks.benchmark.ab.why import Explainer
 from crossrig_tasks.benchmark.verdicts import formatting
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule
 from crossrig_tasks.benchmark.verdicts.records import Method, Verdict, VerdictKind
@@ -104,6 +105,13 @@ class CommitComparisons:
         reason = (found and found.reason) or "it does not time this series"
         self._report(BisectStep(commit=commit, against=earlier, verdict="skipped", reason=reason), reason)
         return None
+
+    def explained(self, found: Verdict, earlier: str, commit: str) -> Verdict:
+        """`found` is what `probe` gave for these two."""
+        base, head = self._sides(earlier, commit)
+        match = Match(*(self._label_in(side.workspace, found) for side in (base, head)))
+        explainer = Explainer(Sides(base, head, [match]), self._arguments, self._cancel, self._own.root)
+        return explainer.explained([found])[0]
 
     def _sides(self, earlier: str, commit: str) -> tuple[Side, Side]:
         base = side_at(earlier[:8], self._own, earlier, self._folders[0])

@@ -1,7 +1,7 @@
 """Reading the JSON that Google Benchmark writes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -34,6 +34,7 @@ class _Run(msgspec.Struct):
     aggregate_unit: str = "time"
     real_time: float | None = None
     cpu_time: Any = None
+    iterations: Any = None
     time_unit: str = "ns"
     items_per_second: float | None = None
     error_occurred: bool = False
@@ -108,10 +109,12 @@ def _row(name: str, runs: list[_Run]) -> Row | Unreadable:
         return Row(name, skipped=runs[0].skip_message)
     times = [run.real_time and run.real_time * NANOSECONDS[run.time_unit] for run in timed]
     items = (timed[-1].items_per_second or 0) * (times[-1] or 0) / 1e9
+    iterations = timed[-1].iterations if timed[-1].run_type != "aggregate" else None
     return Row(
         name,
         times,
         items=items,
+        last_repetition_ns=min(iterations, LARGEST_VALUE) * (times[-1] or 0) if type(iterations) is int else None,
         warning="skipped some repetitions" if len(timed) < len(runs) else "",
         cpu_times=[
             run.cpu_time * NANOSECONDS[run.time_unit] if type(run.cpu_time) in (int, float) else None for run in timed
@@ -138,6 +141,10 @@ def overwritten(printed: bytes, written: bytes) -> str | None:
     return next((name for name in names if name not in kept and "\\" not in name), None)
 
 
-GOOGLE_BENCHMARK = ResultFormat("google-benchmark", read_google_benchmark, has_keys("benchmarks"))
+def _only(series: str, variables: Mapping[str, str]) -> dict[str, str]:
+    return {"BENCHMARK_FILTER": "^" + re.sub(r"[][.^$*+?(){}|\\]", r"\\\g<0>", series) + "$"}
+
+
+GOOGLE_BENCHMARK = ResultFormat("google-benchmark", read_google_benchmark, has_keys("benchmarks"), only_series=_only)
 TIME = ResultFormat("time", read_google_benchmark)
 """For a command that prints no timings. A stopwatch times it, and reports in this form."""

@@ -1,5 +1,8 @@
 """Reading the JSON that pytest-benchmark writes."""
 
+import shlex
+from collections.abc import Mapping
+
 import msgspec
 
 from crossrig_tasks.benchmark.formats.documents import has_keys, reports_in, rows_in
@@ -39,9 +42,15 @@ def _row(test: _Test) -> Row:
     return Row(test.fullname, times, "s", cpu_times=times if test.options and test.options.timer == _CPU_TIMER else ())
 
 
+def _only(series: str, variables: Mapping[str, str]) -> dict[str, str]:
+    return {"PYTEST_ADDOPTS": f"{variables.get('PYTEST_ADDOPTS', '')} -k {shlex.quote(series.split('::')[-1])}"}
+
+
 PYTEST_BENCHMARK = ResultFormat(
     "pytest-benchmark",
     read_pytest_benchmark,
     has_keys("benchmarks", "machine_info"),
     for_cpu_time=("PYTEST_ADDOPTS", f"--benchmark-timer=time.{_CPU_TIMER}"),
+    only_series=_only,
+    timing_loop=("runner", "pytest_benchmark/fixture.py"),
 )

@@ -19,6 +19,10 @@ class ResultFormat(msgspec.Struct, frozen=True):
     """Whether a file is in this format. With this, `crossrig results`, `compare` and `publish` take such files."""
     for_cpu_time: tuple[str, str] | None = None
     """For a harness that reports CPU time only when asked: a variable, and the words to add to it in a duet."""
+    only_series: Callable[[str, Mapping[str, str]], Mapping[str, str]] | None = None
+    """For a profile: from a series' name and the task's variables, the variables with which only that series runs."""
+    timing_loop: tuple[str, str] | None = None
+    """For a profile: the name and the file of a function that calls all that is timed, and little else."""
 
     def parse(self, data: bytes) -> Sample:
         """`read`, with its result checked. Raises BadSample."""

@@ -33,6 +33,7 @@ class Row(NamedTuple):
     """It follows the name."""
     cpu_times: Sequence[float | None] = ()
     metrics: Mapping[str, Reading] = {}
+    last_repetition_ns: float | None = None
 
 
 class Unreadable(NamedTuple):
@@ -82,7 +83,9 @@ def _add(sample: Sample, name: str | None, row: Row | Unreadable) -> None:
         items = row.items if row.items and 0 < row.items < math.inf else None
         scale = NANOSECONDS[row.unit]
         times = in_nanoseconds(name, row.times, scale) if row.times or not row.metrics else []
-        sample.series[name] = Series(times, items, _cpu_times(row, scale), checked_metrics(row.metrics))
+        metrics, last = checked_metrics(row.metrics), row.last_repetition_ns
+        last = last if last and 0 < last < math.inf else None
+        sample.series[name] = Series(times, items, _cpu_times(row, scale), metrics, last)
         sample.warnings.extend([f"{name} {row.warning}"] if row.warning else [])
 
 
@@ -125,7 +128,14 @@ def checked(sample: Sample) -> Sample:
     untimed = {name: Row(name, skipped=why) for name, why in sample.skipped.items()}
     untimed |= {name: Row(name, error=why) for name, why in sample.errors.items()}
     timed = {
-        name: Row(name, [*one.times_ns], items=one.items, cpu_times=one.cpu_times_ns, metrics=one.metrics)
+        name: Row(
+            name,
+            [*one.times_ns],
+            items=one.items,
+            cpu_times=one.cpu_times_ns,
+            metrics=one.metrics,
+            last_repetition_ns=one.last_repetition_ns,
+        )
         for name, one in sample.series.items()
     }
     found = sample_of((timed | untimed).values())

@@ -46,6 +46,8 @@ class Series(msgspec.Struct, frozen=True):
     """The CPU time of those repetitions. A duet needs it."""
     metrics: dict[str, Reading] = {}
     """By name."""
+    last_repetition_ns: float | None = None
+    """How long all the iterations of its last repetition took. A profile of that time holds no set-up."""
 
 
 class Sample(msgspec.Struct, frozen=True):

@@ -1,19 +1,34 @@
 """The task that counts a benchmark's instructions under qemu."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from crossrig.api import PlanContext, Task, machine, parse_label
-from crossrig_tasks.benchmark.measure.measurement import Measurement, as_measurement
+from crossrig.api import PlanContext, Task, Workspace, machine, parse_label, read_sections
+from crossrig_tasks.benchmark.measure.measurement import USES, Measurement, as_measurement, measurement_of
 from crossrig_tasks.benchmark.results.metrics import INSTRUCTIONS
 from crossrig_tasks.devices.spec import EMULATED_CPU, spec_of, with_needs
 from crossrig_tasks.devices.target import device_target
 from crossrig_tasks.program import bare_program, command_arguments
 from crossrig_tasks.task_edits import extend_task
 
-_PLUGIN = {"qemu_plugin.c": str(Path(__file__).parent / "programs/qemu_plugin.c")}
+_PLUGIN = {
+    name: str(Path(__file__).parent / "programs" / name) for name in ("qemu_plugin.c", "qemu.h", "qemu_blocks.h")
+}
 _REMEDY = "To count instructions: sudo apt install qemu-user gcc"
+
+
+def with_counting(workspace: Workspace) -> dict[str, Any]:
+    """The amended sections with which it is planned with the tasks that count."""
+    measuring = read_sections(workspace.root, workspace.plugins)["measuring"]
+    return {**workspace.amended, "measuring": msgspec.structs.replace(measuring, record=(INSTRUCTIONS,))}
+
+
+def counting_tasks(workspace: Workspace) -> dict[str, str]:
+    """Their labels, by those of the benchmarks that they stand for."""
+    benchmarks = (task for task in workspace.plan.tasks.values() if task.uses == USES)
+    return {timed: task.label for task in benchmarks if (timed := measurement_of(task).counts)}
 
 
 def can_count(task: Task, context: PlanContext) -> bool:

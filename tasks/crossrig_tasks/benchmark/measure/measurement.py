@@ -1,10 +1,10 @@
 """What the coordinator knows of a task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from crossrig.api import ALL_CPUS, PlanContext, Task
+from crossrig.api import ALL_CPUS, PlanContext, Selection, Task, Workspace
 
 USES = "benchmark"
 NO_FORMAT = ""
@@ -48,6 +48,8 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     counts: str | None = None
     """For a task that counts instructions, the label of the one that times the same work."""
     records_build_time: bool = False
+    profiler: str | None = None
+    """In a workspace that is planned for profiles, the one that its command runs under."""
 
 
 def as_measurement(task: Task, measurement: Measurement, context: PlanContext) -> Task:
@@ -67,6 +69,13 @@ def measurement_of(task: Task) -> Measurement:
     if task.uses != USES:
         return Measurement(name_of(task.label), runs=0)
     return msgspec.json.decode(task.details, type=Measurement)
+
+
+def selection_with(workspace: Workspace, labels: Sequence[str], passed: Sequence[str]) -> Selection:
+    """What follows `--` is for the benchmarks, and not for builds that are timed."""
+    whole = Selection.of(workspace, labels)
+    benchmarks = frozenset(label for label in labels if whole.tasks[label].uses == USES)
+    return Selection(whole.chosen, Selection(benchmarks, whole.tasks).with_arguments(passed).tasks)
 
 
 def name_of(label: str) -> str:

@@ -33,11 +33,18 @@ def format_of(batch: Batch, step: Step) -> ResultFormat | None:
 
 
 def take_sample(
-    batch: Batch, step: Step, stdout_file: str, detail: str, first: Sample | None, more_files: Mapping[str, str] = {}
+    batch: Batch,
+    step: Step,
+    stdout_file: str,
+    detail: str,
+    first: Sample | None,
+    more_files: Mapping[str, str] = {},
+    *,
+    quiet: bool = False,
 ) -> SampleAttempt:
     """`stdout_file` is a file for it to print to, relative to the root. It should time what `first` did.
 
-    `more_files` are by the variable that names each.
+    `more_files` are by the variable that names each. With `quiet`, its warnings are not shown.
     """
     root, measurement, declared = batch.workspace.root, measurement_of(step.task), format_of(batch, step)
     files = {REPORT: f"{stdout_file}.report"}
@@ -70,7 +77,7 @@ def take_sample(
         return SampleAttempt(attempt, None, str(fault) if batch.temporary else f"{fault}; see {relative_to_cwd(path)}")
     said = set(warnings_of(first)) if first else set()
     for text in warnings_of(sample):
-        if text not in said:
+        if text not in said and not quiet:
             batch.events.warn(f"{step.task.label}: {text.removesuffix('.')}.")
     return SampleAttempt(attempt, sample, None, usage)
 

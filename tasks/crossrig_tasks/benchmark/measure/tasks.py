@@ -18,6 +18,7 @@ from crossrig_tasks.benchmark.measure.measurement import (
     measurement_of,
     name_of,
 )
+from crossrig_tasks.benchmark.measure.profilers import with_profiler
 from crossrig_tasks.benchmark.measure.settings import Recorded
 from crossrig_tasks.benchmark.measure.venv import VenvOptions, in_new_process, in_own_venv, venv_of
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, INSTRUCTIONS
@@ -90,13 +91,19 @@ def describe(task: Task, options: BenchmarkOptions, context: PlanContext) -> Ite
         records_build_time=BUILD_TIME in record,
     )
     if not task.run:
-        yield as_measurement(msgspec.structs.replace(task, run=("true",), on_device=False), measurement, context)
+        sized = as_measurement(msgspec.structs.replace(task, run=("true",), on_device=False), measurement, context)
+        yield from with_profiler(sized, context, is_local=True)
         return
     for one in _on_each_device(as_measurement(task, measurement, context), context):
-        yield from _measured(one, venv, context)
+        is_local = not one.device or spec_of(one.device).transport == "local"
+        *needed, profiled = with_profiler(one, context, is_local=is_local)
+        yield from needed
+        # A profiler of sizes replaces the command.
+        yield from [profiled] if measurement_of(profiled).format == NO_FORMAT else _measured(profiled, venv, context)
         if INSTRUCTIONS in record and result_format != METRICS.name and can_count(one, context):
             counted = msgspec.structs.replace(measurement_of(one), counts=one.label)
-            yield from in_own_venv(counting_task(one, counted, context), venv, context)
+            *needed, profiled = with_profiler(counting_task(one, counted, context), context, is_local=is_local)
+            yield from (*needed, *in_own_venv(profiled, venv, context))
 
 
 def _on_each_device(task: Task, context: PlanContext) -> Iterator[Task]:

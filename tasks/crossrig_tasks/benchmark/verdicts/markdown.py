@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from crossrig.api import printable
-from crossrig_tasks.benchmark.verdicts import formatting
+from crossrig_tasks.benchmark.verdicts import causes, formatting
 from crossrig_tasks.benchmark.verdicts.records import Verdict, Verdicts
 
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of more than 65,536."""
-_SHOWN = 10
+_SHOWN, _EXPLAINED = 10, 5
 _LONGEST_TEXT = 300
 _LONGEST_COMMAND = 2000
 
@@ -33,6 +33,8 @@ def markdown(report: Verdicts) -> str:
     lines += [f"- Warning: {_code(text)}" for text in report.warnings[:_SHOWN]]
     for command in formatting.commands(verdicts)[:3]:
         lines += [f"- To settle it: {_code(command, _LONGEST_COMMAND)}"]
+    for one in [one for one in verdicts if one.profile][:_EXPLAINED]:
+        lines += _why(one)
     if not verdicts:
         return "\n".join(lines)
     lines += ["", f"<details><summary>All {len(verdicts)}</summary>", ""]
@@ -45,8 +47,26 @@ def markdown(report: Verdicts) -> str:
 def _table(verdicts: Sequence[Verdict]) -> list[str]:
     header, *rows = formatting.rows(verdicts)
     ruler = ["---", "---", *["--:"] * (len(header) - 2)]
-    cells = [header, ruler, *([row[0], _code(row[1]).replace("|", r"\|"), *row[2:]] for row in rows)]
-    return [f"| {' | '.join(row)} |" for row in cells]
+    cells = [header, ruler, *([row[0], _cell(row[1]), *row[2:]] for row in rows)]
+    return list(map(_row, cells))
+
+
+def _why(found: Verdict) -> list[str]:
+    lines = ["", f"#### {causes.title(found, _code(found.name))}"]
+    for caption, (header, *rows) in causes.tables(found):
+        figures = len(header) - causes.TEXT_COLUMNS
+        cells = [[*row[:figures], *(text and _cell(text) for text in row[figures:])] for row in rows]
+        ruler = ["--:"] * figures + ["---"] * causes.TEXT_COLUMNS
+        lines += [*(["", caption] if caption else []), "", *map(_row, [header, ruler, *cells])]
+    return [*lines, "", *(f"- {_code(note)}" for note in causes.notes(found))]
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _cell(text: str) -> str:
+    return _code(text).replace("|", r"\|")
 
 
 def _within(lines: Iterable[str], room: int) -> list[str]:

@@ -10,7 +10,7 @@ import msgspec
 
 from crossrig.api import Style, align_columns, check_writable, printable, write_atomically
 from crossrig_tasks.benchmark.results.metrics import OF_MODULES
-from crossrig_tasks.benchmark.verdicts import formatting
+from crossrig_tasks.benchmark.verdicts import causes, formatting
 from crossrig_tasks.benchmark.verdicts.markdown import markdown
 from crossrig_tasks.benchmark.verdicts.records import Verdicts, worst_first
 
@@ -37,21 +37,21 @@ def print_json(record: object) -> None:
     print(json.dumps(msgspec.to_builtins(record), indent=2, allow_nan=False))
 
 
-def print_verdicts(report: Verdicts, arguments: argparse.Namespace) -> int:
-    """Returns the exit status."""
+def print_verdicts(report: Verdicts, arguments: argparse.Namespace, root: Path = Path()) -> int:
+    """Returns the exit status. Flame graphs are beneath `root`."""
     report = msgspec.structs.replace(report, benchmarks=worst_first(report.benchmarks))
     for warning in report.warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     if arguments.json:
         print_json(report)
     else:
-        print(*_lines(report, () if arguments.metric else OF_MODULES, Style(sys.stdout)), sep="\n")
+        print(*_lines(report, () if arguments.metric else OF_MODULES, Style(sys.stdout), root), sep="\n")
     if arguments.markdown:
         write_atomically(arguments.markdown, markdown(report).encode())
     return int(any(one.bad for one in report.benchmarks))
 
 
-def _lines(report: Verdicts, hidden_metrics: Collection[str], style: Style) -> list[str]:
+def _lines(report: Verdicts, hidden_metrics: Collection[str], style: Style, root: Path) -> list[str]:
     shown = [one for one in report.benchmarks if one.metric not in hidden_metrics or one.verdict != "unchanged"]
     lines = [style("bold", printable(f"{report.head} against {report.base}"))]
     if shown:
@@ -70,4 +70,6 @@ def _lines(report: Verdicts, hidden_metrics: Collection[str], style: Style) -> l
         notes.append('A metric fails this command only if --metric or "thresholds" names it.')
     lines += [style("dim", printable(note)) for note in notes]
     lines += [f"To settle it: {printable(command)}" for command in formatting.commands(shown)]
+    for one in (one for one in shown if one.profile):
+        lines += ["", *map(printable, causes.terminal_lines(one, root))]
     return [*lines, "", formatting.tally(report.benchmarks)]

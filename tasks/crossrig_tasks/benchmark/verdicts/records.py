@@ -21,6 +21,34 @@ class Subject(NamedTuple):
     """None for a module."""
 
 
+class Cause(msgspec.Struct, frozen=True):
+    name: str
+    base: float
+    head: float
+    share: float | None
+    file: str = ""
+    detail: str = ""
+
+
+class Cost(msgspec.Struct, frozen=True):
+    name: str
+    file: str
+    detail: str
+    cost: float
+    share: float
+
+
+class ProfileSummary(msgspec.Struct, frozen=True, kw_only=True):
+    profiler: str | None = None
+    metric: str | None = None
+    unit: str = ""
+    notes: Sequence[str] = ()
+    sections: Sequence[Cause] = ()
+    heaviest: dict[str, Sequence[Cost]] | None = None
+    flame_graph: str | None = None
+    speedscope: str | None = None
+
+
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     verdict: VerdictKind = "inconclusive"
@@ -50,6 +78,8 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     asked: bool = True
     base_commit: str | None = None
     command: str | None = None
+    causes: Sequence[Cause] = ()
+    profile: ProfileSummary | None = None
 
     def concluded(self, verdict: VerdictKind, reason: str | None = None, **more: object) -> "Verdict":
         return msgspec.structs.replace(self, verdict=verdict, reason=reason, **more)
@@ -79,6 +109,10 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> Subject:
         return Subject(self.name if self.metric == TIME else self.name.removesuffix(f" [{self.metric}]"), self.device)
+
+    @property
+    def has_changed(self) -> bool:
+        return self.verdict in ("regressed", "improved")
 
     @property
     def bad(self) -> bool:

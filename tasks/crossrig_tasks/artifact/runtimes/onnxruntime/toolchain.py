@@ -1,9 +1,12 @@
 """onnxruntime with its default optimisations. It compiles nothing ahead of time."""
 
-from crossrig.api import PlanContext
+from crossrig.api import PlanContext, Task
 from crossrig_tasks.artifact.layout import Module
 from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
 from crossrig_tasks.artifact.runtimes.toolchain import Compiled
+from crossrig_tasks.benchmark.measure.profilers import ProfiledWork, Profiler
+from crossrig_tasks.benchmark.results.metrics import FILE_BYTES
+from crossrig_tasks.task_edits import extend_task
 
 
 class OnnxRuntime(SingleProgramToolchain):
@@ -22,3 +25,14 @@ class OnnxRuntime(SingleProgramToolchain):
         return Compiled(
             module.sized.onnx, weights=module.sized.weights if module.sized.model.external_weights else None
         )
+
+
+def _supports(work: ProfiledWork) -> bool:
+    return isinstance(work.toolchain, OnnxRuntime) and work.metric != FILE_BYTES
+
+
+def _by_node(work: ProfiledWork, context: PlanContext) -> list[Task]:
+    return [extend_task(work.task, run=(*work.task.argv, "--profile"))]
+
+
+ONNXRUNTIME_PROFILER = Profiler("onnxruntime", _supports, _by_node)

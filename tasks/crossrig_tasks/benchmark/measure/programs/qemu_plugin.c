@@ -1,9 +1,7 @@
 /* Counts the instructions of a program and of all that it starts, in a file that their emulators share.
 
    With QEMU_COUNT_CLOCK, the programs' clocks tick one nanosecond for each instruction. So any benchmark framework
-   reports instructions for each iteration, without its set-up, and chooses the same iterations every time.
-
-   Distributions do not ship qemu's header, so what is used of it is declared here. */
+   reports instructions for each iteration, without its set-up, and chooses the same iterations every time. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -14,20 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef uint64_t word;
-struct block;
-struct instruction;
-struct info { const char *target_name; };
-void qemu_plugin_register_vcpu_init_cb(word, void (*)(word, unsigned));
-void qemu_plugin_register_vcpu_tb_trans_cb(word, void (*)(word, struct block *));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct block *, void (*)(unsigned, void *), int, void *);
-void qemu_plugin_register_vcpu_syscall_cb(
-    word, void (*)(word, unsigned, int64_t, word, word, word, word, word, word, word, word));
-void qemu_plugin_register_vcpu_syscall_ret_cb(word, void (*)(word, unsigned, int64_t, int64_t));
-size_t qemu_plugin_tb_n_insns(const struct block *);
-struct instruction *qemu_plugin_tb_get_insn(const struct block *, size_t);
-word qemu_plugin_insn_vaddr(const struct instruction *);
-void *qemu_plugin_insn_haddr(const struct instruction *);
+#include "qemu.h"
+#include "qemu_blocks.h"
 
 int qemu_plugin_version = VERSION;
 
@@ -50,7 +36,7 @@ static struct {
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 static THREAD_LOCAL word *own_count, arguments[2];
 static uintptr_t guest_base;
-static int replaces_clock;
+static int replaces_clock, instructions_a_nanosecond;
 
 static word next(word *counter) { return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED); }
 static void *in_guest(word address) { return (void *)(guest_base + address); }
@@ -70,6 +56,7 @@ static void translated(word id, struct block *block) {
   void *here = qemu_plugin_insn_haddr(first);
   if (here) guest_base = (uintptr_t)here - qemu_plugin_insn_vaddr(first);
   qemu_plugin_register_vcpu_tb_exec_cb(block, executed, 0, (void *)qemu_plugin_tb_n_insns(block));
+  if (profile) count_runs_of(block, (word)here);
 }
 
 static void thread_started(word id, unsigned cpu) {
@@ -78,8 +65,9 @@ static void thread_started(word id, unsigned cpu) {
 
 /* The clocks start early, so that no deadline is far ahead of the kernel's own clock. */
 static void write_time(word address, int is_date, int nanoseconds_a_tick) {
-  word now = (is_date ? 1000000000 : 1) * (word)1000000000, *seconds_and_ticks = in_guest(address);
-  for (word slot = 0; slot <= shared->threads && slot < SLOTS; slot++) now += shared->counts[slot][0];
+  word instructions = 0, *seconds_and_ticks = in_guest(address);
+  for (word slot = 0; slot <= shared->threads && slot < SLOTS; slot++) instructions += shared->counts[slot][0];
+  word now = (is_date ? 1000000000 : 1) * (word)1000000000 + instructions / instructions_a_nanosecond;
   seconds_and_ticks[0] = now / 1000000000;
   seconds_and_ticks[1] = now % 1000000000 / nanoseconds_a_tick;
   next(&shared->clock_reads);
@@ -96,6 +84,7 @@ static void write_random(unsigned char *bytes, int64_t size) {
 }
 
 static void call_returned(word id, unsigned cpu, int64_t number, int64_t result) {
+  mapping_is_stale = 1;
   if (number == target->getrandom) write_random(in_guest(arguments[0]), result);
   if (!replaces_clock || result) return;
   int is_date = arguments[0] == 0 || arguments[0] == 5; /* CLOCK_REALTIME and CLOCK_REALTIME_COARSE */
@@ -167,9 +156,10 @@ int qemu_plugin_install(word id, const struct info *info, int count, char **opti
     if (!strcmp(targets[at].name, info->target_name)) target = &targets[at];
   int file = open(getenv("QEMU_COUNT_FILE"), O_RDWR);
   shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (!target || shared == MAP_FAILED) return 1;
+  if (!target || shared == MAP_FAILED || !open_blocks()) return 1;
   close(file);
   replaces_clock = getenv("QEMU_COUNT_CLOCK") != NULL;
+  instructions_a_nanosecond = getenv("QEMU_COUNT_SLOW_CLOCK") ? 2 : 1;
   pthread_atfork(NULL, NULL, forget_count);
   qemu_plugin_register_vcpu_init_cb(id, thread_started);
   qemu_plugin_register_vcpu_tb_trans_cb(id, translated);

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossrig_tasks.artifact.runtimes.iree.programs.dispatch_times import report_dispatches
 from crossrig_tasks.artifact.runtimes.iree.programs.tracy import capturing
 from crossrig_tasks.program_api.inputs import find_input, find_tensors, lookup_input
 from crossrig_tasks.program_api.iree_tools import (
@@ -97,6 +98,7 @@ def perform(connection: Connection, arguments: argparse.Namespace) -> None:
         flags.append(f"--parameters=model={place(connection, weights, {})}/{weights.name}")
     references = find_tensors(arguments.reference, "output") if arguments.outputs else []
     flags += [*arguments.flag, *(f"--output=@{path.name}" for path in references)]
+    flags += ["--dispatch_statistics=true"] * arguments.profile
 
     def run(variables: dict[str, str] | None, printout: Path | None) -> None:
         announce(command := [name if start.runtime else module.name, *flags])
@@ -112,9 +114,12 @@ def perform(connection: Connection, arguments: argparse.Namespace) -> None:
     else:
         wait_until_cool(connection)
         run(start.variables, printout := Path(os.environ["TMPDIR"], "stdout"))
+        sample = json.loads(printout.read_bytes())
+        if arguments.profile:
+            sample["benchmarks"] = report_dispatches(sample["benchmarks"], arguments.dispatches)
         tools = json.loads(module.with_name("module.json").read_bytes())["tools"] | start.runtime
         whose_memory = resource.RUSAGE_CHILDREN if route.transport == "local" else None
-        report_sample(json.loads(printout.read_bytes()), whose_memory, tools)
+        report_sample(sample, whose_memory, tools)
 
 
 def parse_arguments(description: str | None) -> argparse.Namespace:
@@ -126,6 +131,8 @@ def parse_arguments(description: str | None) -> argparse.Namespace:
     parser.add_argument("--flag", action="append", default=[])
     parser.add_argument("--runtime", help="a folder with the tools for the device")
     parser.add_argument("--trace", help="a Tracy capture to write")
+    parser.add_argument("--profile", action="store_true", help="also report each dispatch's time")
+    parser.add_argument("--dispatches", type=find_input, help="a file that says what each dispatch computes")
     add_tools_arguments(parser)
     return parser.parse_args()
 

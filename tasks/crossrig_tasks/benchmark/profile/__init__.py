@@ -1,0 +1,1 @@
+"""Profiles: recording them, finding what accounts for a change, and flame graphs."""

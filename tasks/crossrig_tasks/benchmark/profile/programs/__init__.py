@@ -1,0 +1,1 @@
+"""The programs that run a benchmark under a profiler."""

@@ -1,0 +1,115 @@
+"""Sample a command and all that it starts with Linux's perf.
+
+Unwinding a stack is costly, and a verdict's cause needs many samples. So most samples record only their function.
+Each of those is given the callers of one of the few that have the same function and a whole stack.
+"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from crossrig_tasks.benchmark.profile.programs.symbols import Function, frames_of, require_binutils
+from crossrig_tasks.program_api.measuring.usage import end_as
+from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
+from crossrig_tasks.program_api.subprocesses import wrapped_command
+
+KERNEL = Frame("(kernel)", detail="system calls and page faults")
+# The periods are primes, in nanoseconds, so that they keep no step with the program's loops.
+_EVENTS = ("cpu-clock/name=leaf,period=100003,call-graph=no/u", "cpu-clock/name=stack,period=3000017/u")
+_OPTIONS = ("--quiet", "--no-bpf-event", "--no-buildid", "--no-buildid-cache", "--call-graph=dwarf,16384")
+_ONCE = 'touch "$0/began"; "$@" || exit; times > "$0/times"'
+_REPEATED = """touch "$0/began"; (sleep 0.5; : > "$0/stop") &
+while "$@" || exit; [ ! -e "$0/stop" ]; do :; done; times > "$0/times"
+"""
+_HEADER = re.compile(r" *(\d+\.\d+): +(leaf|stack): *(.*)")
+_PLACE = re.compile(r"\s*[0-9a-f]+ (.*?) \((.*)\)")
+_NANOSECONDS_A_SLICE = 5_000_000
+
+
+def record(command: list[str], folder: Path, *, repeat: bool) -> str:
+    """Returns the samples, as text."""
+    if not shutil.which("perf"):
+        refuse_profile("perf is not where the task runs: sudo apt install linux-perf, or linux-tools-generic on Ubuntu")
+    data, events = folder / "perf.data", [f"--event={event}" for event in _EVENTS]
+    shell = ["sh", "-c", "exec 2>&1 >&3 3>&-; " + (_REPEATED if repeat else _ONCE), str(folder), *command]
+    perf = ["perf", "record", *_OPTIONS, *events, f"--output={data}", "--"]
+    # So that perf's own complaints are kept apart from what the command prints.
+    apart = ["sh", "-c", 'exec "$@" 3>&1 1>&2 2>"$0"', str(folder / "said")]
+    status = subprocess.run([*apart, *perf, *shell]).returncode
+    if not (folder / "began").exists():
+        refuse_profile(_why_not((folder / "said").read_text(errors="replace")))
+    if status:
+        end_as(status)
+    script = ["perf", "script", f"--input={data}", "--no-inline", "--no-demangle", "--fields=time,event,ip,sym,dso"]
+    return subprocess.run(script, stdout=subprocess.PIPE, errors="replace", check=True).stdout
+
+
+def parse(text: str) -> Iterator[tuple[str, float, list[Function]]]:
+    """Each sample's event, its time in seconds, and its functions, the innermost first."""
+    sample: tuple[str, float, list[Function]] | None = None
+    for line in text.splitlines():
+        if header := _HEADER.fullmatch(line):
+            yield from [sample] if sample else ()
+            sample, line = (header[2], float(header[1]), []), header[3]
+        if sample and (place := _PLACE.fullmatch(line)):
+            sample[2].append(Function(place[2], None if place[1] == "[unknown]" else place[1].partition("@@")[0]))
+    yield from [sample] if sample else ()
+
+
+def with_callers(text: str) -> Counter[tuple[tuple[Function, ...], int]]:
+    """How many samples each stack has, in each slice of time."""
+    samples = [one for one in parse(text) if one[2]]
+    stacks: dict[Function, list[tuple[Function, ...]]] = {}
+    for event, _, functions in samples:
+        if event == "stack":
+            known = (one for one in reversed(functions[1:]) if one.library != "[unknown]")
+            stacks.setdefault(functions[0], []).append((*known, functions[0]))
+    turns = {function: itertools.cycle(its) for function, its in stacks.items()}
+    return Counter(
+        (next(turns[leaf]) if leaf in turns else (leaf,), int(seconds * 1e9) // _NANOSECONDS_A_SLICE)
+        for event, seconds, (leaf, *_) in samples
+        if event == "leaf"
+    )
+
+
+def kernel_over_user(times: str) -> float:
+    """Most users may not sample the kernel. Its time is what the shell's `times` has counted."""
+    user, kernel = (60 * int(whole) + float(part) for whole, part in re.findall(r"(\d+)m([\d.]+)s", times)[-2:])
+    return kernel / max(user, 0.01)
+
+
+def _why_not(said: str) -> str:
+    if re.search(r"paranoid|[Pp]ermission|not permitted", said):
+        return (
+            "perf is forbidden here. Allow it with: sudo sysctl kernel.perf_event_paranoid=2. "
+            "A container that crossrig did not start also needs --cap-add PERFMON. Or use --metric instructions"
+        )
+    return f"perf could not start: {' '.join(said.split())[:300]}"
+
+
+def main() -> None:
+    options, command = wrapped_command()
+    folder = Path(os.environ["TMPDIR"], "perf")
+    folder.mkdir()
+    require_binutils()
+    counts = with_callers(record(command, folder, repeat="--repeat" in options))
+    costs: Counter[Function] = Counter()
+    for (stack, _), count in counts.items():
+        costs.update(dict.fromkeys(stack, 0) | {stack[-1]: count})
+    frames, kernel = frames_of(costs), kernel_over_user((folder / "times").read_text())
+    samples = []
+    for (stack, at), count in counts.items():
+        samples.append(StackSample([frames[one] for one in stack], count, at * _NANOSECONDS_A_SLICE))
+        samples += [StackSample([KERNEL], count * kernel, at * _NANOSECONDS_A_SLICE)] if kernel else []
+    report_profile(samples)
+
+
+if __name__ == "__main__":
+    main()
