@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from docker.types import DeviceRequest, LogConfig, Mount
 
 from crossrig.executors.docker.engine import DockerEngine
+from crossrig.executors.docker.seccomp import filter_with_perf_events
 from crossrig.files.removal import remove_path
 from crossrig.model.device import Resources
 from crossrig.model.errors import CrossrigError
@@ -89,7 +90,7 @@ def create_arguments(engine: DockerEngine, site: Site, kind: ContainerKind, priv
         network_mode=engine.network if kind.network else "none",
         group_add=list(map(str, groups)),
         userns_mode="host" if engine.has("userns") else None,
-        security_opt=["no-new-privileges", *(["label=disable"] if engine.has("selinux") else [])],
+        security_opt=_security_options(engine, kind, private),
         extra_hosts={_HOSTNAME: "127.0.0.1"},
         init=False,
         auto_remove=True,
@@ -97,6 +98,14 @@ def create_arguments(engine: DockerEngine, site: Site, kind: ContainerKind, priv
         **_limits(engine, site, kind),
     )
     return {"user": f"{uid}:{gid}", "hostname": _HOSTNAME, "working_dir": ROOT, "host_config": host_config}
+
+
+def _security_options(engine: DockerEngine, kind: ContainerKind, private: Path) -> list[str]:
+    options = ["no-new-privileges", *(["label=disable"] if engine.has("selinux") else [])]
+    if kind.resources.perf_events:
+        (path := private / "seccomp.json").write_text(rules := filter_with_perf_events())
+        options.append(f"seccomp={path if engine.is_podman else rules}")
+    return options
 
 
 def _limits(engine: DockerEngine, site: Site, kind: ContainerKind) -> dict[str, Any]:
@@ -109,8 +118,6 @@ def _limits(engine: DockerEngine, site: Site, kind: ContainerKind) -> dict[str, 
         limits["mem_limit"] = limits["memswap_limit"] = resources.memory
     elif resources.memory:
         site.warn("This engine cannot limit memory, so tasks' `memory` is not enforced.")
-    if resources.perf_events:  # The engine's filter of system calls goes by the container's capabilities.
-        limits["cap_add"] = ["PERFMON"]
     if resources.gpus:
         limits["device_requests"] = [_gpu_request(engine, resources.gpus)]
     return limits

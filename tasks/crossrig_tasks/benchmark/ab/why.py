@@ -1,6 +1,7 @@
 """`--why`: profiling both sides of each benchmark that has changed, after the timing and apart from it."""
 
 import argparse
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -21,10 +22,8 @@ from crossrig_tasks.benchmark.results.metrics import BYTES, FILE_BYTES, INSTRUCT
 from crossrig_tasks.benchmark.verdicts.records import ProfileSummary, Verdict
 from crossrig_tasks.program_api.measuring.usage import Usage
 
-_SECONDS = 14
+_LEAST_SECONDS, _MOST_SECONDS = 6, 26
 _FEWEST_RUNS, _USAGE_RUNS = 4, 3
-_ERRORS_IN_AN_INTERVAL = 6
-"""A verdict's interval spans about so many standard errors."""
 _Target = tuple[Side, Workspace, str]
 """A side, how it is planned, and a task's label."""
 
@@ -58,16 +57,21 @@ class Explainer:
         plain = [(side, side.workspace, label or "") for side, label in zip(self._sides[:2], match, strict=True)]
         task = self._sides.head.workspace.plan.tasks[match.head or ""]
         series = verdict.id.removeprefix(id_of(task)).removeprefix("/")
+        began = time.monotonic()
         metric, profiled = self._plan(verdict, plain)
-        with self._recorders(profiled, series) as recorders:
-            profiles = record_in_turns(recorders, _SECONDS, fewest=_FEWEST_RUNS)
         usages = self._usages(plain, series) if metric == TIME and verdict.method != "duet" else ([], [])
-        base, head = (ProfiledSide(one.profiler, *its) for one, *its in zip(recorders, profiles, usages, strict=True))
-        if metric == TIME:
-            change = _timed_change(verdict)
-        else:
-            change = counted_change(base.profiles, head.profiles, is_real=verdict.has_changed)
-        found = explain(base, head, change, unit := unit_of(metric))
+        unit, deadline = unit_of(metric), began + (_MOST_SECONDS if verdict.has_changed else 2 * _LEAST_SECONDS)
+        with self._recorders(profiled, series) as recorders:
+            for profiles in record_in_turns(recorders, deadline, fewest=_FEWEST_RUNS):
+                base, head = (
+                    ProfiledSide(one.profiler, *its) for one, *its in zip(recorders, profiles, usages, strict=True)
+                )
+                change = (
+                    _timed_change(verdict) if metric == TIME else counted_change(*profiles, is_real=verdict.has_changed)
+                )
+                found = explain(base, head, change, unit)
+                if found.is_complete and time.monotonic() > began + _LEAST_SECONDS:
+                    break
         files = write_files(
             self._root, verdict.name, dict(zip(("base", "head"), found.costs, strict=True)), unit, found.causing
         )
@@ -83,6 +87,7 @@ class Explainer:
             ],
             sections=found.sections,
             heaviest=found.heaviest and dict(zip(("base", "head"), found.heaviest, strict=True)),
+            seconds=round(time.monotonic() - began, 1),
             **files._asdict(),
         )
         return replace(verdict, causes=found.causes, profile=summary)
@@ -142,7 +147,5 @@ def _step(batch: Batch, label: str) -> Step:
 
 def _timed_change(verdict: Verdict) -> Change:
     base = (verdict.base_cpu if verdict.method == "duet" else verdict.base) or 0
-    low, high = verdict.interval or (-1, 1)
-    return Change(
-        base, base * (1 + (verdict.change or 0)), (high - low) / _ERRORS_IN_AN_INTERVAL, 0, verdict.has_changed
-    )
+    head, low, high = (base * (1 + change) for change in (verdict.change or 0, *(verdict.interval or (-1, 1e9))))
+    return Change(base, head, (low, high), is_real=verdict.has_changed)

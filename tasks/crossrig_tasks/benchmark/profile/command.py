@@ -9,6 +9,7 @@ examples:
 
 import argparse
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from statistics import fmean
@@ -133,7 +134,8 @@ def _record(
         (journal := Journal(workspace.root)).begin({})
         try:
             with closing(Recorder(batch, batch.steps[0], series, journal.stdout_file(0))) as recorder:
-                return recorder.profiler, record_in_turns([recorder], _SECONDS, fewest=1)[0]
+                *_, (profiles,) = record_in_turns([recorder], time.monotonic() + _SECONDS, fewest=1)
+                return recorder.profiler, profiles
         except NoProfile as problem:
             raise CrossrigError(printable(f"{task.label} has no profile. {problem}.")) from None
 

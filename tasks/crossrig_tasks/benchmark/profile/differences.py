@@ -26,8 +26,8 @@ class Change(NamedTuple):
 
     base: float
     head: float
-    error: float = 0
-    """The standard error of head over base."""
+    interval: tuple[float, float] | None = None
+    """The least and the most that the head's may be."""
     resolution: float = 0
     is_real: bool = True
 
@@ -71,8 +71,9 @@ def differences(
     for key, shift in shifts.items():
         found = Difference(key, shift.base * change.base, shift.head * change.head)
         growth = found.head - found.base
-        error = change.base * math.hypot(shift.error, shift.head * change.error)
-        if abs(growth) > max(least, _DEVIATIONS * error) and (is_whole or growth * shift.sure > 0):
+        low, high = (shift.head * cost - found.base for cost in change.interval or (change.head, change.head))
+        is_sure = max(low, -high) > _DEVIATIONS * shift.error * min(change.base, change.head)
+        if is_sure and abs(growth) > least and (is_whole or growth * shift.sure > 0):
             real.append(found)
     direction = math.copysign(1, total)
     moved = sum(max(direction * shift.sure, 0) for shift in shifts.values())

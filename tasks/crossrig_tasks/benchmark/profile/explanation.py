@@ -20,6 +20,7 @@ _WHY_NONE = {
     "noise": "No difference stands out from the profiles' noise",
 }
 _HEAVIEST = 8
+_MOST_UNEXPLAINED = 0.2
 
 
 class ProfiledSide(NamedTuple):
@@ -38,13 +39,17 @@ class Findings(NamedTuple):
     """The frames behind the causes."""
     sections: Sequence[Cause] = ()
     heaviest: tuple[Sequence[Cost], Sequence[Cost]] | None = None
+    is_complete: bool = True
+    """Whether they account for the change, so that more runs would add little."""
 
 
 def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str) -> Findings:
     waited = list(waits(base.usages, head.usages, change)) if base.usages and head.usages else []
+    kept = 1 - sum(cost for _, _, cost in waited) / (change.head or 1)
     working = change._replace(
         base=change.base - sum(cost for _, cost, _ in waited),
-        head=change.head - sum(cost for _, _, cost in waited),
+        head=change.head * kept,
+        interval=change.interval and (change.interval[0] * kept, change.interval[1] * kept),
         is_real=change.is_real and not waited,
     )
     before = _costs(base.profiles, working.base) | {(frame,): cost for frame, cost, _ in waited}
@@ -72,13 +77,15 @@ def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str) -
     keys = {one.key for one in found.real} | {matching.key(frame) for frame, _, _ in waited}
     causing = {stack[-1] for stack in (*before, *after) if matching.key(stack[-1]) in keys}
     notes = [_WHY_NONE[found.why_none or "noise"]] * (not causes) + [HAS_SETUP] * has_setup
-    return Findings(causes, notes, (before, after), causing, _sections(before, after, change) if unit == BYTES else ())
+    sections = _sections(before, after, change) if unit == BYTES else ()
+    is_complete = found.why_none == "even" or abs(sum(one.share or 0 for one in causes) - 1) < _MOST_UNEXPLAINED
+    return Findings(causes, notes, (before, after), causing, sections, is_complete=is_complete)
 
 
 def counted_change(base: Sequence[Profile], head: Sequence[Profile], *, is_real: bool) -> Change:
     """For counts and sizes, which the profiled runs give as well as any."""
     values = (fmean(one.value or 0 for one in side) for side in (base, head))
-    return Change(next(values), next(values), 0, max(one.resolution for one in (*base, *head)), is_real)
+    return Change(next(values), next(values), None, max(one.resolution for one in (*base, *head)), is_real)
 
 
 def heaviest(costs: Mapping[Stack, float]) -> list[Cost]:

@@ -46,6 +46,7 @@ function draw() {
   chart = (flamegraph.default ?? flamegraph)()
     .width(element("#graph").clientWidth)
     .cellHeight(20)
+    .minFrameSize(0.5)
     .transitionDuration(0)
     .inverted(true)
     .sort(true)

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -22,7 +22,6 @@ from crossrig_tasks.program_api.measuring.usage import USAGE, Usage
 from crossrig_tasks.program_api.profiles import PROFILE, SCHEMA, SERIES, Frame, ProfileUnit
 
 Stack = tuple[Frame, ...]
-_MOST_RUNS = 20
 _Row = tuple[list[int], float, int | None]
 
 
@@ -81,7 +80,7 @@ class Recorder:
         if found and found.problem:
             raise NoProfile(found.problem)
         if not (found and taken.sample):
-            raise NoProfile(f"Under the profiler {self.profiler}, it {taken.problem or 'wrote no profile'}")
+            raise NoProfile(f"The run under {self.profiler} failed: {(taken.problem or 'no profile').rstrip('.')}")
         if self._series and found.unit != "bytes" and not self._own(taken.sample):
             raise NoProfile(
                 f'It has no series "{self._series}".{suggest(self._series, taken.sample.series)}'.rstrip(".")
@@ -133,14 +132,19 @@ class Recorder:
         )
 
 
-def record_in_turns(recorders: Sequence[Recorder], seconds: float, *, fewest: int) -> list[list[Profile]]:
-    """Each one's profiles: one if they are exact, and otherwise as many as the time allows."""
-    deadline, rounds = time.monotonic() + seconds, list[list[Profile]]()
-    while len(rounds) < fewest or (time.monotonic() < deadline and len(rounds) < _MOST_RUNS):
+def record_in_turns(recorders: Sequence[Recorder], deadline: float, *, fewest: int) -> Iterator[list[list[Profile]]]:
+    """Each one's profiles so far, after every round from the `fewest` on. Exact profiles take only one round.
+
+    No later round begins that would end after the deadline, which is by `time.monotonic`.
+    """
+    began, rounds = time.monotonic(), list[list[Profile]]()
+    while len(rounds) < fewest or began + (time.monotonic() - began) * (1 + 1 / len(rounds)) < deadline:
         rounds.append([recorder.profile() for recorder in recorders])
-        if all(profile.exact for profile in rounds[-1]):
-            break
-    return [list(profiles) for profiles in zip(*rounds, strict=True)]
+        is_exact = all(profile.exact for profile in rounds[-1])
+        if is_exact or len(rounds) >= fewest:
+            yield [list(profiles) for profiles in zip(*rounds, strict=True)]
+        if is_exact:
+            return
 
 
 def _with_variables(step: Step, variables: Mapping[str, str]) -> Step:
@@ -161,7 +165,8 @@ def _decode(data: bytes | None) -> _ProfileFile:
 
 def _timed_part(found: _ProfileFile, own: Series, result_format: ResultFormat) -> Sequence[_Row]:
     """The samples from a framework's timing loop. Empty if they cannot be told from the others."""
-    if loops := {at for at, frame in enumerate(found.frames) if (frame.name, frame.file) == result_format.timing_loop}:
+    names = ((frame.name.rpartition(".")[2], frame.file) for frame in found.frames)
+    if loops := {at for at, name in enumerate(names) if name == result_format.timing_loop}:
         return [row for row in found.samples if not loops.isdisjoint(row[0])]
     times = [when for _, _, when in found.samples if when is not None]
     if own.last_repetition_ns and times:

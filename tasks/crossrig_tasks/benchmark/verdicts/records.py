@@ -47,6 +47,7 @@ class ProfileSummary(msgspec.Struct, frozen=True, kw_only=True):
     heaviest: dict[str, Sequence[Cost]] | None = None
     flame_graph: str | None = None
     speedscope: str | None = None
+    seconds: float = 0
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):

@@ -23,7 +23,9 @@ from crossrig_tasks.program_api.subprocesses import wrapped_command
 KERNEL = Frame("(kernel)", detail="system calls and page faults")
 # The periods are primes, in nanoseconds, so that they keep no step with the program's loops.
 _EVENTS = ("cpu-clock/name=leaf,period=100003,call-graph=no/u", "cpu-clock/name=stack,period=3000017/u")
-_OPTIONS = ("--quiet", "--no-bpf-event", "--no-buildid", "--no-buildid-cache", "--call-graph=dwarf,16384")
+_OPTIONS = ("--quiet", "--no-bpf-event", "--no-buildid", "--no-buildid-cache")
+_STACKS = ("--call-graph=dwarf,16384", "--user-callchains")
+"""Some kernels refuse a user who so much as asks for their part of a stack."""
 _ONCE = 'touch "$0/began"; "$@" || exit; times > "$0/times"'
 _REPEATED = """touch "$0/began"; (sleep 0.5; : > "$0/stop") &
 while "$@" || exit; [ ! -e "$0/stop" ]; do :; done; times > "$0/times"
@@ -39,7 +41,7 @@ def record(command: list[str], folder: Path, *, repeat: bool) -> str:
         refuse_profile("perf is not where the task runs: sudo apt install linux-perf, or linux-tools-generic on Ubuntu")
     data, events = folder / "perf.data", [f"--event={event}" for event in _EVENTS]
     shell = ["sh", "-c", "exec 2>&1 >&3 3>&-; " + (_REPEATED if repeat else _ONCE), str(folder), *command]
-    perf = ["perf", "record", *_OPTIONS, *events, f"--output={data}", "--"]
+    perf = ["perf", "record", *_OPTIONS, *_STACKS, *events, f"--output={data}", "--"]
     # So that perf's own complaints are kept apart from what the command prints.
     apart = ["sh", "-c", 'exec "$@" 3>&1 1>&2 2>"$0"', str(folder / "said")]
     status = subprocess.run([*apart, *perf, *shell]).returncode
@@ -89,7 +91,7 @@ def _why_not(said: str) -> str:
     if re.search(r"paranoid|[Pp]ermission|not permitted", said):
         return (
             "perf is forbidden here. Allow it with: sudo sysctl kernel.perf_event_paranoid=2. "
-            "A container that crossrig did not start also needs --cap-add PERFMON. Or use --metric instructions"
+            "If crossrig itself runs in a container, that must allow perf_event_open. Or use --metric instructions"
         )
     return f"perf could not start: {' '.join(said.split())[:300]}"
 

@@ -16,7 +16,7 @@ from crossrig_tasks.benchmark.profile.programs.symbols import from_root
 from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.subprocesses import wrapped_command
 
-_OPTIONS = ("--rate=997", "--subprocesses", "--function", "--full-filenames", "--format=speedscope")
+_OPTIONS = ("--rate=1999", "--subprocesses", "--function", "--full-filenames", "--format=speedscope")
 _INSTALLED = re.compile(r".*/(?:site-packages|dist-packages|lib/python3\.\d+t?)/")
 _INLINED = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 """Their cost is the function's that holds them."""
@@ -29,7 +29,7 @@ def stacks_of(recorded: Any) -> Counter[tuple[Frame, ...]]:
     for thread in recorded["profiles"]:
         for places in thread["samples"]:
             stack = [frames[at] for at in places if frames[at].file]  # A process is a frame too, and has no file.
-            while len(stack) > 1 and stack[-1].name in _INLINED and stack[-1].file == stack[-2].file:
+            while len(stack) > 1 and stack[-1].name.endswith(_INLINED) and stack[-1].file == stack[-2].file:
                 stack.pop()
             stacks.update([tuple(stack)] if stack else ())
     return stacks

@@ -49,11 +49,15 @@ def tools(publish):
 
 
 @pytest.fixture(scope="session")
-def python_image(publish, need):
+def python_files(need):
     need(PYTHON)
     library = Path(subprocess.check_output([PYTHON, "-c", "import os; print(os.__file__)"], text=True).strip()).parent
-    files = {str(path): path.read_bytes() for path in library.rglob("*") if path.suffix in (".py", ".so")}
-    return publish("python", programs={"sh": "sh", "ls": "ls", "python3": PYTHON}, files=files)
+    return {str(path): path.read_bytes() for path in library.rglob("*") if path.suffix in (".py", ".so")}
+
+
+@pytest.fixture(scope="session")
+def python_image(publish, python_files):
+    return publish("python", programs={"sh": "sh", "ls": "ls", "python3": PYTHON}, files=python_files)
 
 
 @pytest.fixture
