@@ -48,6 +48,7 @@ nav:
       - guides/benchmarks.md
       - guides/comparing.md
       - guides/metrics.md
+      - guides/profiling.md
       - guides/history.md
       - guides/models.md
       - guides/suites.md
@@ -60,6 +61,7 @@ nav:
       - concepts/cache.md
       - concepts/execution.md
       - concepts/measurement.md
+      - concepts/profiles.md
       - concepts/alternatives.md
       - architecture.md
       - concepts/glossary.md

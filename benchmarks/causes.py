@@ -28,7 +28,7 @@ TIMED = ("--threshold=2%", "--budget=40s")
 PLANTED = {
     "c": (Stb, ":speed@x86", TIMED),
     "arm64": (Stb, ":speed@arm64", COUNTED),
-    "riscv": (Stb, ":speed+qemu-riscv64@riscv", COUNTED),
+    "riscv": (Stb, ":speed@riscv", COUNTED),
     "python": (Mpmath, ":speed", TIMED),
 }
 """Each case's library, benchmark and options."""

@@ -38,6 +38,7 @@ PROGRAMS_NEEDED = {
     "docs/guides/checks.md": ["cc", "cmake", "clang-format-19", "clang-tidy-19"],
     "docs/guides/gpu-code.md": ["c++", "glslc"],
     "docs/guides/make-and-meson.md": ["make", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "docs/guides/profiling.md": ["cc", "readelf", f"qemu-{os.uname().machine}"],
     "docs/guides/tasks.md": ["cc"],
     "docs/tutorial.md": ["cc", "cmake", "aarch64-linux-gnu-g++", "qemu-aarch64"],
 }
