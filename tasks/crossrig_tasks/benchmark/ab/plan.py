@@ -1,6 +1,6 @@
 """Which tasks are run on each side, for the tasks and the metrics that were selected."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from crossrig.api import Task, Workspace
@@ -40,7 +40,7 @@ def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedCo
         if measurement_of(task).runs and (not metrics or set(metrics) - {INSTRUCTIONS, BUILD_TIME}):
             yield PlannedComparison(match, TIME, (match.base,) if match.base else (), (task.label,))
         if measurement_of(task).runs and INSTRUCTIONS in metrics:
-            base, head = ((its[label],) if label in its else () for its, label in zip(counters, match, strict=True))
+            base, head = (_counter(its, label) for its, label in zip(counters, match, strict=True))
             yield PlannedComparison(match, INSTRUCTIONS, base, head, None if head else _not_counted(task))
         if BUILD_TIME in metrics:
             base, head = (_builds(side, label) for side, label in zip((sides.base, sides.head), match, strict=True))
@@ -53,6 +53,10 @@ def plan_comparisons(sides: Sides, metrics: Sequence[str]) -> Iterator[PlannedCo
 
 def _counting(workspace: Workspace) -> Workspace:
     return Workspace(workspace.root, workspace.plugins, amended=with_counting(workspace), mode=workspace.mode)
+
+
+def _counter(counters: Mapping[str, str], label: str | None) -> tuple[str, ...]:
+    return (counters[label],) if label in counters else ()
 
 
 def _not_counted(task: Task) -> str:

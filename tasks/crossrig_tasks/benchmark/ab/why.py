@@ -63,9 +63,7 @@ class Explainer:
         unit, deadline = unit_of(metric), began + (_MOST_SECONDS if verdict.has_changed else 2 * _LEAST_SECONDS)
         with self._recorders(profiled, series) as recorders:
             for profiles in record_in_turns(recorders, deadline, fewest=_FEWEST_RUNS):
-                base, head = (
-                    ProfiledSide(one.profiler, *its) for one, *its in zip(recorders, profiles, usages, strict=True)
-                )
+                base, head = (ProfiledSide(recorders[at].profiler, profiles[at], usages[at]) for at in (0, 1))
                 change = (
                     _timed_change(verdict) if metric == TIME else counted_change(*profiles, is_real=verdict.has_changed)
                 )

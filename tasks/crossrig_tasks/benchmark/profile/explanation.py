@@ -1,13 +1,12 @@
 """From both sides' profiles to the causes of a change, and the words for what has none."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from crossrig_tasks.benchmark.profile.differences import Change, differences
 from crossrig_tasks.benchmark.profile.matching import Matching, mean_shares
-from crossrig_tasks.benchmark.profile.recording import Profile, Stack
+from crossrig_tasks.benchmark.profile.recording import Profile, Stack, totals
 from crossrig_tasks.benchmark.profile.waiting import waits
 from crossrig_tasks.benchmark.results.metrics import BYTES
 from crossrig_tasks.benchmark.verdicts.records import Cause, Cost
@@ -108,9 +107,6 @@ def _cause(frame: Frame, base: float, head: float, change: Change) -> Cause:
 
 def _sections(before: Mapping[Stack, float], after: Mapping[Stack, float], change: Change) -> list[Cause]:
     """A size's stack is a file, a section and a symbol."""
-    sizes: list[dict[str, float]] = [Counter(), Counter()]
-    for own, costs in zip(sizes, (before, after), strict=True):
-        for stack, size in costs.items():
-            own[stack[:2][-1].name] += size
-    found = (_cause(Frame(name), sizes[0][name], sizes[1][name], change) for name in {**sizes[0], **sizes[1]})
+    base, head = (totals((stack[:2][-1].name, size) for stack, size in costs.items()) for costs in (before, after))
+    found = (_cause(Frame(name), base.get(name, 0), head.get(name, 0), change) for name in base | head)
     return sorted((one for one in found if one.base != one.head), key=lambda one: -abs(one.head - one.base))

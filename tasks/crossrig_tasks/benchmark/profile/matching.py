@@ -1,10 +1,8 @@
 """Which cost of one side stands against which of the other."""
 
-import itertools
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from crossrig_tasks.benchmark.profile.recording import Profile, Stack
+from crossrig_tasks.benchmark.profile.recording import Profile, Stack, totals
 from crossrig_tasks.program_api.profiles import Frame
 
 Key = tuple[str, str]
@@ -13,10 +11,7 @@ _MOST_NAMED = 3
 
 
 def mean_shares(profiles: Sequence[Profile]) -> dict[Stack, float]:
-    total: dict[Stack, float] = Counter()
-    for stack, share in itertools.chain.from_iterable(profile.shares.items() for profile in profiles):
-        total[stack] += share / len(profiles)
-    return total
+    return totals((stack, share / len(profiles)) for one in profiles for stack, share in one.shares.items())
 
 
 class Matching:
@@ -36,10 +31,7 @@ class Matching:
         return frame.name, frame.scope
 
     def own_shares(self, shares: Mapping[Stack, float]) -> dict[Key, float]:
-        found: dict[Key, float] = Counter()
-        for stack, share in shares.items():
-            found[self.key(stack[-1])] += share
-        return found
+        return totals((self.key(stack[-1]), share) for stack, share in shares.items())
 
     def describe(self, key: Key) -> Frame:
         """The costliest frame that it stands for, and for an operation, how the sides compute it."""
@@ -60,9 +52,7 @@ class Matching:
 
 def _leaves(shares: Mapping[Stack, float]) -> list[Frame]:
     """The costliest first."""
-    own: dict[Frame, float] = Counter()
-    for stack, share in shares.items():
-        own[stack[-1]] += share
+    own = totals((stack[-1], share) for stack, share in shares.items())
     return sorted(own, key=own.__getitem__, reverse=True)
 
 

@@ -3,9 +3,8 @@
 import dataclasses
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -22,6 +21,7 @@ from crossrig_tasks.program_api.measuring.usage import USAGE, Usage
 from crossrig_tasks.program_api.profiles import PROFILE, SCHEMA, SERIES, Frame, ProfileUnit
 
 Stack = tuple[Frame, ...]
+_Key = TypeVar("_Key")
 _Row = tuple[list[int], float, int | None]
 
 
@@ -116,9 +116,8 @@ class Recorder:
         is_whole = found.unit in ("ns", "bytes") or self._measurement.format == "time"
         timed = None if is_whole or not (own and self._format) else _timed_part(found, own, self._format)
         is_alone = sum(bool(one.times_ns or INSTRUCTIONS in one.metrics) for one in sample.series.values()) == 1
-        weights: dict[Stack, float] = Counter()
-        for places, weight, _ in timed if timed and is_alone else rows:
-            weights[tuple(found.frames[at] for at in places)] += weight
+        rows = timed if timed and is_alone else rows
+        weights = totals((tuple(found.frames[at] for at in places), weight) for places, weight, _ in rows)
         if (total := sum(weights.values())) <= 0:
             raise NoProfile(f"It is too short for {self.profiler} to take a sample. Give it more work to do")
         count = own.metrics.get(INSTRUCTIONS) if own else None
@@ -130,6 +129,13 @@ class Recorder:
             has_setup=not (is_whole or (is_alone and (timed or found.without_setup))),
             is_whole=is_whole,
         )
+
+
+def totals(costs: Iterable[tuple[_Key, float]]) -> dict[_Key, float]:
+    found: dict[_Key, float] = {}
+    for key, cost in costs:
+        found[key] = found.get(key, 0) + cost
+    return found
 
 
 def record_in_turns(recorders: Sequence[Recorder], deadline: float, *, fewest: int) -> Iterator[list[list[Profile]]]:
