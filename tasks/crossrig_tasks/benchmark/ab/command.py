@@ -70,7 +70,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
                 raise UsageError("The two sides are the same. For code against itself, pass --base HEAD.")
             sides = (match_variants if arguments.variants else match_toolchains)(workspace, labels, *names)
         verdicts, warnings = compare_sides(sides, arguments, cancel, thresholds, thresholds.rule)
-        if (arguments.why or arguments.why_all) and not cancel.requested:
+        if (arguments.why or arguments.why_all or arguments.profiler) and not cancel.requested:
             explainer = Explainer(sides, arguments, cancel, workspace.root)
             verdicts = explainer.explained(verdicts, everything=arguments.why_all)
     verdicts = [msgspec.structs.replace(one, base_commit=commit) for one in verdicts]

@@ -56,7 +56,7 @@ def _counting(workspace: Workspace) -> Workspace:
 
 
 def _counter(counters: Mapping[str, str], label: str | None) -> tuple[str, ...]:
-    return (counters[label],) if label in counters else ()
+    return (counters[label],) if label and label in counters else ()
 
 
 def _not_counted(task: Task) -> str:

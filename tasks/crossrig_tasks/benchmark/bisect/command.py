@@ -10,11 +10,13 @@ examples:
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from crossrig.api import (
+    Cancelled,
     Commits,
     Plugins,
     UsageError,
@@ -83,7 +85,8 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
 
             finding = Search(len(line) - 1, whole.worsening.change, whole.threshold or 0, probe).find()
         if finding and finding.own and arguments.why:
-            finding = finding._replace(own=trials.explained(finding.own, line[finding.after], line[finding.last]))
+            with suppress(Cancelled):
+                finding = finding._replace(own=trials.explained(finding.own, line[finding.after], line[finding.last]))
     slack = 0 if whole.interval else whole.threshold or 0
     if finding and finding.own and finding.own.worsening.high < whole.worsening.low - slack:
         trials.warnings["The culprit is only part of the regression. Look for the rest before it and after it."] = None

@@ -1,7 +1,7 @@
 """Reading the JSON that Google Benchmark writes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -141,10 +141,16 @@ def overwritten(printed: bytes, written: bytes) -> str | None:
     return next((name for name in names if name not in kept and "\\" not in name), None)
 
 
-def _only(series: str, variables: Mapping[str, str]) -> dict[str, str]:
+def _only(series: str, others: Sequence[str], variables: Mapping[str, str]) -> dict[str, str]:
     return {"BENCHMARK_FILTER": "^" + re.sub(r"[][.^$*+?(){}|\\]", r"\\\g<0>", series) + "$"}
 
 
-GOOGLE_BENCHMARK = ResultFormat("google-benchmark", read_google_benchmark, has_keys("benchmarks"), only_series=_only)
+GOOGLE_BENCHMARK = ResultFormat(
+    "google-benchmark",
+    read_google_benchmark,
+    has_keys("benchmarks"),
+    only_series=_only,
+    timing_loop="^benchmark::RunSpecifiedBenchmarks ",
+)
 TIME = ResultFormat("time", read_google_benchmark)
 """For a command that prints no timings. A stopwatch times it, and reports in this form."""

@@ -1,7 +1,7 @@
 """Reading the JSON that pytest-benchmark writes."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -42,8 +42,10 @@ def _row(test: _Test) -> Row:
     return Row(test.fullname, times, "s", cpu_times=times if test.options and test.options.timer == _CPU_TIMER else ())
 
 
-def _only(series: str, variables: Mapping[str, str]) -> dict[str, str]:
-    return {"PYTEST_ADDOPTS": f"{variables.get('PYTEST_ADDOPTS', '')} -k {shlex.quote(series.split('::')[-1])}"}
+def _only(series: str, others: Sequence[str], variables: Mapping[str, str]) -> dict[str, str]:
+    """`-k` takes part of a name, and `--deselect` the start of an id."""
+    options = ["-k", series.split("::")[-1], *(f"--deselect={one}" for one in others if not series.startswith(one))]
+    return {"PYTEST_ADDOPTS": f"{variables.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"}
 
 
 PYTEST_BENCHMARK = ResultFormat(
@@ -52,5 +54,5 @@ PYTEST_BENCHMARK = ResultFormat(
     has_keys("benchmarks", "machine_info"),
     for_cpu_time=("PYTEST_ADDOPTS", f"--benchmark-timer=time.{_CPU_TIMER}"),
     only_series=_only,
-    timing_loop=("runner", "pytest_benchmark/fixture.py"),
+    timing_loop=r"\brunner pytest_benchmark/fixture\.py$",
 )

@@ -1,6 +1,6 @@
 """A result format: how to read what one benchmark harness writes, and how to tell its files from others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
@@ -19,10 +19,11 @@ class ResultFormat(msgspec.Struct, frozen=True):
     """Whether a file is in this format. With this, `crossrig results`, `compare` and `publish` take such files."""
     for_cpu_time: tuple[str, str] | None = None
     """For a harness that reports CPU time only when asked: a variable, and the words to add to it in a duet."""
-    only_series: Callable[[str, Mapping[str, str]], Mapping[str, str]] | None = None
-    """For a profile: from a series' name and the task's variables, the variables with which only that series runs."""
-    timing_loop: tuple[str, str] | None = None
-    """For a profile: the name and the file of a function that calls all that is timed, and little else."""
+    only_series: Callable[[str, Sequence[str], Mapping[str, str]], Mapping[str, str]] | None = None
+    """For a profile: the variables with which only one series runs. It is given that series' name, those of others
+    that have run all the same, and the task's variables."""
+    timing_loop: str | None = None
+    """For a profile: a regular expression for the function that calls all that is timed, as `<name> <file>`."""
 
     def parse(self, data: bytes) -> Sample:
         """`read`, with its result checked. Raises BadSample."""

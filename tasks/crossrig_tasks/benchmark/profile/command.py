@@ -27,20 +27,19 @@ from crossrig.api import (
     add_run_options,
     cancel_on_signals,
     open_workspace,
-    prepare_tasks,
     printable,
     relative_to_cwd,
-    run_options_of,
     select_one,
     suggest,
 )
-from crossrig_tasks.benchmark.measure.journal import Journal
-from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, measurement_of, selection_with
+from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, measurement_of
 from crossrig_tasks.benchmark.profile.explanation import HAS_SETUP, heaviest
-from crossrig_tasks.benchmark.profile.files import NO_VIEWER, write_files
+from crossrig_tasks.benchmark.profile.files import write_files
 from crossrig_tasks.benchmark.profile.matching import mean_shares
 from crossrig_tasks.benchmark.profile.planning import METRICS, ProfilePlans, add_profiler, check_profiler
-from crossrig_tasks.benchmark.profile.recording import NoProfile, Profile, Recorder, record_in_turns
+from crossrig_tasks.benchmark.profile.recording import Profile, record_in_turns
+from crossrig_tasks.benchmark.profile.runs import NoProfile
+from crossrig_tasks.benchmark.profile.session import PlannedTask, prepared
 from crossrig_tasks.benchmark.results.metrics import FILE_BYTES, INSTRUCTIONS, TIME, unit_of
 from crossrig_tasks.benchmark.verdicts import causes
 from crossrig_tasks.benchmark.verdicts.output import print_json
@@ -60,7 +59,7 @@ class ProfileReport(msgspec.Struct, frozen=True, kw_only=True):
     costs: Sequence[Cost]
     notes: Sequence[str]
     flame_graph: str | None
-    speedscope: str
+    speedscope: str | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,20 +81,25 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         raise UsageError(f"{task.label} is not a benchmark. To profile a command, give it a task that uses benchmark.")
     metric = arguments.metric or _usual_metric(task)
     series = _size(task, arguments.series) if metric == FILE_BYTES else arguments.series
-    if not (
-        found := ProfilePlans(arguments.profiler).find(workspace, measurement_of(task).counts or task.label, metric)
-    ):
+    timed = PlannedTask(workspace, measurement_of(task).counts or task.label)
+    if not (profiled := ProfilePlans(arguments.profiler).find(timed, metric)):
         raise UsageError(f"The instructions of {task.label} cannot be counted.")
-    profiler, profiles = _record(*found, series, arguments)
+    profiler, profiles = _record(profiled, series, arguments)
 
     values = [one.value for one in profiles if one.value is not None]
     value, unit = (fmean(values), unit_of(metric)) if values else (100, "%")
     costs = {stack: share * value for stack, share in mean_shares(profiles).items()}
     name = "/".join(filter(None, [measurement_of(task).name, series])) + ("" if metric == TIME else f" [{metric}]")
     files = write_files(workspace.root, name, {name: costs}, unit)
-    notes = [HAS_SETUP] * any(one.has_setup for one in profiles) + [NO_VIEWER] * (not files.flame_graph)
     report = ProfileReport(
-        name=name, metric=metric, profiler=profiler, unit=unit, costs=heaviest(costs), notes=notes, **files._asdict()
+        name=name,
+        metric=metric,
+        profiler=profiler,
+        unit=unit,
+        costs=heaviest(costs),
+        notes=[HAS_SETUP, *files.notes] if any(one.has_setup for one in profiles) else files.notes,
+        flame_graph=files.flame_graph,
+        speedscope=files.speedscope,
     )
     if arguments.json:
         print_json(report)
@@ -121,31 +125,27 @@ def _size(task: Task, series: str | None) -> str:
     return series or names[0]
 
 
-def _record(
-    workspace: Workspace, task: Task, series: str | None, arguments: argparse.Namespace
-) -> tuple[str, list[Profile]]:
-    selection = selection_with(workspace, [task.label], arguments.passed)
+def _record(task: PlannedTask, series: str | None, arguments: argparse.Namespace) -> tuple[str, list[Profile]]:
     with (
         cancel_on_signals() as cancel,
-        closing(Terminal(sys.stderr, workspace, logs="failed")) as terminal,
-        prepare_tasks(workspace, selection, run_options_of(arguments), [terminal], cancel) as batch,
-        batch.alone(),
+        closing(Terminal(sys.stderr, task.workspace, logs="failed")) as terminal,
+        prepared([task], arguments, cancel, lambda _: terminal) as runs,
     ):
-        (journal := Journal(workspace.root)).begin({})
         try:
-            with closing(Recorder(batch, batch.steps[0], series, journal.stdout_file(0))) as recorder:
-                *_, (profiles,) = record_in_turns([recorder], time.monotonic() + _SECONDS, fewest=1)
-                return recorder.profiler, profiles
+            *_, (profiles,) = record_in_turns([runs[task]], series, time.monotonic() + _SECONDS, fewest=1)
         except NoProfile as problem:
-            raise CrossrigError(printable(f"{task.label} has no profile. {problem}.")) from None
+            raise CrossrigError(printable(f"{task.label} has no profile. {str(problem).rstrip('.')}.")) from None
+    return runs[task].measurement.profiler or "", profiles
 
 
 def _lines(report: ProfileReport, workspace: Workspace) -> list[str]:
-    rest = report.costs[_SHOWN:]
-    return [
+    lines = [
         f"{report.name}, by {report.profiler}",
         *causes.aligned(causes.cost_rows(report.costs[:_SHOWN], report.unit)),
-        *([f"and {len(rest)} more, with {sum(one.share for one in rest):.1%}"] if rest else []),
-        *(f"{note}." for note in report.notes),
-        f"Flame graph: {relative_to_cwd(workspace.root / (report.flame_graph or report.speedscope))}",
     ]
+    if rest := report.costs[_SHOWN:]:
+        lines.append(f"and {len(rest)} more, with {sum(one.share for one in rest):.1%}")
+    lines += [f"{note}." for note in report.notes]
+    if file := report.flame_graph or report.speedscope:
+        lines.append(f"Flame graph: {relative_to_cwd(workspace.root / file)}")
+    return lines

@@ -7,16 +7,18 @@ The cost of an iteration, which they are shares of, comes from the verdict.
 import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median, variance
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from crossrig_tasks.benchmark.profile.matching import Key
+from crossrig_tasks.benchmark.verdicts.records import Cause
+from crossrig_tasks.program_api.profiles import Frame
 
 Shares = Mapping[Key, float]
 _DEVIATIONS = 4.0
 """A difference of fewer standard errors than this is noise."""
 _LEAST_OF_COST, _LEAST_OF_CHANGE = 0.002, 0.005
 _DOMINANT = 2 / 3
-_EVEN_OF_CHANGE, _EVEN_OF_COST = 0.25, 0.03
+_EVEN_OF_CHANGE, _EVEN_OF_COUNT, _EVEN_OF_COST = 0.25, 0.05, 0.03
 _COMMON = 0.005
 """What has at least this share tells how much shares vary."""
 
@@ -31,6 +33,10 @@ class Change(NamedTuple):
     resolution: float = 0
     is_real: bool = True
 
+    def cause(self, frame: Frame, base: float, head: float) -> Cause:
+        share = (head - base) / (self.head - self.base) if self.head != self.base else None
+        return Cause(frame.name, round(base, 6), round(head, 6), share, frame.file, frame.detail)
+
 
 class Difference(NamedTuple):
     key: Key
@@ -41,7 +47,8 @@ class Difference(NamedTuple):
 class Differences(NamedTuple):
     real: list[Difference]
     """Those in the direction of the change come first, and the larger before the smaller."""
-    why_none: Literal["even", "noise"] | None = None
+    is_even: bool = False
+    """Whether everything has surely changed in proportion."""
 
 
 class _Shift(NamedTuple):
@@ -58,7 +65,13 @@ class _Shift(NamedTuple):
 
 
 def differences(
-    base: Sequence[Shares], head: Sequence[Shares], change: Change, *, is_whole: bool, has_setup: bool
+    base: Sequence[Shares],
+    head: Sequence[Shares],
+    change: Change,
+    *,
+    is_whole: bool,
+    has_setup: bool,
+    may_be_even: bool,
 ) -> Differences:
     """Each side has one run if the profiles are exact, and otherwise several.
 
@@ -76,22 +89,22 @@ def differences(
         if is_sure and abs(growth) > least and (is_whole or growth * shift.sure > 0):
             real.append(found)
     direction = math.copysign(1, total)
-    moved = sum(max(direction * shift.sure, 0) for shift in shifts.values())
-    if change.is_real and moved < min(_EVEN_OF_CHANGE * abs(total) / (change.head or 1), _EVEN_OF_COST):
-        return _without_a_shift(shifts, change, real if has_setup else None)
     real.sort(key=lambda one: (direction * (one.head - one.base) < 0, -abs(one.head - one.base)))
-    return Differences(real, None if real or not change.is_real else "noise")
+    moved = sum(max(direction * shift.sure, 0) for shift in shifts.values())
+    allowed = (_EVEN_OF_CHANGE if len(base) > 1 else _EVEN_OF_COUNT) * abs(total) / (change.head or 1)
+    if may_be_even and not has_setup and moved < min(allowed, _EVEN_OF_COST):
+        return _in_proportion(shifts, change)
+    return Differences(real)
 
 
-def _without_a_shift(shifts: Mapping[Key, _Shift], change: Change, diluted: list[Difference] | None) -> Differences:
-    """All has changed in proportion. `diluted` are the differences of a profile whose set-up may hide a shift."""
-    if diluted is not None:
-        return Differences(sorted(diluted, key=lambda one: -abs(one.head - one.base)), None if diluted else "noise")
+def _in_proportion(shifts: Mapping[Key, _Shift], change: Change) -> Differences:
+    """No share has surely moved. That says something only if the profiles are precise enough to have shown it."""
     key, largest = max(shifts.items(), key=lambda item: item[1].base)
+    found, total = Difference(key, largest.base * change.base, largest.head * change.head), change.head - change.base
+    noise = _DEVIATIONS * largest.error * max(change.base, change.head)
     if min(largest.base, largest.head) >= _DOMINANT:
-        return Differences([Difference(key, largest.base * change.base, largest.head * change.head)])
-    would_show = abs(change.head / change.base - 1) * (1 - largest.base) > _DEVIATIONS * largest.error
-    return Differences([], "even" if would_show else "noise")
+        return Differences([found] if math.copysign(1, total) * (found.head - found.base) > noise else [])
+    return Differences([], is_even=abs(total) * (1 - largest.base) > noise)
 
 
 def _shifts(base: Sequence[Shares], head: Sequence[Shares]) -> dict[Key, _Shift]:

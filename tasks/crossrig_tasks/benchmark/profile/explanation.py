@@ -7,32 +7,27 @@ from typing import NamedTuple
 from crossrig_tasks.benchmark.profile.differences import Change, differences
 from crossrig_tasks.benchmark.profile.matching import Matching, mean_shares
 from crossrig_tasks.benchmark.profile.recording import Profile, Stack, totals
-from crossrig_tasks.benchmark.profile.waiting import waits
+from crossrig_tasks.benchmark.profile.waiting import Wait
 from crossrig_tasks.benchmark.results.metrics import BYTES
 from crossrig_tasks.benchmark.verdicts.records import Cause, Cost
-from crossrig_tasks.program_api.measuring.usage import Usage
 from crossrig_tasks.program_api.profiles import Frame
 
 HAS_SETUP = "The profile also covers the framework's set-up, and any other series that ran, so these figures are rough"
-_WHY_NONE = {
-    "even": "The change is spread evenly: no share of the cost has moved. Look at flags, and at the amount of work",
-    "noise": "No difference stands out from the profiles' noise",
-}
+_EVEN = "The change is spread evenly: no share of the cost has moved. Look at flags, and at the amount of work"
 _HEAVIEST = 8
 _MOST_UNEXPLAINED = 0.2
+Costs = Mapping[Stack, float]
 
 
 class ProfiledSide(NamedTuple):
     profiler: str
     profiles: Sequence[Profile]
-    usages: Sequence[Usage] = ()
-    """Of runs with no profiler, where waiting might matter."""
 
 
 class Findings(NamedTuple):
     causes: list[Cause]
     notes: list[str]
-    costs: tuple[Mapping[Stack, float], Mapping[Stack, float]]
+    costs: tuple[Costs, Costs]
     """Each side's, for an iteration."""
     causing: Collection[Frame] = ()
     """The frames behind the causes."""
@@ -42,17 +37,10 @@ class Findings(NamedTuple):
     """Whether they account for the change, so that more runs would add little."""
 
 
-def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str) -> Findings:
-    waited = list(waits(base.usages, head.usages, change)) if base.usages and head.usages else []
-    kept = 1 - sum(cost for _, _, cost in waited) / (change.head or 1)
-    working = change._replace(
-        base=change.base - sum(cost for _, cost, _ in waited),
-        head=change.head * kept,
-        interval=change.interval and (change.interval[0] * kept, change.interval[1] * kept),
-        is_real=change.is_real and not waited,
-    )
-    before = _costs(base.profiles, working.base) | {(frame,): cost for frame, cost, _ in waited}
-    after = _costs(head.profiles, working.head) | {(frame,): cost for frame, _, cost in waited}
+def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str, waited: Sequence[Wait] = ()) -> Findings:
+    working = _without(waited, change)
+    before = _costs(base.profiles, working.base) | {(wait.frame,): wait.base for wait in waited}
+    after = _costs(head.profiles, working.head) | {(wait.frame,): wait.head for wait in waited}
     if base.profiler != head.profiler:
         note = (
             f"{base.profiler} and {head.profiler} divide the work differently, so each side's heaviest parts are shown"
@@ -68,45 +56,61 @@ def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str) -
         working,
         is_whole=all(one.is_whole for one in profiles) and not waited,
         has_setup=has_setup,
+        may_be_even=change.is_real and not waited and unit != BYTES,
     )
-    real = [(matching.describe(one.key), one.base, one.head) for one in found.real]
-    causes = [_cause(*one, change) for one in (*waited, *real)]
+    causes = [change.cause(matching.describe(one.key), one.base, one.head) for one in found.real]
     if waited:
-        causes.sort(key=lambda one: -(one.share or 0))
-    keys = {one.key for one in found.real} | {matching.key(frame) for frame, _, _ in waited}
+        causes = sorted([*causes, *(wait.cause(change) for wait in waited)], key=lambda one: -(one.share or 0))
+    keys = {one.key for one in found.real} | {matching.key(wait.frame) for wait in waited}
     causing = {stack[-1] for stack in (*before, *after) if matching.key(stack[-1]) in keys}
-    notes = [_WHY_NONE[found.why_none or "noise"]] * (not causes) + [HAS_SETUP] * has_setup
+    explained = sum(one.share or 0 for one in causes)
+    is_complete = found.is_even or abs(explained - 1) < _MOST_UNEXPLAINED
+    notes = [HAS_SETUP] if has_setup else []
+    if not causes:
+        nothing = (
+            "The profiles do not differ" if profiles[0].exact else "No difference stands out from the profiles' noise"
+        )
+        notes.insert(0, _EVEN if found.is_even else nothing)
+    elif change.is_real and explained < 1 - _MOST_UNEXPLAINED:
+        notes.insert(
+            0, f"This accounts for {explained:.0%} of the change. The rest is spread thinly, or lost in the noise"
+        )
     sections = _sections(before, after, change) if unit == BYTES else ()
-    is_complete = found.why_none == "even" or abs(sum(one.share or 0 for one in causes) - 1) < _MOST_UNEXPLAINED
     return Findings(causes, notes, (before, after), causing, sections, is_complete=is_complete)
 
 
-def counted_change(base: Sequence[Profile], head: Sequence[Profile], *, is_real: bool) -> Change:
+def counted_change(base: ProfiledSide, head: ProfiledSide, is_real: bool) -> Change:
     """For counts and sizes, which the profiled runs give as well as any."""
-    values = (fmean(one.value or 0 for one in side) for side in (base, head))
-    return Change(next(values), next(values), None, max(one.resolution for one in (*base, *head)), is_real)
+    before, after = (fmean(one.value or 0 for one in side.profiles) for side in (base, head))
+    resolution = max(one.resolution for one in (*base.profiles, *head.profiles))
+    return Change(before, after, None, resolution, is_real and abs(after - before) > resolution)
 
 
-def heaviest(costs: Mapping[Stack, float]) -> list[Cost]:
+def heaviest(costs: Costs) -> list[Cost]:
     """Each function's or operation's own cost, the largest first."""
-    profiles = [Profile(costs, None)]
-    matching, total = Matching(profiles), sum(costs.values())
+    matching, total = Matching([Profile(costs, None)]), sum(costs.values())
     described = ((matching.describe(key), cost) for key, cost in matching.own_shares(costs).items())
     found = [Cost(frame.name, frame.file, frame.detail, cost, cost / total) for frame, cost in described]
     return sorted(found, key=lambda one: -one.cost)
+
+
+def _without(waited: Sequence[Wait], change: Change) -> Change:
+    kept = 1 - sum(wait.head for wait in waited) / (change.head or 1)
+    return change._replace(
+        base=change.base - sum(wait.base for wait in waited),
+        head=change.head * kept,
+        interval=change.interval and (change.interval[0] * kept, change.interval[1] * kept),
+    )
 
 
 def _costs(profiles: Sequence[Profile], value: float) -> dict[Stack, float]:
     return {stack: share * value for stack, share in mean_shares(profiles).items()}
 
 
-def _cause(frame: Frame, base: float, head: float, change: Change) -> Cause:
-    share = (head - base) / (change.head - change.base) if change.head != change.base else None
-    return Cause(frame.name, round(base, 6), round(head, 6), share, frame.file, frame.detail)
-
-
-def _sections(before: Mapping[Stack, float], after: Mapping[Stack, float], change: Change) -> list[Cause]:
-    """A size's stack is a file, a section and a symbol."""
+def _sections(before: Costs, after: Costs, change: Change) -> list[Cause]:
+    """A symbol's stack is a file, a section and itself."""
+    if not any(len(stack) == 3 for stack in (*before, *after)):
+        return []
     base, head = (totals((stack[:2][-1].name, size) for stack, size in costs.items()) for costs in (before, after))
-    found = (_cause(Frame(name), base.get(name, 0), head.get(name, 0), change) for name in base | head)
+    found = (change.cause(Frame(name), base.get(name, 0), head.get(name, 0)) for name in base | head)
     return sorted((one for one in found if one.base != one.head), key=lambda one: -abs(one.head - one.base))

@@ -1,7 +1,7 @@
 """Writing a benchmark's flame graph and its speedscope file."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from crossrig_tasks.benchmark.profile.speedscope import speedscope
 from crossrig_tasks.program_api.profiles import Frame
 
 FOLDER = "build/profiles"
-NO_VIEWER = 'A flame graph needs an extra: pip install "crossrig[profile]"'
+_NO_VIEWER = 'A flame graph needs an extra: pip install "crossrig[profile]"'
 _LONGEST_NAME = 100
 
 
@@ -20,7 +20,8 @@ class ProfileFiles(NamedTuple):
     """Relative to the root."""
 
     flame_graph: str | None
-    speedscope: str
+    speedscope: str | None
+    notes: Sequence[str] = ()
 
 
 def write_files(
@@ -29,8 +30,12 @@ def write_files(
     name = re.sub(r"[^\w@+,-]+", "-", title, flags=re.ASCII)[:_LONGEST_NAME].strip("-")
     name += "" if name == title else f"-{hash_text(title)[:6]}"
     stem = f"{FOLDER}/{name}{'.diff' if len(sides) > 1 else ''}"
-    make_ignored_folder(root / FOLDER)
-    write_json(root / f"{stem}.speedscope.json", speedscope(title, sides, unit))
-    if page := flame_graph(title, sides, unit, causing):
+    try:
+        make_ignored_folder(root / FOLDER)
+        write_json(root / f"{stem}.speedscope.json", speedscope(title, sides, unit))
+        if not (page := flame_graph(title, sides, unit, causing)):
+            return ProfileFiles(None, f"{stem}.speedscope.json", [_NO_VIEWER])
         write_atomically(root / f"{stem}.html", page.encode())
-    return ProfileFiles(page and f"{stem}.html", f"{stem}.speedscope.json")
+    except OSError as error:
+        return ProfileFiles(None, None, [f"The flame graph cannot be written to {FOLDER}: {error.strerror}"])
+    return ProfileFiles(f"{stem}.html", f"{stem}.speedscope.json")

@@ -2,9 +2,10 @@
 
 import argparse
 
-from crossrig.api import PluginSet, Task, UsageError, Workspace, suggest
+from crossrig.api import PluginSet, UsageError, Workspace, suggest
 from crossrig_tasks.benchmark.measure.counting import counting_tasks, with_counting
 from crossrig_tasks.benchmark.measure.profilers import PROFILING, ProfileRequest, profilers
+from crossrig_tasks.benchmark.profile.session import PlannedTask
 from crossrig_tasks.benchmark.results.metrics import FILE_BYTES, INSTRUCTIONS, TIME
 
 METRICS = (TIME, INSTRUCTIONS, FILE_BYTES)
@@ -26,8 +27,9 @@ class ProfilePlans:
         self._profiler = profiler
         self._plans: dict[tuple[Workspace, str], Workspace] = {}
 
-    def find(self, workspace: Workspace, label: str, metric: str) -> tuple[Workspace, Task] | None:
+    def find(self, task: PlannedTask, metric: str) -> PlannedTask | None:
         """The task that profiles a benchmark. None if its instructions cannot be counted."""
+        workspace, label, _ = task
         if (workspace, metric) not in self._plans:
             amended = with_counting(workspace) if metric == INSTRUCTIONS else workspace.amended
             amended = {**amended, PROFILING: ProfileRequest(metric, self._profiler)}
@@ -35,4 +37,4 @@ class ProfilePlans:
             self._plans[workspace, metric] = planned
         planned = self._plans[workspace, metric]
         own = counting_tasks(planned).get(label) if metric == INSTRUCTIONS else label
-        return (planned, planned.plan.tasks[own]) if own else None
+        return task._replace(workspace=planned, label=own) if own else None

@@ -1,26 +1,43 @@
 """The part of a time in which a command was blocked, or left cores idle. No profile of CPU time shows those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
+from typing import NamedTuple
 
 from crossrig_tasks.benchmark.profile.differences import Change
+from crossrig_tasks.benchmark.verdicts.records import Cause
 from crossrig_tasks.program_api.measuring.usage import Usage
 from crossrig_tasks.program_api.profiles import Frame
 
-WAITING = Frame("(waiting)", detail="no thread could run, as in a sleep or a wait for a disk, a server or a lock")
-IDLE_CORES = Frame("(idle cores)", detail="fewer threads worked at once")
-_LEAST_OF_CHANGE = 0.2
+_WAITING = Frame("(waiting)", detail="no thread could run, as in a sleep or a wait for a disk, a server or a lock")
+_IDLE_CORES = Frame("(idle cores)", detail="fewer threads worked at once")
+_LEAST_OF_CHANGE, _LEAST_OF_COST = 0.2, 0.02
 
 
-def waits(base: Sequence[Usage], head: Sequence[Usage], change: Change) -> Iterator[tuple[Frame, float, float]]:
-    """Each of the two that has changed in every run and by enough to matter, with its cost on each side."""
+class Wait(NamedTuple):
+    frame: Frame
+    base: float
+    head: float
+
+    def cause(self, change: Change) -> Cause:
+        return change.cause(*self)
+
+
+def waits(pairs: Iterable[Sequence[Usage | None]], change: Change) -> Iterator[Wait]:
+    """Each of the two that differs in every pair of runs, and by enough to matter."""
+    base, head = list[Usage](), list[Usage]()
+    for one, other in pairs:
+        if not (one and other) or one.blocked_ns is None or other.blocked_ns is None:
+            return  # Its threads cannot be watched.
+        base.append(one)
+        head.append(other)
     most_cores = max(median(usage.parallelism for usage in side) for side in (base, head))
     before, after = ([_shares(usage, most_cores) for usage in side] for side in (base, head))
-    for at, frame in enumerate((WAITING, IDLE_CORES)):
+    for at, frame in enumerate((_WAITING, _IDLE_CORES)):
         earlier, later = [one[at] * change.base for one in before], [one[at] * change.head for one in after]
         gap = max(min(later) - max(earlier), min(earlier) - max(later))
-        if gap > _LEAST_OF_CHANGE * max(abs(change.head - change.base), 0.1 * change.base):
-            yield frame, median(earlier), median(later)
+        if gap > max(_LEAST_OF_CHANGE * abs(change.head - change.base), _LEAST_OF_COST * change.base):
+            yield Wait(frame, median(earlier), median(later))
 
 
 def _shares(usage: Usage, most_cores: float) -> tuple[float, float]:

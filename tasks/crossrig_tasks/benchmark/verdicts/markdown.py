@@ -33,8 +33,10 @@ def markdown(report: Verdicts) -> str:
     lines += [f"- Warning: {_code(text)}" for text in report.warnings[:_SHOWN]]
     for command in formatting.commands(verdicts)[:3]:
         lines += [f"- To settle it: {_code(command, _LONGEST_COMMAND)}"]
-    for one in [one for one in verdicts if one.profile][:_EXPLAINED]:
-        lines += _why(one)
+    explained = [one for one in verdicts if one.profile]
+    lines += [line for one in explained[:_EXPLAINED] for line in _why(one)]
+    if len(explained) > _EXPLAINED:
+        lines += ["", f"The causes of {len(explained) - _EXPLAINED} more are in the job's log."]
     if not verdicts:
         return "\n".join(lines)
     lines += ["", f"<details><summary>All {len(verdicts)}</summary>", ""]

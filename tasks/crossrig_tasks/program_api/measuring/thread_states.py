@@ -41,7 +41,7 @@ class ThreadStates:
     def _sample(self) -> None:
         cores, last, pause = len(os.sched_getaffinity(0)), time.monotonic(), _SHORTEST_PAUSE_SECONDS
         while not self._stopped.wait(pause):
-            began, states = time.thread_time(), _states(str(self._process))
+            began, states = time.thread_time(), [state for _, state in thread_states(str(self._process))]
             now = time.monotonic()
             if running := min(states.count(b"R"), cores):
                 self._active_seconds += now - last
@@ -51,15 +51,16 @@ class ThreadStates:
             last, pause = now, max(_SHORTEST_PAUSE_SECONDS, (time.thread_time() - began) * _PAUSE_OVER_WORK)
 
 
-def _states(process: str) -> list[bytes]:
+def thread_states(process: str) -> list[tuple[str, bytes]]:
+    """For each thread of a process and its descendants, its process's id and its state."""
     found = []
     try:
         for thread in os.listdir(f"/proc/{process}/task"):
-            found.append(_read(f"/proc/{process}/task/{thread}/stat").rpartition(b") ")[2][:1])
+            found.append((process, _read(f"/proc/{process}/task/{thread}/stat").rpartition(b") ")[2][:1]))
             for child in _read(f"/proc/{process}/task/{thread}/children").split():
-                found += _states(child.decode())
+                found += thread_states(child.decode())
     except OSError:  # It has just ended, so it was running.
-        found.append(b"R")
+        found.append((process, b"R"))
     return found
 
 

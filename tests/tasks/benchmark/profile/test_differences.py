@@ -22,15 +22,15 @@ def exactly(costs):
 
 
 def names(base, head, change, *, is_whole=True, has_setup=False):
-    found = differences(base, head, change, is_whole=is_whole, has_setup=has_setup)
-    return [one.key for one in found.real] or found.why_none
+    found = differences(base, head, change, is_whole=is_whole, has_setup=has_setup, may_be_even=change.is_real)
+    return [one.key for one in found.real] or ("even" if found.is_even else "noise")
 
 
 def test_identical_code_has_no_cause_though_its_measured_change_is_off():
     chance = random.Random(0)
     heads = [chance.gauss(100, 2) for _ in range(200)]
     changes = (Change(100, head, (head - 6, head + 6), is_real=False) for head in heads)
-    assert sum(bool(names(sampled(chance, COSTS), sampled(chance, COSTS), change)) for change in changes) <= 3
+    assert sum(names(sampled(chance, COSTS), sampled(chance, COSTS), change) != "noise" for change in changes) <= 3
 
 
 @pytest.mark.parametrize("slowed", ["b", "e", "new"])
@@ -69,3 +69,13 @@ def test_what_offsets_the_change_comes_after_its_causes():
 def test_a_large_slowdown_has_its_cause_however_wide_its_interval():
     base, head = exactly({"a": 1, "b": 2}), exactly({"a": 30, "b": 2})
     assert names(base, head, Change(3, 32, (9, 120))) == ["a"]
+
+
+def test_a_function_that_takes_most_of_the_time_is_not_blamed_for_what_noise_hides():
+    chance, base, head = random.Random(0), {"big": 85, "small": 15}, {"big": 85, "small": 18}
+    found = [names(*(sampled(chance, one, 4, 500, 0.05) for one in (base, head)), Change(100, 103)) for _ in range(100)]
+    assert sum("big" in one for one in found) <= 2
+
+
+def test_exact_counts_that_grow_unequally_are_all_listed():
+    assert names(exactly({"a": 60, "b": 40}), exactly({"a": 68, "b": 42}), Change(100, 110)) == ["a", "b"]

@@ -4,15 +4,16 @@ from crossrig_tasks.artifact.programs.operations import operation_frames
 from crossrig_tasks.benchmark.profile.differences import Change
 from crossrig_tasks.benchmark.profile.explanation import ProfiledSide, explain
 from crossrig_tasks.benchmark.profile.recording import Profile
+from crossrig_tasks.benchmark.profile.waiting import waits
 from crossrig_tasks.program_api.measuring.usage import Usage
 from crossrig_tasks.program_api.profiles import Frame
 
 BUSY = Usage(cpu_ns=100, blocked_ns=0)
 
 
-def side(costs, profiler="any", usage=None):
+def side(costs, profiler="any"):
     shares = {tuple(stack): cost / sum(cost for _, cost in costs) for stack, cost in costs}
-    return ProfiledSide(profiler, [Profile(shares, None, exact=True)], [usage] * 3 if usage else ())
+    return ProfiledSide(profiler, [Profile(shares, None, exact=True)])
 
 
 def causes(base, head):
@@ -49,7 +50,8 @@ def test_a_function_that_has_moved_is_matched_and_namesakes_in_two_modules_are_n
 )
 def test_time_that_is_spent_waiting_is_not_put_down_to_a_function(base, head, expected):
     costs = [([Frame("work")], 1)]
-    (cause,) = explain(side(costs, usage=base), side(costs, usage=head), Change(100, 200), "ns").causes
+    change = Change(100, 200)
+    (cause,) = explain(side(costs), side(costs), change, "ns", [*waits([(base, head)] * 3, change)]).causes
     assert (cause.name, cause.base, cause.head) == expected
 
 
@@ -61,3 +63,9 @@ def test_two_profilers_give_each_sides_heaviest_and_no_cause():
         [("conv", 300), ("b", 100)],
         [("c", 100)],
     ]
+
+
+def test_sizes_that_grow_in_proportion_or_from_nothing_are_listed():
+    both = [([Frame("a")], 500), ([Frame("b")], 500)]
+    for base, change in ((side(both), Change(1000, 1200)), (side([]), Change(0, 1000))):
+        assert [one.name for one in explain(base, side(both), change, "bytes").causes] == ["a", "b"]

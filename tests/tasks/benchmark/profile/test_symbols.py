@@ -2,13 +2,13 @@ from crossrig_tasks.benchmark.profile.programs.perf import kernel_over_user, wit
 from crossrig_tasks.benchmark.profile.programs.symbols import demangled
 
 SAMPLES = """\
-  1.000100: leaf:      7f0b4bac38ec work (/lib/my (old) lib.so)
+  1.000100: leaf:      7f0b4bac38ec work+0xec (/lib/my (old) lib.so)
   1.000150: stack:
-\t            281c work (/lib/my (old) lib.so)
-\t            127a main (/bin/program)
+\t            281c work+0x1c (/lib/my (old) lib.so)
+\t            127a main+0x7a (/bin/program)
 \tffffffffffffffff [unknown] ([unknown])
 
-  1.000200: leaf:      7f0b4bac38ec work (/lib/my (old) lib.so)
+  1.000200: leaf:      7f0b4bac38ec work+0xec (/lib/my (old) lib.so)
   1.000300: leaf:      7f0b4bac3000 [unknown] (/bin/stripped)
 """
 
@@ -34,4 +34,4 @@ def test_a_sample_without_a_stack_is_given_the_callers_of_one_that_has():
 
 
 def test_the_kernels_time_is_that_of_the_shells_children():
-    assert kernel_over_user("0m0.010000s 0m0.500000s\n1m20.000000s 0m8.000000s\n") == 0.1
+    assert kernel_over_user("0m0.010000s 0m0.500000s\n1m20.000000s 0m8,000s\n") == 0.1

@@ -9,7 +9,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from crossrig_tasks.benchmark.profile.programs.symbols import Function, frames_of, objects_in, require_binutils
+from crossrig_tasks.benchmark.profile.programs.symbols import PAGE, Function, frames_of, objects_in, require_binutils
 from crossrig_tasks.program_api.measuring.usage import USAGE, end_as
 from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.subprocesses import wrapped_command
@@ -35,7 +35,13 @@ def count(command: list[str], *, slow_clock: bool) -> Counter[Function]:
         counts: Counter[Function] = Counter()
         for runs, offset, library, instructions in _BLOCK.iter_unpack(file.read(blocks * _BLOCK.size)):
             objects = objects_in(paths[library]) if library else []
-            counts[Function(paths[library], objects[0].function_at(offset) if objects else None)] += runs * instructions
+            symbol = objects[0].function_at(offset) if objects else None
+            function = (
+                Function(paths[library], symbol.name, symbol.address % PAGE)
+                if symbol
+                else Function(paths[library], None)
+            )
+            counts[function] += runs * instructions
     return counts
 
 

@@ -1,12 +1,12 @@
 """Sample a command and all that it starts with Linux's perf.
 
 Unwinding a stack is costly, and a verdict's cause needs many samples. So most samples record only their function.
-Each of those is given the callers of one of the few that have the same function and a whole stack.
+Each of those is given the callers of the nearest of the few that have the same function and a whole stack.
 """
 
 from __future__ import annotations
 
-import itertools
+import bisect
 import os
 import re
 import shutil
@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from crossrig_tasks.benchmark.profile.programs.symbols import Function, frames_of, require_binutils
+from crossrig_tasks.benchmark.profile.programs.symbols import PAGE, Function, frames_of, require_binutils
 from crossrig_tasks.program_api.measuring.usage import end_as
 from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.subprocesses import wrapped_command
@@ -31,7 +31,7 @@ _REPEATED = """touch "$0/began"; (sleep 0.5; : > "$0/stop") &
 while "$@" || exit; [ ! -e "$0/stop" ]; do :; done; times > "$0/times"
 """
 _HEADER = re.compile(r" *(\d+\.\d+): +(leaf|stack): *(.*)")
-_PLACE = re.compile(r"\s*[0-9a-f]+ (.*?) \((.*)\)")
+_PLACE = re.compile(r"\s*([0-9a-f]+) (?:\[unknown\]|(.*?)\+0x([0-9a-f]+)) \((.*)\)")
 _NANOSECONDS_A_SLICE = 5_000_000
 
 
@@ -49,7 +49,14 @@ def record(command: list[str], folder: Path, *, repeat: bool) -> str:
         refuse_profile(_why_not((folder / "said").read_text(errors="replace")))
     if status:
         end_as(status)
-    script = ["perf", "script", f"--input={data}", "--no-inline", "--no-demangle", "--fields=time,event,ip,sym,dso"]
+    script = [
+        "perf",
+        "script",
+        f"--input={data}",
+        "--no-inline",
+        "--no-demangle",
+        "--fields=time,event,ip,sym,symoff,dso",
+    ]
     return subprocess.run(script, stdout=subprocess.PIPE, errors="replace", check=True).stdout
 
 
@@ -61,21 +68,28 @@ def parse(text: str) -> Iterator[tuple[str, float, list[Function]]]:
             yield from [sample] if sample else ()
             sample, line = (header[2], float(header[1]), []), header[3]
         if sample and (place := _PLACE.fullmatch(line)):
-            sample[2].append(Function(place[2], None if place[1] == "[unknown]" else place[1].partition("@@")[0]))
+            address, symbol, offset, library = place.groups()
+            start = (int(address, 16) - int(offset, 16)) % PAGE if symbol else 0
+            sample[2].append(Function(library, symbol and symbol.partition("@@")[0], start))
     yield from [sample] if sample else ()
 
 
 def with_callers(text: str) -> Counter[tuple[tuple[Function, ...], int]]:
     """How many samples each stack has, in each slice of time."""
     samples = [one for one in parse(text) if one[2]]
-    stacks: dict[Function, list[tuple[Function, ...]]] = {}
-    for event, _, functions in samples:
+    stacks: dict[Function, list[tuple[float, tuple[Function, ...]]]] = {}
+    for event, seconds, (leaf, *callers) in samples:
         if event == "stack":
-            known = (one for one in reversed(functions[1:]) if one.library != "[unknown]")
-            stacks.setdefault(functions[0], []).append((*known, functions[0]))
-    turns = {function: itertools.cycle(its) for function, its in stacks.items()}
+            known = (one for one in reversed(callers) if one.library != "[unknown]")
+            stacks.setdefault(leaf, []).append((seconds, (*known, leaf)))
+
+    def nearest(leaf: Function, seconds: float) -> tuple[Function, ...]:
+        its = stacks.get(leaf, [(0.0, (leaf,))])
+        at = bisect.bisect(its, (seconds,))
+        return min(its[max(at - 1, 0) : at + 1], key=lambda one: abs(one[0] - seconds))[1]
+
     return Counter(
-        (next(turns[leaf]) if leaf in turns else (leaf,), int(seconds * 1e9) // _NANOSECONDS_A_SLICE)
+        (nearest(leaf, seconds), int(seconds * 1e9) // _NANOSECONDS_A_SLICE)
         for event, seconds, (leaf, *_) in samples
         if event == "leaf"
     )
@@ -83,7 +97,10 @@ def with_callers(text: str) -> Counter[tuple[tuple[Function, ...], int]]:
 
 def kernel_over_user(times: str) -> float:
     """Most users may not sample the kernel. Its time is what the shell's `times` has counted."""
-    user, kernel = (60 * int(whole) + float(part) for whole, part in re.findall(r"(\d+)m([\d.]+)s", times)[-2:])
+    user, kernel = (
+        60 * int(minutes) + float(f"{whole}.{part}")
+        for minutes, whole, part in re.findall(r"(\d+)m(\d+)[.,](\d+)s", times)[-2:]
+    )
     return kernel / max(user, 0.01)
 
 

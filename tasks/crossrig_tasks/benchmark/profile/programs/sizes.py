@@ -32,7 +32,7 @@ def parts_of(path: Path, file: Frame) -> Iterator[StackSample]:
         objects = objects_in(str(path))
         symbols = [symbol for one in objects for symbol in one.symbols]
         names = demangled({one.name for one in symbols})
-        sources = {} if is_archive else source_files(str(path), {one.name for one in symbols if one.is_function})
+        sources = {} if is_archive else source_files(str(path), {one.address for one in symbols if one.is_function})
         for one in objects:
             yield from _sections_and_symbols(one, file, names, sources)
     elif zipfile.is_zipfile(path):
@@ -42,14 +42,14 @@ def parts_of(path: Path, file: Frame) -> Iterator[StackSample]:
 
 
 def _sections_and_symbols(
-    elf: ElfObject, file: Frame, names: dict[str, str], sources: dict[str, str]
+    elf: ElfObject, file: Frame, names: dict[str, str], sources: dict[int, str]
 ) -> Iterator[StackSample]:
     frames = {number: Frame(section.name, file.name, file.scope) for number, section in elf.sections.items()}
     left = Counter({number: section.size for number, section in elf.sections.items()})
     for symbol in elf.symbols:
         if size := min(symbol.size, left[symbol.section]):
             section = frames[symbol.section]
-            own = Frame(names[symbol.name], sources.get(symbol.name, file.name), file.scope, f"in {section.name}")
+            own = Frame(names[symbol.name], sources.get(symbol.address, file.name), file.scope, f"in {section.name}")
             left[symbol.section] -= size
             yield StackSample([file, section, own], size)
     yield from (StackSample([file, frames[number]], size) for number, size in left.items() if size)

@@ -22,6 +22,7 @@ _SYMBOL = re.compile(
 )
 _CLONE = re.compile(r"(\.(constprop|isra|part|cold|llvm|lto_priv|__uniq|localalias|\d+))+$")
 """What compilers add to the name of a copy or a part of a function. It changes from build to build."""
+PAGE = 4096
 _LEAST_SHARE = 0.001
 """Source files are slow to find, so they are left out for what costs less than this."""
 
@@ -45,6 +46,8 @@ class Function(NamedTuple):
 
     library: str
     symbol: str | None
+    place: int = 0
+    """Where in its page it starts, which is the same wherever it is loaded. It tells static namesakes apart."""
 
 
 class ElfObject:
@@ -65,12 +68,12 @@ class ElfObject:
         self._functions = [one for one in self.symbols if one.is_function]
         self._starts = [one.address for one in self._functions]
 
-    def function_at(self, offset: int) -> str | None:
+    def function_at(self, offset: int) -> Symbol | None:
         """`offset` is from the start of the file."""
         for start, address, size in self._segments:
             if start <= offset < start + size and (at := bisect.bisect(self._starts, address + offset - start)):
                 found = self._functions[at - 1]
-                return found.name if address + offset - start < found.address + found.size else None
+                return found if address + offset - start < found.address + found.size else None
         return None
 
 
@@ -92,31 +95,43 @@ def demangled(symbols: Collection[str]) -> dict[str, str]:
     return dict(zip(symbols, _output(["c++filt", "--no-params", "--no-verbose"], plain).splitlines()))  # noqa: B905
 
 
-def source_files(path: str, symbols: Collection[str]) -> dict[str, str]:
-    """For those of these functions that have debug information."""
-    found = {one.name: one.address for elf in objects_in(path) for one in elf.all_symbols if one.name in symbols}
-    listing = _output(["addr2line", "--addresses", "--inlines", "-e", path], map(hex, found.values())) if found else ""
+def source_files(path: str, addresses: Collection[int]) -> dict[int, str]:
+    """For those of the functions at these addresses that have debug information."""
+    listing = _output(["addr2line", "--addresses", "--inlines", "-e", path], map(hex, addresses)) if addresses else ""
     # A function may start with code that was inlined. Its own line comes last.
     places = [part.splitlines()[-1].rpartition(":") for part in re.split(r"^0x\w+\n", listing, flags=re.M)[1:]]
-    return {name: from_root(file) for name, (file, _, line) in zip(found, places) if line[:1] not in "?0"}  # noqa: B905
+    return {at: from_root(file) for at, (file, _, line) in zip(addresses, places) if line[:1] not in "?0"}  # noqa: B905
 
 
 def frames_of(costs: Mapping[Function, float]) -> dict[Function, Frame]:
     """`costs` has every function, with its own cost."""
-    names = demangled({one.symbol for one in costs if one.symbol})
-    least, wanted = _LEAST_SHARE * sum(costs.values()), dict[str, set[str]]()
-    for one, cost in costs.items():
-        if one.symbol and cost >= least and os.path.isfile(one.library):
-            wanted.setdefault(one.library, set()).add(one.symbol)
-    sources = {library: source_files(library, symbols) for library, symbols in wanted.items()}
+    least, frames = _LEAST_SHARE * sum(costs.values()), dict[Function, Frame]()
+    for library in {one.library for one in costs}:
+        frames |= _frames_in(library, {one: cost >= least for one, cost in costs.items() if one.library == library})
+    return frames
 
-    def frame(library: str, symbol: str | None) -> Frame:
-        name = os.path.basename(library)
-        if symbol:
-            return Frame(names.get(symbol, symbol), sources.get(library, {}).get(symbol, name))
-        return Frame(name, detail=STRIPPED) if os.path.isfile(library) else Frame("(generated code)")
 
-    return {one: frame(*one) for one in costs}
+def _frames_in(library: str, is_costly: Mapping[Function, bool]) -> dict[Function, Frame]:
+    objects, own_name = objects_in(library) if os.path.isfile(library) else [], os.path.basename(library)
+    names, starts = demangled({one.symbol for one in is_costly if one.symbol}), dict[str, dict[int, int]]()
+    for symbol in (symbol for elf in objects for symbol in elf.all_symbols if symbol.name in names):
+        starts.setdefault(symbol.name, {})[symbol.address % PAGE] = symbol.address
+    namesakes = {name for name, its in starts.items() if len(its) > 1}
+    wanted = (one for one, costly in is_costly.items() if costly or one.symbol in namesakes)
+    addresses = {one: at for one in wanted if (at := starts.get(one.symbol or "", {}).get(one.place))}
+    sources = source_files(library, set(addresses.values()))
+    is_stripped = not any(section.name == ".symtab" for elf in objects for section in elf.sections.values())
+    unnamed = Frame(own_name, detail=STRIPPED if is_stripped else "code outside its functions, such as stubs for calls")
+
+    def frame(one: Function) -> Frame:
+        if not one.symbol:
+            return unnamed if objects else Frame("(generated code)")
+        file = sources.get(addresses.get(one, 0), own_name)
+        return Frame(
+            names.get(one.symbol, one.symbol), file, file if one.symbol in namesakes and file != own_name else ""
+        )
+
+    return {one: frame(one) for one in is_costly}
 
 
 def from_root(path: str) -> str:

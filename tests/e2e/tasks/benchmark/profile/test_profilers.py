@@ -31,6 +31,7 @@ PROGRAM = """
       app::prepare();
       benchmark::Initialize(&count, words);
       benchmark::RunSpecifiedBenchmarks();
+      app::prepare();
     }
 """
 SLOWER = """echo '{"benchmarks": [{"name": "a", "real_time": %d}]}'"""
@@ -64,9 +65,9 @@ def first(found):
 
 def test_perf_names_a_function_of_a_shared_library_in_a_child_process(rig, change, why, need):
     need("perf")
-    change("./program; :", 30)
+    change("./program; :", 60, duet=True)
     found = why()["speed"]
-    assert "app::parse<long>" in [one["name"] for one in found["causes"] if one["file"] == "library.cc"]
+    assert first(found) == ("app::parse<long>", "library.cc")
     profiles = json.loads(rig.read(found["profile"]["speedscope"]))
     frames, (_, head) = profiles["shared"]["frames"], profiles["profiles"]
     stacks = [[frames[at]["name"] for at in stack[-3:]] for stack in head["samples"]]
@@ -78,7 +79,7 @@ def test_a_case_of_a_framework_is_profiled_without_its_set_up_and_the_other_case
     change("./program --benchmark_min_time=0.2", format="google-benchmark")
     report = json.loads(rig("profile", ":speed", "--series=all<(1+1)>", "--json").stdout)
     shares = {one["name"]: one["share"] for one in report["costs"]}
-    assert shares["app::parse<long>"] > 2 * shares["app::check"] and "app::prepare" not in shares
+    assert shares["app::parse<long>"] > 2 * shares["app::check"] and shares.get("app::prepare", 0) < 0.1
     assert "also covers the framework's set-up" in rig("profile", ":speed").stdout
     assert 'Did you mean "other"?' in rig("profile", ":speed", "--series=othre", status=1).stderr
 
@@ -115,14 +116,14 @@ def test_an_emulated_target_is_profiled_by_its_instructions(rig, why, need):
     declare(1000000)
     rig.commit()
     declare(100000000)
-    found = why("--device=qemu-a")["speed+qemu-a@arm64"]
+    found = why("--device=qemu-a")["speed@arm64"]
     (cause,) = found["causes"]
     assert (*first(found), cause["head"] / cause["base"]) == ("slow", "work.c", pytest.approx(100, rel=0.001))
     assert (found["metric"], found["profile"]["metric"]) == ("time", "instructions")
     declare(2000000, "-s")
     rig.commit()
     declare(3000000, "-s")
-    (cause,) = why("--device=qemu-a", "--metric=instructions")["speed+qemu-a@arm64 [instructions]"]["causes"]
+    (cause,) = why("--device=qemu-a", "--metric=instructions")["speed@arm64 [instructions]"]["causes"]
     assert cause["name"] == "work" and "do not strip it" in cause["detail"]
 
 
@@ -143,7 +144,7 @@ def test_python_is_profiled_by_function_within_pytest_benchmarks_loop(rig):
         def prepare(): return sum(range(10_000_000))
         def square(): return [at * at for at in range(3000)]
         def test_a(benchmark): prepare(), benchmark(square)
-        def test_b(benchmark): benchmark(prepare)
+        def test_another(benchmark): benchmark(prepare)
     """
     flags = '-p pytest_benchmark.plugin --benchmark-max-time=0.5 --benchmark-json="$CROSSRIG_BENCHMARK_JSON"'
     run = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest {flags}"
@@ -172,3 +173,37 @@ def test_without_perf_or_where_it_is_forbidden_the_verdict_stands_and_the_remedy
     (folder / "perf").write_text("#!/bin/sh\necho 'perf_event_paranoid setting is 3' >&2; exit 255")
     (folder / "perf").chmod(0o755)
     assert "sysctl kernel.perf_event_paranoid=2" in rig("profile", ":speed", status=1).stderr
+
+
+def test_static_namesakes_are_kept_apart(rig, why, need):
+    need("cc", QEMU)
+    source = "static void run(void) { for (volatile long at = 0; at < %d;) at++; }\nvoid %s(void) { run(); }\n"
+    build = {"run": "cc -g main.c a.c b.c -o work", "inputs": ["*.c"], "outputs": ["work"]}
+    tasks = {"build": build, "speed": {"uses": "benchmark", "run": "./work", "deps": [":build"]}}
+    rig.write({"main.c": "void a(void), b(void); int main(void) { a(), b(); }", ".gitignore": "work\n"})
+    rig.write({f"{name}.c": source % (100000, name) for name in "ab"} | {"tasks.yaml": json.dumps({"tasks": tasks})})
+    rig.commit()
+    rig.write({"a.c": source % (200000, "a")})
+    (cause,) = why("--metric=instructions")["speed [instructions]"]["causes"]
+    assert (cause["name"], cause["file"], cause["head"] / cause["base"]) == ("run", "a.c", pytest.approx(2, rel=0.01))
+
+
+def test_a_program_that_python_starts_is_not_put_down_to_python(rig):
+    script = """
+        import subprocess, time
+        while time.process_time() < 0.5: pass
+        subprocess.run(["awk", "BEGIN { for (at = 0; at < 20000000; at++); }"])
+    """
+    speed = {"uses": "benchmark", "run": f"{sys.executable} drive.py"}
+    rig.write({"drive.py": script, "tasks.yaml": json.dumps({"tasks": {"speed": speed}})})
+    costs = json.loads(rig("profile", ":speed", "--json").stdout)["costs"]
+    assert any(one["name"].endswith("awk") and "--profiler perf" in one["detail"] for one in costs[:3])
+
+
+def test_a_sleep_is_reported_as_waiting_even_with_no_profile(rig, why):
+    for seconds in (0, 0.2):
+        speed = {"uses": "benchmark", "run": f"sleep {seconds}"}
+        rig.write({"tasks.yaml": json.dumps({"tasks": {"speed": speed}})})
+        if not seconds:
+            rig.commit()
+    assert why("--profiler=py-spy")["speed"]["causes"][0]["name"] == "(waiting)"

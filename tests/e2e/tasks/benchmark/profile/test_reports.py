@@ -105,3 +105,13 @@ def test_the_flame_graph_opens_offline_and_can_be_searched_and_zoomed(rig, costs
         expect(frames).to_have_count(5)
         expect(page).to_have_title("speed/a")
     assert problems == []
+
+
+def test_the_verdict_stands_whatever_goes_wrong(rig, costs, why):
+    costs(400)
+    rig.write({"build": "a script"})
+    found = why()["speed/a"]
+    assert found["causes"] and "cannot be written to build/profiles" in found["profile"]["notes"][0]
+    rig.write({"crossrig_plugins/listed/__init__.py": PLUGIN.replace("work.task, command", "work.tusk, command")})
+    found = why()["speed/a"]
+    assert found["verdict"] == "regressed" and "tusk" in found["profile"]["notes"][0]
