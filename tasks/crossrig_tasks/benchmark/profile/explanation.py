@@ -41,13 +41,9 @@ def explain(base: ProfiledSide, head: ProfiledSide, change: Change, unit: str, w
     working = _without(waited, change)
     before = _costs(base.profiles, working.base) | {(wait.frame,): wait.base for wait in waited}
     after = _costs(head.profiles, working.head) | {(wait.frame,): wait.head for wait in waited}
-    if base.profiler != head.profiler:
-        note = (
-            f"{base.profiler} and {head.profiler} divide the work differently, so each side's heaviest parts are shown"
-        )
-        return Findings(
-            [], [note], (before, after), heaviest=(heaviest(before)[:_HEAVIEST], heaviest(after)[:_HEAVIEST])
-        )
+    if unlike := _unlike(base, head):
+        costliest = heaviest(before)[:_HEAVIEST], heaviest(after)[:_HEAVIEST]
+        return Findings([], [f"{unlike}, so each side's heaviest parts are shown"], (before, after), heaviest=costliest)
     matching, profiles = Matching(base.profiles, head.profiles), [*base.profiles, *head.profiles]
     has_setup = any(one.has_setup for one in profiles)
     found = differences(
@@ -92,6 +88,14 @@ def heaviest(costs: Costs) -> list[Cost]:
     described = ((matching.describe(key), cost) for key, cost in matching.own_shares(costs).items())
     found = [Cost(frame.name, frame.file, frame.detail, cost, cost / total) for frame, cost in described]
     return sorted(found, key=lambda one: -one.cost)
+
+
+def _unlike(base: ProfiledSide, head: ProfiledSide) -> str | None:
+    if base.profiler != head.profiler:
+        return f"{base.profiler} and {head.profiler} divide the work differently"
+    if len({any(one.has_setup for one in side.profiles) for side in (base, head)}) > 1:
+        return "Only one side's profile covers the framework's set-up or other series"
+    return None
 
 
 def _without(waited: Sequence[Wait], change: Change) -> Change:

@@ -69,3 +69,9 @@ def test_sizes_that_grow_in_proportion_or_from_nothing_are_listed():
     both = [([Frame("a")], 500), ([Frame("b")], 500)]
     for base, change in ((side(both), Change(1000, 1200)), (side([]), Change(0, 1000))):
         assert [one.name for one in explain(base, side(both), change, "bytes").causes] == ["a", "b"]
+
+
+def test_a_profile_with_set_up_is_not_compared_with_one_without():
+    base, head = side([([Frame("set-up")], 9), ([Frame("loop")], 1)]), side([([Frame("loop")], 1)])
+    found = explain(base._replace(profiles=[base.profiles[0]._replace(has_setup=True)]), head, Change(10, 12), "ns")
+    assert not found.causes and found.heaviest

@@ -17,7 +17,8 @@ from crossrig_tasks.program_api.subprocesses import wrapped_command
 # The layout of the file that qemu_blocks.c fills.
 _HEADER, _BLOCK = struct.Struct("QQ"), struct.Struct("QQII")
 _MOST_LIBRARIES, _PATH_BYTES, _MOST_BLOCKS = 1024, 1024, 1 << 24
-_LEAST_GROWTH = 1.1
+_LEAST_GROWTH = 200_000
+"""Instructions. With fewer, the framework has a fixed number of iterations."""
 
 
 def count(command: list[str], *, slow_clock: bool) -> Counter[Function]:
@@ -51,7 +52,7 @@ def main() -> None:
     # With a clock of half the speed, a framework does twice the iterations, and its set-up as before.
     longer = count(command, slow_clock=True) if "--framework" in options else Counter()
     counts = count(command, slow_clock=False)
-    if has_grown := sum(longer.values()) > _LEAST_GROWTH * sum(counts.values()):
+    if has_grown := sum(longer.values()) > sum(counts.values()) + _LEAST_GROWTH:
         counts = longer - counts
     frames = frames_of(counts)
     samples = (
