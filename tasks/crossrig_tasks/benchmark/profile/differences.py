@@ -19,6 +19,8 @@ _DEVIATIONS = 4.0
 _LEAST_OF_COST, _LEAST_OF_CHANGE = 0.002, 0.005
 _DOMINANT = 2 / 3
 _EVEN_OF_CHANGE, _EVEN_OF_COUNT, _EVEN_OF_COST = 0.25, 0.05, 0.03
+_MOST_HIDDEN = 0.75
+"""A change is called even only if no one function could account for this much of it."""
 _COMMON = 0.005
 """What has at least this share tells how much shares vary."""
 
@@ -101,10 +103,16 @@ def _in_proportion(shifts: Mapping[Key, _Shift], change: Change) -> Differences:
     """No share has surely moved. That says something only if the profiles are precise enough to have shown it."""
     key, largest = max(shifts.items(), key=lambda item: item[1].base)
     found, total = Difference(key, largest.base * change.base, largest.head * change.head), change.head - change.base
-    noise = _DEVIATIONS * largest.error * max(change.base, change.head)
+    direction, scale = math.copysign(1, total), max(change.base, change.head)
     if min(largest.base, largest.head) >= _DOMINANT:
-        return Differences([found] if math.copysign(1, total) * (found.head - found.base) > noise else [])
-    return Differences([], is_even=abs(total) * (1 - largest.base) > noise)
+        has_grown = direction * (found.head - found.base) > _DEVIATIONS * largest.error * scale
+        return Differences([found] if has_grown else [])
+
+    def may_hide_it(shift: _Shift) -> bool:
+        most = direction * (shift.head - shift.base) + _DEVIATIONS * shift.error
+        return most * scale > _MOST_HIDDEN * abs(total) * (1 - shift.base)
+
+    return Differences([], is_even=not any(map(may_hide_it, shifts.values())))
 
 
 def _shifts(base: Sequence[Shares], head: Sequence[Shares]) -> dict[Key, _Shift]:

@@ -79,3 +79,8 @@ def test_a_function_that_takes_most_of_the_time_is_not_blamed_for_what_noise_hid
 
 def test_exact_counts_that_grow_unequally_are_all_listed():
     assert names(exactly({"a": 60, "b": 40}), exactly({"a": 68, "b": 42}), Change(100, 110)) == ["a", "b"]
+
+
+def test_a_change_that_one_noisy_function_may_account_for_is_not_called_even():
+    base, head = ([exactly(COSTS | {"e": cost})[0] for cost in costs] for costs in ((2, 2, 2, 2), (3, 18, 4, 15)))
+    assert names(base, head, Change(100, 108)) == "noise"
