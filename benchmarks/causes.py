@@ -59,10 +59,10 @@ class Planter:
     def __init__(self, library, label, options):
         self._library, self._arguments = library, ("--base=HEAD", label, *options)
         library.mend()
-        counted = options == COUNTED
+        counted, expected = options == COUNTED, library.output()  # That also compiles Python's bytecode.
         sampled = crossrig(library.root, "profile", ":speed@x86" if counted else label)
         costs = (crossrig(library.root, "profile", label, *options) if counted else sampled)["costs"]
-        callees, expected = _in_callees(library.root / sampled["speedscope"]), library.output()
+        callees = _in_callees(library.root / sampled["speedscope"])
         self.costs = {
             (one["name"], one["file"]): one["share"]
             for one in costs

@@ -15,7 +15,7 @@ SERIES = """
 import mpmath
 mpmath.mp.dps = 40
 print(mpmath.det(mpmath.hilbert(14)), mpmath.quad(mpmath.sin, [0, 1]))
-print(sum(mpmath.log(at) / mpmath.sqrt(at) * mpmath.cos(at) for at in range(1, 6000)))
+print(sum(mpmath.log(at) / mpmath.sqrt(at) * mpmath.cos(at) for at in range(1, 9000)))
 """
 
 
