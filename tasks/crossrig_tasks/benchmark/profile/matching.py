@@ -11,7 +11,10 @@ _MOST_NAMED = 3
 
 
 def mean_shares(profiles: Sequence[Profile]) -> dict[Stack, float]:
-    return totals((stack, share / len(profiles)) for one in profiles for stack, share in one.shares.items())
+    """A function whose callers one run has not seen is given those that it most often has in the others."""
+    shares = totals((stack, share / len(profiles)) for one in profiles for stack, share in one.shares.items())
+    usual = {stack[-1:]: stack for stack in sorted(shares, key=shares.__getitem__) if len(stack) > 1}
+    return totals((usual.get(stack, stack), share) for stack, share in shares.items())
 
 
 class Matching:

@@ -32,6 +32,8 @@ while "$@" || exit; [ ! -e "$0/stop" ]; do :; done; times > "$0/times"
 """
 _HEADER = re.compile(r" *(\d+\.\d+): +(leaf|stack): *(.*)")
 _PLACE = re.compile(r"\s*([0-9a-f]+) (?:\[unknown\]|(.*?)\+0x([0-9a-f]+)) \((.*)\)")
+_START_UP = ("_start", "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main")
+"""Unwinding reaches these in some processes and not in others, which would split a flame graph in two."""
 _NANOSECONDS_A_SLICE = 5_000_000
 
 
@@ -80,7 +82,7 @@ def with_callers(text: str) -> Counter[tuple[tuple[Function, ...], int]]:
     stacks: dict[Function, list[tuple[float, tuple[Function, ...]]]] = {}
     for event, seconds, (leaf, *callers) in samples:
         if event == "stack":
-            known = (one for one in reversed(callers) if one.library != "[unknown]")
+            known = (one for one in reversed(callers) if one.library != "[unknown]" and one.symbol not in _START_UP)
             stacks.setdefault(leaf, []).append((seconds, (*known, leaf)))
 
     def nearest(leaf: Function, seconds: float) -> tuple[Function, ...]:
