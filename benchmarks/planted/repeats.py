@@ -70,7 +70,8 @@ class Stb(Library):
 
 class Mpmath(Library):
     def __init__(self, root):
-        subprocess.run(["uv", "pip", "install", "--quiet", "--target", root, MPMATH], check=True)
+        # Copied, or an edit would reach uv's cache.
+        subprocess.run(["uv", "pip", "install", "--quiet", "--link-mode=copy", "--target", root, MPMATH], check=True)
         (root / "series.py").write_text(SERIES)
         # Each side keeps its bytecode.
         speed = {"uses": "benchmark", "run": [sys.executable, "-ES", "series.py"], "duet": True}
