@@ -28,9 +28,8 @@ def _is_timed_here(work: ProfiledWork) -> bool:
 
 
 def _is_python(work: ProfiledWork) -> bool:
-    return not work.toolchain and (
-        work.format == PYTEST_BENCHMARK.name or bool(_PYTHON.search(" ".join(work.task.argv)))
-    )
+    names_python = bool(_PYTHON.search(" ".join(work.task.argv)))
+    return not work.toolchain and (names_python or work.format == PYTEST_BENCHMARK.name)
 
 
 def _perf(work: ProfiledWork, context: PlanContext) -> list[Task]:

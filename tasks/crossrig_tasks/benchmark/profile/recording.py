@@ -59,7 +59,7 @@ def record_in_turns(
     No later round begins that would end after the deadline, which is by `time.monotonic`. Raises NoProfile.
     """
     if not all(side.measurement.profiler or side.step.outcome for side in sides):
-        raise NoProfile("No profiler works on its device")
+        raise NoProfile("No profiler supports it on its device")
     rounds, empty, began = list[list[Profile]](), 0, time.monotonic()
     for runs in zip(*(side.of(series) for side in sides), strict=True):
         profiles = [_profile_of(side, run, series) for side, run in zip(sides, runs, strict=True)]

@@ -22,7 +22,7 @@ def commits(rig, bench):
 
 
 def bisect(rig, good, *more, status=0):
-    return json.loads(rig("bisect", "--good", good, "//...", "--json", *more, status=status).stdout)
+    return json.loads(rig("bisect", "--good", good, "//...", "--json", "--no-why", *more, status=status).stdout)
 
 
 def test_it_steps_over_what_does_not_build_and_keeps_one_build_tree(rig, commits, git_state):
