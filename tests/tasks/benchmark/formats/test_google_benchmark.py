@@ -21,7 +21,10 @@ def test_units_are_converted_and_aggregates_left_out():
         )
     )
     rate = {"items_per_second": Reading([2000, 1500], better="higher")}
-    assert sample.series == {"a": Series([1.5e6, 2e6], 3.0, metrics=rate), "b": Series([3000.0], cpu_times_ns=[2000.0])}
+    assert sample.series == {
+        "a": Series([1.5e6, 2e6], 3.0, metrics=rate),
+        "b": Series([3000.0], cpu_times_ns=[2000.0], last_repetition_ns=21000.0),
+    }
     assert sample.skipped == {"c": "no message"}
 
 
