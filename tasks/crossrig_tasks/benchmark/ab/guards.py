@@ -17,6 +17,7 @@ _LEAST_WAITING, _LEAST_DISAGREEMENT = 0.02, 0.1
 _MOST_UNEVEN = 1.5
 _LEAST_COVERED = 0.7
 _FEWEST_ALONE = _FEWEST_DUETS = 3
+_LEAST_PARALLELISM, _FEWEST_BLOCKINGS = 1.2, 3
 _RISK = 0.01
 NO_CPU_TIME = "its harness reports no CPU time"
 
@@ -47,7 +48,9 @@ def waiting(usages: Sequence[tuple[Usage, Usage]], threshold: float, series: int
     tolerance = math.log1p(max(threshold, _LEAST_WAITING) / series)
     found = [_exceeds(direction * change / tolerance for change in changes) for direction in (1, -1)]
     if not any(found):
-        return State.OPEN if None in found else State.CLEAR
+        if None in found:
+            return State.OPEN
+        return "one side's threads block far more often" if _contends(usages) else State.CLEAR
     of_cores = median(math.log(base.parallelism / head.parallelism) for base, head in usages)
     is_cores = abs(of_cores) > abs(median(changes)) / 2
     return f"the sides differ in {'how many cores they use' if is_cores else 'how long they wait'}"
@@ -114,6 +117,13 @@ def _contradicts(
     if excess > doubt:
         return True if len(pairs) >= 2 * _FEWEST_ALONE else None
     return None if needs_proof and excess > -doubt else False
+
+
+def _contends(usages: Sequence[tuple[Usage, Usage]]) -> bool:
+    """When every core is taken, threads seldom run together, so a lock costs them little. They still block on it."""
+    base, head = ([usage.blockings for usage in side] for side in zip(*usages, strict=True))
+    is_parallel = any(usage.parallelism > _LEAST_PARALLELISM for pair in usages for usage in pair)
+    return is_parallel and max(min(head) - 2 * max(base), min(base) - 2 * max(head)) > _FEWEST_BLOCKINGS
 
 
 def _wall_over_cpu(usage: Usage) -> float:

@@ -6,6 +6,7 @@ from crossrig_tasks.benchmark.ab.guards import DuetTimes, State, agreement, cove
 from crossrig_tasks.program_api.measuring.usage import Usage
 
 BUSY = Usage(wall_ns=100, cpu_ns=100, blocked_ns=0)
+PARALLEL = BUSY._replace(parallelism=2, blockings=3)
 
 
 def settled(guard, draw):
@@ -30,6 +31,9 @@ def settled(guard, draw):
         ),
         (BUSY, BUSY._replace(blocked_ns=2), 1, State.CLEAR),
         (BUSY, BUSY._replace(blocked_ns=2), 10, "the sides differ in how long they wait"),
+        (PARALLEL, PARALLEL._replace(blockings=20), 1, "one side's threads block far more often"),
+        (PARALLEL._replace(blockings=15), PARALLEL._replace(blockings=20), 1, State.CLEAR),
+        (BUSY, BUSY._replace(blockings=20), 1, State.CLEAR),
         # CPU time is too small a part of its time to stand for it.
         (
             BUSY._replace(blocked_ns=9000),
