@@ -63,7 +63,8 @@ def _fusions(apart: Iterable[Frame], together: Sequence[Frame]) -> dict[str, str
     """For each operation that one side computes alone and the other as part of another, that other."""
     own = {frame.operation for frame in together}
     holders = {operation: frame.operation for frame in reversed(together) for operation in frame.fused}
-    return {one.operation: holders[one.operation] for one in apart if one.operation in holders.keys() - own}
+    only_fused = holders.keys() - own
+    return {one.operation: holders[one.operation] for one in apart if one.operation in only_fused}
 
 
 def _listed(names: Sequence[str]) -> str:

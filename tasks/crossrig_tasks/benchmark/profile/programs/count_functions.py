@@ -14,7 +14,7 @@ from crossrig_tasks.program_api.measuring.usage import USAGE, end_as
 from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.subprocesses import wrapped_command
 
-# The layout of the file that qemu_blocks.c fills.
+# The layout of the file that qemu_blocks.h fills.
 _HEADER, _BLOCK = struct.Struct("QQ"), struct.Struct("QQII")
 _MOST_LIBRARIES, _PATH_BYTES, _MOST_BLOCKS = 1024, 1024, 1 << 24
 _LEAST_GROWTH = 200_000
