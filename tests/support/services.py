@@ -93,6 +93,10 @@ class Engine(ExitStack):
         self.process = self._dockerd.enter_context(ready)
         self.api = self._dockerd.enter_context(docker.APIClient(self.address))
 
+    def containers(self):
+        """Running or not. One that ends as it is removed can stay in Docker's list, dead and with no name."""
+        return [one for one in self.api.containers(all=True) if one["Names"]]
+
     def import_debian(self):
         """No public registry is needed: the image is made from Debian's packages, once for each checkout."""
         BASE_TARBALL.parent.mkdir(parents=True, exist_ok=True)

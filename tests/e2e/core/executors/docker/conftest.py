@@ -24,7 +24,7 @@ def engine(shared_engine, rig):
     """The rig uses it. Whatever a test does, no container may be left."""
     rig.variables["DOCKER_HOST"] = shared_engine.address
     yield shared_engine
-    left = shared_engine.api.containers(all=True)
+    left = shared_engine.containers()
     for container in left:
         shared_engine.api.remove_container(container, force=True)
     assert left == []

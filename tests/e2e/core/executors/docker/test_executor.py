@@ -175,7 +175,7 @@ def test_the_container_of_a_killed_runner_ends_by_itself(rig, declare, engine):
     running = rig.start("run", "//p:t")
     rig.until((rig.root / "p/started").exists)
     running.process.kill()
-    rig.until(lambda: not engine.api.containers(all=True))
+    rig.until(lambda: not engine.containers())
 
 
 def test_a_later_run_removes_our_leftovers_and_only_those(rig, declare, engine, tools):
@@ -189,7 +189,7 @@ def test_a_later_run_removes_our_leftovers_and_only_those(rig, declare, engine, 
         for labels in (dead, dead | {"crossrig.owner": "other"}, {})
     )
     rig("run", "//p:other")
-    assert {found["Id"] for found in engine.api.containers(all=True)} == {ours["Id"], *strangers}
+    assert {found["Id"] for found in engine.containers()} == {ours["Id"], *strangers}
     rig.write({"p/go": ""})
     assert living.wait().status == 0
     for stranger in strangers:
@@ -265,7 +265,7 @@ def test_an_engine_that_dies_mid_task_is_named_and_nothing_is_cached(rig, declar
         assert "stopped answering. Start it again" in result.tasks["//p:t"]["reason"]
         doomed.start()
         assert rig("run", "//p:t").statuses == {"//p:t": "ran"}
-        assert doomed.api.containers(all=True) == []
+        assert doomed.containers() == []
 
 
 @pytest.mark.parametrize("litter", ["ipcmk -M 4096", "touch /dev/mqueue/queue", "touch /dev/file"])
@@ -306,7 +306,7 @@ def test_an_interrupt_is_obeyed_though_the_engine_hangs(rig, declare, engine):
         assert running.wait(timeout=100).status == 130
     finally:
         engine.process.send_signal(signal.SIGCONT)
-    rig.until(lambda: not engine.api.containers(all=True))
+    rig.until(lambda: not engine.containers())
 
 
 def test_under_the_sandbox_each_task_gets_a_fresh_container_with_only_its_inputs(rig, declare, started):
