@@ -19,6 +19,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import yaml
 from planted.repeats import Mpmath, Stb
 from planted.trials import Trials
 
@@ -32,7 +33,9 @@ PLANTED = {
     "python": (Mpmath, ":speed", TIMED),
 }
 """Each case's library, benchmark and options."""
-MODELS = {"tuned": ("default", "tuned"), "onnxruntime": ("onnxruntime", "tuned")}
+MODELS = {"tuned": ("default", "tuned"), "im2col": ("default", "im2col"), "onnxruntime": ("onnxruntime", "tuned")}
+IM2COL = "--iree-global-opt-use-im2col-for-convs=true"
+"""Without AVX-512, the tuned module is faster than the default one only with this flag."""
 CASES = dict.fromkeys((*PLANTED, "same"), 20) | {"python": 10} | dict.fromkeys(MODELS, 1)
 """Each one's number of trials."""
 SLOWDOWNS, SHARES = (0.05, 0.1), (0.02, 0.2)
@@ -99,11 +102,23 @@ def _in_callees(speedscope):
     return shares
 
 
+class Resnet:
+    """A workspace with our ResNet50 and our compile configs, and one more."""
+
+    def __init__(self, root):
+        ours, self.root = yaml.safe_load((ROOT / "registry.yaml").read_bytes()), root
+        configs = {name: config | {"ids": {}} for name, config in ours["compile_configs"].items()}
+        configs["im2col"] = {"flags": [*configs["tuned"]["flags"], IM2COL]}
+        models = {"resnet50": ours["models"]["resnet50"]}
+        root.mkdir()
+        (root / "registry.yaml").write_text(json.dumps({"version": 1, "models": models, "compile_configs": configs}))
+
+
 def trial_of(case, library):
     """A function that runs one."""
     if case in MODELS:
-        arguments = ("--variants", *MODELS[case], "//models:resnet50-b1+tuned@x86", "--method=pairs")
-        return lambda _: why(ROOT, *arguments)
+        arguments = ("--variants", *MODELS[case], f"//models:resnet50-b1+{MODELS[case][1]}@x86", "--method=pairs")
+        return lambda _: why(library(Resnet).root, *arguments)
     if case == "same":
 
         def trial(number):
@@ -123,11 +138,10 @@ def print_table(trials):
             seconds, functions = [one["seconds"] for one in done], {one.get("planted") for one in done} - {None}
             cells = [case, len(done), sum(one["right"] for one in done), len(functions) or ""]
             print(f"| {' | '.join(map(str, cells))} | {statistics.fmean(seconds):.0f} | {max(seconds):.0f} |")
-    for found in trials.of("tuned"):
-        shares = [one["share"] for one in found["causes"]]
-        print(
-            f"\nResNet50, tuned: {found['change']:+.0%}. Its {len(shares)} causes add up to {sum(shares):.0%} of that."
-        )
+    for case in ("tuned", "im2col"):
+        for found in trials.of(case):
+            shares = [one["share"] or 0 for one in found["causes"]]
+            print(f"\nResNet50, {case}: {found['change']:+.0%}. {len(shares)} causes make {sum(shares):.0%} of that.")
     for found in trials.of("onnxruntime"):
         print(f"\nResNet50, IREE against onnxruntime: {found['change']:+.0%}.")
         for side, costs in found["heaviest"].items():
