@@ -51,6 +51,7 @@ nav:
       - guides/profiling.md
       - guides/history.md
       - guides/models.md
+      - guides/runtimes.md
       - guides/suites.md
       - guides/training.md
       - guides/encoder.md

@@ -16,7 +16,8 @@ _CPUS = {"rv64": "baseline_rv64+v", "rv32": "baseline_rv32"}
 class LinkedKernels(Iree):
     def supports(self, module: Module) -> bool:
         """It has one thread, and no driver."""
-        return module.run.driver != "local-task" and module.run.threads in (None, 1) and not module.run.flags
+        is_plain = module.run.driver != "local-task" and module.run.threads in (None, 1) and not module.run.flags
+        return is_plain and super().supports(module)
 
     def compile(self, context: PlanContext, module: Module) -> Compiled:
         kernels, linked = module.product("kernels", "kernels"), module.compiled("module.elf")

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from crossrig.api import lazy_exports
 
 if TYPE_CHECKING:
+    from crossrig_tasks.artifact.importers import Importer
     from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product, SizedModel
+    from crossrig_tasks.artifact.model_spec import Model
     from crossrig_tasks.artifact.runtimes.iree.toolchain import Iree
     from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
     from crossrig_tasks.artifact.runtimes.toolchain import Compiled, Toolchain, ToolchainType
@@ -78,4 +80,7 @@ __all__ = [  # noqa: RUF022
     "SizedModel",
     "Product",
     "RUNTIME_IMAGE",
+    # Importers
+    "Importer",
+    "Model",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from crossrig.api import hookspec
 
 if TYPE_CHECKING:
+    from crossrig_tasks.artifact.importers import Importer
     from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
     from crossrig_tasks.benchmark.measure.profilers import Profiler
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 @hookspec
 def crossrig_toolchains() -> Iterable[ToolchainType]:
     """Add values for `toolchain:` in a compile config. Called while planning a workspace that has models."""
+    raise NotImplementedError
+
+
+@hookspec
+def crossrig_importers() -> Iterable[Importer]:
+    """Add values for a model's `format:`. Called while planning a workspace that has models, and by `models add`."""
     raise NotImplementedError
 
 

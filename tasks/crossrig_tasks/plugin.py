@@ -15,6 +15,7 @@ from crossrig_tasks import hooks
 from crossrig_tasks.recipes_folder import RECIPES
 
 if TYPE_CHECKING:
+    from crossrig_tasks.artifact.importers import Importer
     from crossrig_tasks.artifact.runtimes.toolchain import ToolchainType
     from crossrig_tasks.benchmark.formats.result_format import ResultFormat
     from crossrig_tasks.benchmark.measure.profilers import Profiler
@@ -106,6 +107,13 @@ def crossrig_toolchains() -> list[ToolchainType]:
 
 
 @hookimpl
+def crossrig_importers() -> Sequence[Importer]:
+    from crossrig_tasks.artifact.importers import BUILT_IN_IMPORTERS
+
+    return BUILT_IN_IMPORTERS
+
+
+@hookimpl
 def crossrig_profilers() -> list[Profiler]:
     from crossrig_tasks.artifact.runtimes.iree.profiler import IREE_PROFILER
     from crossrig_tasks.artifact.runtimes.onnxruntime.toolchain import ONNXRUNTIME_PROFILER
@@ -129,9 +137,12 @@ def crossrig_validate(context: PlanContext) -> None:
 
 @hookimpl
 def crossrig_tasks(context: PlanContext) -> Iterator[Task]:
+    from crossrig_tasks.artifact.add.tasks import ADDING, adding_tasks
     from crossrig_tasks.devices.target import DeviceTarget
     from crossrig_tasks.target_tasks import target_tasks
 
+    if ADDING in context.sections:
+        yield from adding_tasks(context)
     for target in context.targets.values():
         if isinstance(target, DeviceTarget):
             yield from target_tasks(context, target)
@@ -206,6 +217,7 @@ def crossrig_commands() -> list[Command]:
         Command("init", "start a workspace", "crossrig_tasks.init.command"),
         Command("exec", "build a task, and run one of its programs", "crossrig_tasks.build.exec.command"),
         Command("coverage", "run tests, and report what they execute", "crossrig_tasks.coverage.command"),
+        Command("models", "add a model, or save the table of models", "crossrig_tasks.artifact.command"),
         Command("benchmark", "verify and time the modules of an archive", "crossrig_tasks.artifact.archive.command"),
         Command("results", "show results files, or merge their shards", "crossrig_tasks.benchmark.results.command"),
         Command(

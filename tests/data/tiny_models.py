@@ -75,3 +75,13 @@ def resnet(folder):
 for make, name in ((text_model, "text"), (resnet, "resnet")):
     Path("hub/tiny", name).mkdir(parents=True)
     make(Path("hub/tiny", name))
+
+# Beside the hub: the text model with its weights shuffled, and with them a little wrong.
+for name, change in {"shuffled": random.permutation, "rough": lambda rows: rows + normal(8, 8) / 8}.items():
+    model = onnx.load("hub/tiny/text/model.onnx")
+    mix = model.graph.initializer[1]
+    mix.CopyFrom(numpy_helper.from_array(change(numpy_helper.to_array(mix)), "mix"))
+    onnx.save(model, f"{name}.onnx")
+Path("exported").mkdir()
+apart = {"save_as_external_data": True, "location": "weights.bin", "size_threshold": 0}
+onnx.save(onnx.load("hub/tiny/text/model.onnx"), "exported/model.onnx", **apart)

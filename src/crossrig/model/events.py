@@ -132,6 +132,8 @@ class Table(msgspec.Struct, frozen=True):
     notes: Sequence[str] = ()
     figures: bool = True
     """Whether all columns but the first are aligned to the right."""
+    dimmed: Sequence[str] = ()
+    """Texts of cells that matter less than the others."""
 
 
 class RunFinished(msgspec.Struct, frozen=True):

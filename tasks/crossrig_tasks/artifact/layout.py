@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from crossrig.api import Origin, Task
-from crossrig_tasks.artifact.model_spec import Model
+from crossrig_tasks.artifact.model_spec import MLIR, Model
 from crossrig_tasks.artifact.sections import DEFAULT, CompileConfig, RunConfig
 from crossrig_tasks.artifact.series_ids import benchmark_id, module_id
 from crossrig_tasks.devices.backend import Backend
@@ -18,6 +18,9 @@ RECORD = "module.json"
 IMAGE = "iree"
 RUNTIME_IMAGE = "iree-runtime"
 """The environment with NumPy, onnxruntime and IREE's runtime, and no compiler for models."""
+ONNX, TFLITE, MLIR_GRAPH, DECODER = "onnx", "tflite", "mlir", "onnx-decoder"
+"""The formats of graphs. The last is a language model in ONNX, with a KV cache."""
+SIGNATURE = "signature.json"
 
 
 class Product(msgspec.Struct, frozen=True):
@@ -49,22 +52,32 @@ class Product(msgspec.Struct, frozen=True):
 
 
 class SizedModel(msgspec.Struct, frozen=True):
-    """A model at one batch size."""
+    """A model at one batch size, and one size of each dimension."""
 
     model_name: str
     model: Model
     batch: int
     package: str = "models"
+    shape: str = ""
+    """What its name says of the dimensions that have several sizes, such as `-sequence_length-32`."""
+    imported_as: str = ONNX
+    """What its importer writes."""
+    original: "SizedModel | None" = None
+    """Its `reference`, at the same sizes."""
+    input_sets: int = 1
+    """How many inferences it is verified on."""
+    input_set: int = 0
+    """The one that `reference` is the folder of."""
 
     @property
     def name(self) -> str:
         """Such as `resnet50-b1`."""
-        return f"{self.model_name}-b{self.batch}"
+        return f"{self.model_name}-{self._size}"
 
     @property
     def id(self) -> str:
         stem = self.model.id or self.model_name
-        return f"{stem}-batch-{self.batch}" if self.model.batches else stem
+        return (f"{stem}-batch-{self.batch}" if self.model.batches else stem) + self.shape
 
     @property
     def origin(self) -> Origin:
@@ -81,15 +94,33 @@ class SizedModel(msgspec.Struct, frozen=True):
 
     @property
     def onnx(self) -> Product:
-        """The model as ONNX, with fixed shapes."""
+        """The model as ONNX. Its shapes are fixed, unless it is `dynamic` or a language model."""
         own = self.product("onnx", "model.onnx")
         # ONNX lets a model's weights be only in its own folder, or beneath.
-        return Product(own.label, self.shared("", f"b{self.batch}.onnx").path) if self.model.external_weights else own
+        return Product(own.label, self.shared("", f"{self._size}.onnx").path) if self.model.external_weights else own
+
+    @property
+    def graph_format(self) -> str:
+        """`onnx`, `tflite`, `mlir`, one that an importer has added, or for a language model `onnx-decoder`."""
+        return MLIR_GRAPH if self.model.format in MLIR else DECODER if self.model.prompt else self.imported_as
+
+    @property
+    def graph(self) -> Product:
+        """What its importer writes, and a toolchain reads. MLIR is not imported, and has none."""
+        if self.graph_format in (ONNX, DECODER):
+            return self.onnx
+        own = self.product(self.graph_format, f"model.{self.graph_format}")
+        return msgspec.structs.replace(own, beside=(SIGNATURE,))
+
+    @property
+    def sources(self) -> list[str]:
+        """The files that the graph is made from, relative to the root."""
+        return [self.model.path] if self.model.path else [f"{self.files.path}/{name}" for name in self.model.sources]
 
     @property
     def reference(self) -> Product:
         """The folder of its inputs and expected outputs."""
-        return self.product("reference", "reference")
+        return self.product("reference", f"reference/{self.input_set + 1}" if self.input_set else "reference")
 
     def shared(self, stage: str, name: str, *beside: str) -> Product:
         """One that all its batch sizes share."""
@@ -97,7 +128,11 @@ class SizedModel(msgspec.Struct, frozen=True):
 
     def product(self, stage: str, name: str) -> Product:
         """A file that every target and config shares. `stage` goes in its task's label."""
-        return Product(f"//models:{self.name}-{stage}", f"{ROOT}/{self.model_name}/b{self.batch}/{name}")
+        return Product(f"//models:{self.name}-{stage}", f"{ROOT}/{self.model_name}/{self._size}/{name}")
+
+    @property
+    def _size(self) -> str:
+        return f"b{self.batch}{self.shape}"
 
 
 class Module(msgspec.Struct, frozen=True):

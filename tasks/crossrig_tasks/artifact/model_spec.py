@@ -1,6 +1,7 @@
 """`models` in `registry.yaml`. docs/reference/registry-yaml.md has each key."""
 
 import posixpath
+import re
 from typing import Annotated, Literal
 
 import msgspec
@@ -24,77 +25,147 @@ _Input = Annotated[
     ),
 ]
 
+
+def _parse_length(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise ValueError("a whole number, from 0 up")
+    return int(text)
+
+
+_Length = Annotated[int, _parse_length]
+
 GENERATED = ("convnet", "matmul")
 MLIR = ("stablehlo", "linalg")
 RESNET_FILES = ("model.safetensors", "config.json")
+SAMPLES = ("photo", "sentences", "inputs", "prompt")
+"""The keys that say what a model is run on."""
 _SOURCES = {"huggingface": ("revision", "files"), "url": ("sha256",), "path": ()}
-_SAMPLES = ("photo", "sentences", "inputs")
+_SOURCE_KEYS = (*_SOURCES, "revision", "files", "sha256", "deps", "data")
+_TOLERANCE = 1e-4
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An entry of `models`. In a `SizedModel`, each of its `dimensions` has one size."""
+
     id: Id | None = None
     path: FileName | None = None
+    data: tuple[Text, ...] = ()
     deps: tuple[Text, ...] = ()
     url: Url | None = None
     sha256: Sha256 | None = None
     huggingface: Repository | None = None
     revision: Revision | None = None
     files: dict[FileName, Sha256] = {}
-    format: Literal["onnx", "stablehlo", "linalg", "resnet", "convnet", "matmul"] = "onnx"
+    format: Name = "onnx"
     function: Annotated[str, matching(r"[\w.$-]+", "a function's name")] = "main"
+    image: Name | None = None
+    trust_remote_code: bool = False
+    allow_pickle: bool = False
     external_weights: bool = False
+    reference: Name | None = None
+    precision: Literal["fp16", "int8", "int8-static"] | None = None
     targets: tuple[Name, ...] | None = None
     on_request: tuple[Name, ...] = ()
     batches: tuple[Count, ...] | None = None
-    dimensions: dict[Text, Count] = {}
-    photo: Text | None = None
+    dimensions: dict[Text, _Length | tuple[_Length, ...]] = {}
+    dynamic: bool = False
+    photo: Text | tuple[Text, ...] | None = None
+    preprocessor: FileName | None = None
     shows: tuple[Text, ...] = ()
     sentences: tuple[Text, ...] = ()
-    inputs: tuple[_Input, ...] = ()
+    tokenizer: FileName | None = None
+    prompt: Text | None = None
+    new_tokens: Count = 32
+    inputs: tuple[_Input | tuple[_Input, ...], ...] = ()
     outputs: tuple[_Array, ...] = ()
     verify: bool = True
-    tolerance: float = 1e-4
+    tolerance: float = _TOLERANCE
+    min_cosine: float | None = None
+    max_error: float | None = None
+    top_k: Count | None = None
+    min_agreement: float | None = None
 
     def __post_init__(self) -> None:
-        if self.batches is not None and not 0 < len(self.batches) == len(set(self.batches)):
-            raise ValueError('"batches" is empty.' if not self.batches else '"batches" has a size twice.')
-        if not 0 <= self.tolerance < 1:
-            raise ValueError('"tolerance" is a share of the largest output, so it must be from 0 to below 1.')
-        if self.format in GENERATED:
-            keys = (*_SOURCES, "revision", "files", "sha256", "deps", *_SAMPLES, "shows", "outputs")
-            self._refuse(keys, f"a {self.format} is generated, with its input")
+        self._check_sizes()
+        self._check_measures()
+        if self.precision:
+            if not self.reference:
+                raise ValueError('"precision" derives a model from another. Name that one as "reference".')
+            self._refuse((*_SOURCE_KEYS, "external_weights", "dynamic"), "it is derived from its reference")
+        elif self.format in GENERATED:
+            self._refuse((*_SOURCE_KEYS, *SAMPLES, "shows", "outputs"), f"a {self.format} is generated, with its input")
         else:
             self._check_source()
-            self._check_sample()
+        self._check_sample()
         if self.format in MLIR:
-            self._refuse(("dimensions", "external_weights", "photo", "sentences"), "MLIR is compiled as it is")
+            keys = ("dimensions", "dynamic", "external_weights", "photo", "sentences", "prompt")
+            self._refuse(keys, "MLIR is compiled as it is")
             if len(self.sizes) > 1:
                 raise ValueError('MLIR is compiled as it is, so "batches" can hold only the one size that it has.')
-        elif self.function != "main":
-            raise ValueError('"function" is for MLIR. Other models have only one.')
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """Its batch sizes."""
         return self.batches or (1,)
 
     @property
     def verified(self) -> bool:
         """Whether there is an output to compare with."""
-        return self.verify and (self.format not in MLIR or bool(self.outputs))
+        return self.verify and (self.format not in MLIR or bool(self.outputs or self.reference))
+
+    @property
+    def has_tolerance(self) -> bool:
+        """Whether the entry gives one. A number that was read is another object than the default, even if equal."""
+        return self.tolerance is not _TOLERANCE
+
+    @property
+    def measures_accuracy(self) -> bool:
+        """Whether its output may differ from the expected one, by an amount that is reported."""
+        return bool(self.reference or self.min_cosine or self.max_error or self.top_k or self.min_agreement)
+
+    @property
+    def photos(self) -> tuple[str, ...]:
+        """`photo`, as a list."""
+        return (self.photo,) if isinstance(self.photo, str) else self.photo or ()
+
+    @property
+    def input_lists(self) -> list[tuple[str, ...]]:
+        """`inputs`, as a list for each inference."""
+        flat = tuple(one for one in self.inputs if isinstance(one, str))
+        return [flat] if flat else [one for one in self.inputs if not isinstance(one, str)]
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The downloads that the graph is made from."""
         if self.url:
-            return ("model.mlir" if self.format in MLIR else "model.onnx",)
+            return ("model.mlir" if self.format in MLIR else f"model.{self.format}",)
         if self.format == "resnet":
             return RESNET_FILES
-        suffixes = (".mlir", ".mlirbc") if self.format in MLIR else (".onnx",)
+        suffixes = (".mlir", ".mlirbc") if self.format in MLIR else (".onnx",) if self.format == "onnx" else ("",)
         return tuple(name for name in self.files if name.endswith(suffixes))
+
+    @property
+    def suffix(self) -> str:
+        """That of its `path` or `url`."""
+        return posixpath.splitext(self.path or (self.url or "").partition("?")[0])[1]
 
     def _refuse(self, keys: tuple[str, ...], why: str) -> None:
         if given := next((key for key in keys if getattr(self, key)), None):
             raise ValueError(f'{why}, so it takes no "{given}".')
+
+    def _check_sizes(self) -> None:
+        for key, sizes in {"batches": self.batches, **self.dimensions}.items():
+            if isinstance(sizes, tuple) and not 0 < len(sizes) == len(set(sizes)):
+                raise ValueError(f'"{key}" is empty.' if not sizes else f'"{key}" has a size twice.')
+
+    def _check_measures(self) -> None:
+        if not 0 <= self.tolerance < 1:
+            raise ValueError('"tolerance" is a share of the largest output, so it must be from 0 to below 1.')
+        for key in ("min_cosine", "max_error", "min_agreement"):
+            if (least := getattr(self, key)) is not None and not 0 < least <= 1:
+                raise ValueError(f'"{key}" must be above 0, and at most 1.')
+        if self.reference:
+            self._refuse(("outputs",), "it is compared with its reference")
 
     def _check_source(self) -> None:
         given = [key for key in _SOURCES if getattr(self, key)]
@@ -106,26 +177,37 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
                     raise ValueError(f'it needs the key "{key}".' if source in given else f'"{key}" needs "{source}".')
         if self.deps and not self.path:
             raise ValueError('"deps" names the tasks that write its "path", but there is no "path".')
-        suffix = posixpath.splitext(self.path or (self.url or "").partition("?")[0])[1]
-        if suffix in (".mlir", ".mlirbc") and self.format not in MLIR:
+        if self.suffix in (".mlir", ".mlirbc") and self.format not in MLIR:
             raise ValueError('an MLIR file needs "format: stablehlo" or "format: linalg".')
         if not self.huggingface and self.format == "resnet":
             raise ValueError('a resnet is made from the files of "huggingface".')
-        if self.huggingface and self.format != "resnet" and len(self.sources) != 1:
+        if self.huggingface and self.format in ("onnx", *MLIR) and len(self.sources) != 1:
             raise ValueError(f'"files" must hold exactly one {".mlir" if self.format in MLIR else ".onnx"} file.')
+        if self.huggingface and (absent := [name for name in self.sources if name not in self.files]):
+            raise ValueError(f'"files" must also pin {absent[0]}.')
 
     def _check_sample(self) -> None:
-        if sum(bool(getattr(self, key)) for key in _SAMPLES) > 1:
-            raise ValueError('give only one of "photo", "sentences" and "inputs", as what the model is run on.')
+        if sum(bool(getattr(self, key)) for key in SAMPLES) > 1:
+            raise ValueError('give only one of "photo", "sentences", "prompt" and "inputs", as what it is run on.')
+        if len({isinstance(one, str) for one in self.inputs}) > 1:
+            raise ValueError('"inputs" is a list of files, or a list of such lists, but not a mix.')
         if self.shows and not self.photo:
             raise ValueError('"shows" says what is in the photo, but there is no "photo".')
-        if self.outputs and not (self.inputs and all(text.endswith(".npy") for text in self.inputs)):
-            raise ValueError('"outputs" needs the .npy files that they are the result of, as "inputs".')
+        if self.outputs and not (self.inputs and all(str(text).endswith(".npy") for text in self.inputs)):
+            raise ValueError('"outputs" needs the .npy files that they are the result of, as one list of "inputs".')
         if self.inputs and len(self.sizes) > 1:
             raise ValueError('"inputs" have one shape, so "batches" can hold only one size.')
-        needed = {"photo": "preprocessor_config.json", "sentences": "tokenizer.json", "shows": "config.json"}
-        names = [name for key, name in needed.items() if getattr(self, key)]
-        for name in [*self.sources, *names] if self.huggingface else names:
-            if name not in self.files:
-                source = "" if self.huggingface else ', from "huggingface"'
-                raise ValueError(f'"files" must also pin {name}{source}.')
+        if self.prompt:
+            self._refuse(
+                ("dimensions", "external_weights", "min_cosine", "max_error", "top_k"), 'it generates from a "prompt"'
+            )
+            if self.new_tokens < 2:
+                raise ValueError('"new_tokens" must be at least 2: one from the prefill, and one that is decoded.')
+            if self.sizes != (1,):
+                raise ValueError('it generates from one "prompt", so its batch size is 1.')
+        if self.reference:
+            return  # Its inputs are made with the reference's files.
+        if (self.sentences or self.prompt) and not (self.tokenizer or "tokenizer.json" in self.files):
+            raise ValueError('"files" must also pin tokenizer.json, or "tokenizer" name such a file in the workspace.')
+        if self.shows and "config.json" not in self.files:
+            raise ValueError('"files" must also pin config.json, from "huggingface". It names the classes.')

@@ -1,60 +1,111 @@
-"""The tasks that every target and toolchain share: a model's download, its ONNX graph and its reference."""
+"""The tasks that every target and toolchain share: a model's download, and its graph."""
 
-from pathlib import Path
+import posixpath
 from typing import Any
 
-import msgspec
-
 from crossrig.api import PlanContext, Task, escape_glob, suggest
-from crossrig_tasks.artifact.layout import SizedModel
-from crossrig_tasks.artifact.model_spec import MLIR
+from crossrig_tasks.artifact.importers import Importer, importers
+from crossrig_tasks.artifact.layout import DECODER, MLIR_GRAPH, SizedModel
 from crossrig_tasks.network_variables import NETWORK_SETTINGS, PROXIES
-from crossrig_tasks.program import bare_program, program
+from crossrig_tasks.program import Program, bare_program, program
 
-_SAMPLES = Path(__file__).parent / "samples"
-_IMPORTER = "crossrig_tasks.artifact.programs.import_model"
-
-
-def model_sources(sized: SizedModel) -> list[str]:
-    """The files that the graph is made from, relative to the root."""
-    return [sized.model.path] if sized.model.path else [f"{sized.files.path}/{name}" for name in sized.model.sources]
+HUGGING_FACE = {
+    "image": "fetch",
+    "placement": "host",
+    "network": True,
+    "unkeyed_env": ("HF_*", "XDG_CACHE_HOME", *NETWORK_SETTINGS),
+    "secret_env": ("HF_TOKEN", *PROXIES),
+}
+DOWNLOADING = HUGGING_FACE | {"image": None, "unkeyed_env": NETWORK_SETTINGS, "secret_env": PROXIES}
+"""The fields of a task that downloads from Hugging Face, and from any address."""
 
 
 def reading_sources(context: PlanContext, sized: SizedModel) -> dict[str, Any]:
-    """The `deps` and `inputs` of a task that reads those."""
+    """The `deps` and `inputs` of a task that reads the files that the graph is made from."""
     model = sized.model
     if not model.path:
         return {"deps": (sized.files.label,) if model.huggingface or model.url else (), "inputs": ()}
+    data = tuple(map(from_root, model.data))
+    if model.suffix == ".py":  # It may import the modules beside it.
+        data += (f"//{posixpath.join(escape_glob(posixpath.dirname(model.path)), '*.py')}",)
+    elif context.consult(f"{model.path}/config.json"):
+        return {"deps": model.deps, "inputs": (f"//{escape_glob(model.path)}/**", *data)}
     # Exporters put large weights beside the graph, as `model.onnx.data` or `model.onnx_data`.
-    return {"deps": model.deps, "inputs": (_own_file(context, sized, "path", model.path) + "*",)}
+    return {"deps": model.deps, "inputs": (own_file(context, sized, "path", model.path) + "*", *data)}
 
 
-def tasks_of_model(context: PlanContext, sized: SizedModel) -> list[Task]:
-    """Those that all its batch sizes share."""
+def graph_tasks(context: PlanContext, sized: SizedModel) -> list[Task]:
+    """Some are shared by all its sizes."""
     model = sized.model
-    tasks = [_fetch_task(context, sized)] if model.huggingface or model.url else []
-    if model.external_weights:
-        command = program(
-            context, _IMPORTER, *_import_arguments(sized), f"--weights={sized.weights.name}", "--output=graph.onnx"
-        )
-        fields = reading_sources(context, sized)
-        tasks.append(sized.weights.task(command, "take the weights out of the graph", origin=sized.origin, **fields))
-    return tasks
+    if model.precision and sized.original:
+        return [_precision_task(context, sized, sized.original)]
+    tasks = fetch_tasks(context, sized)
+    if sized.graph_format == MLIR_GRAPH:
+        return tasks
+    importer, fields = importers(context)[model.format], reading_sources(context, sized) | {"origin": sized.origin}
+    if not model.external_weights:
+        command = importing(context, importer, sized, f"--output={sized.graph.name}")
+        return [*tasks, sized.graph.task(command, "import its graph", image=model.image or importer.image, **fields)]
+    weights = sized.weights
+    files = (f"--file={path}" for path in sized.sources)
+    splitting = (f"--format={model.format}", *files, f"--weights={weights.name}", "--output=graph.onnx")
+    fixing = ("--format=graph", f"--file={weights.paths[1]}", *_sizes(sized), f"--output={sized.onnx.name}")
+    return [
+        *tasks,
+        weights.task(program(context, importer.converter, *splitting), "take the weights out of the graph", **fields),
+        sized.onnx.task(
+            program(context, importer.converter, *fixing),
+            "import its graph",
+            export=(weights.label,),
+            origin=sized.origin,
+        ),
+    ]
 
 
-def tasks_of_size(context: PlanContext, sized: SizedModel) -> list[Task]:
-    return [*([] if sized.model.format in MLIR else [_import_task(context, sized)]), _reference_task(context, sized)]
+def importing(context: PlanContext, importer: Importer, sized: SizedModel, *arguments: str) -> Program:
+    """The importer's program, with these arguments to say what it should do."""
+    files = (f"--file={path}" for path in sized.sources)
+    return program(context, importer.converter, *files, *_sizes(sized), *importer.arguments(sized), *arguments)
 
 
-def _fetch_task(context: PlanContext, sized: SizedModel) -> Task:
+def size_arguments(sized: SizedModel) -> list[str]:
+    dimensions = (f"--dimension={name}={size}" for name, size in sorted(sized.model.dimensions.items()))
+    return [*dimensions, *([f"--batch={sized.batch}"] if sized.model.batches else [])]
+
+
+def _sizes(sized: SizedModel) -> list[str]:
+    flags = {
+        "--dynamic": sized.model.dynamic,
+        "--spare-dimensions": sized.original,
+        f"--new-tokens={sized.model.new_tokens}": sized.graph_format == DECODER,
+    }
+    return [*size_arguments(sized), *(flag for flag, is_set in flags.items() if is_set)]
+
+
+def _precision_task(context: PlanContext, sized: SizedModel, original: SizedModel) -> Task:
+    precision = sized.model.precision
+    calibration = [original.reference] if precision == "int8-static" else []
+    command = program(
+        context,
+        "crossrig_tasks.artifact.programs.lower_precision",
+        f"--model={original.onnx.path}",
+        f"--precision={precision}",
+        *(f"--calibration={folder.path}" for folder in calibration),
+        f"--output={sized.onnx.name}",
+    )
+    deps = tuple(product.label for product in (original.onnx, *calibration))
+    return sized.onnx.task(command, f"convert {original.model_name} to {precision}", deps=deps, origin=sized.origin)
+
+
+def fetch_tasks(context: PlanContext, sized: SizedModel) -> list[Task]:
+    """None for a file of the workspace."""
     model = sized.model
-    fields = {"placement": "host", "network": True, "origin": sized.origin}
+    if not (model.url or model.huggingface):
+        return []
     if model.url:
         arguments = (f"--url={model.url}", f"--sha256={model.sha256}", f"--into={sized.files.name}/{model.sources[0]}")
         command = bare_program(context, "crossrig_tasks.artifact.programs.download_url", *arguments)
-        return sized.files.task(
-            command, "download it", image=None, unkeyed_env=NETWORK_SETTINGS, secret_env=PROXIES, **fields
-        )
+        return [sized.files.task(command, "download it", origin=sized.origin, **DOWNLOADING)]
     command = program(
         context,
         "crossrig_tasks.artifact.programs.download_huggingface",
@@ -63,77 +114,16 @@ def _fetch_task(context: PlanContext, sized: SizedModel) -> Task:
         f"--into={sized.files.name}",
         *(f"--file={name}={sha256}" for name, sha256 in sorted(model.files.items())),
     )
-    return sized.files.task(
-        command,
-        f"download {model.huggingface}",
-        image="fetch",
-        unkeyed_env=("HF_*", "XDG_CACHE_HOME", *NETWORK_SETTINGS),
-        secret_env=("HF_TOKEN", *PROXIES),
-        **fields,
-    )
+    return [sized.files.task(command, f"download {model.huggingface}", origin=sized.origin, **HUGGING_FACE)]
 
 
-def _dimensions(sized: SizedModel) -> list[str]:
-    return [f"--dimension={name}={size}" for name, size in sorted(sized.model.dimensions.items())]
+def from_root(pattern: str) -> str:
+    """An input pattern of `registry.yaml`, as a task's."""
+    negation, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    return pattern if path.startswith("/") else f"{negation}//{path}"
 
 
-def _import_arguments(sized: SizedModel) -> list[str]:
-    return [*_dimensions(sized), f"--format={sized.model.format}", *(f"--file={path}" for path in model_sources(sized))]
-
-
-def _import_task(context: PlanContext, sized: SizedModel) -> Task:
-    arguments, fields = _import_arguments(sized), reading_sources(context, sized)
-    if sized.model.external_weights:
-        arguments = [*_dimensions(sized), "--format=graph", f"--file={sized.weights.paths[1]}"]
-        fields = {"export": (sized.weights.label,)}
-    command = program(
-        context,
-        _IMPORTER,
-        *arguments,
-        *([f"--batch={sized.batch}"] if sized.model.batches else []),
-        f"--output={sized.onnx.name}",
-    )
-    return sized.onnx.task(command, "write it as ONNX with fixed shapes", origin=sized.origin, **fields)
-
-
-def _reference_task(context: PlanContext, sized: SizedModel) -> Task:
-    model, source = sized.model, reading_sources(context, sized)
-    arguments = [f"--into={sized.reference.path}", *(f"--input={text}" for text in model.inputs)]
-    if model.format in MLIR:
-        arguments += [f"--mlir={model_sources(sized)[0]}", f"--function={model.function}"]
-        deps, inputs = source["deps"], [*source["inputs"]]
-    else:
-        arguments += [f"--onnx={sized.onnx.path}", *(["--run"] if model.verified and not model.outputs else [])]
-        deps, inputs = (*source["deps"], sized.onnx.label), []
-    arguments += [f"--files={sized.files.path}", *(f"--sentence={sentence}" for sentence in model.sentences)]
-    arguments += [*(f"--expected={path}" for path in model.outputs), *(["--classes"] if model.shows else [])]
-    for key in ("inputs", "outputs"):
-        arrays = [path for path in getattr(model, key) if path.endswith(".npy")]
-        inputs += [_own_file(context, sized, key, path) for path in arrays]
-    shipped = {}
-    if model.photo:
-        photos = {path.stem: path for path in _SAMPLES.glob("*.png")}
-        own = model.photo.removeprefix("//")
-        if model.photo in photos:
-            shipped[f"{model.photo}.png"] = str(photos[model.photo])
-            arguments.append(f"--shipped-photo={model.photo}.png")
-        elif context.consult(own):
-            inputs.append(f"//{escape_glob(own)}")
-            arguments.append(f"--photo={Path(own)}")
-        else:
-            problem = f'the photo "{model.photo}" is neither a file of the workspace nor one that crossrig ships.'
-            raise sized.origin.at("photo").error(context.root, problem + suggest(model.photo, photos))
-    command = program(context, "crossrig_tasks.artifact.programs.reference", *arguments)
-    return sized.reference.task(
-        msgspec.structs.replace(command, files=command.files | shipped),
-        "its input, and the output that is expected" if model.verified else "its input",
-        inputs=tuple(inputs),
-        deps=deps,
-        origin=sized.origin,
-    )
-
-
-def _own_file(context: PlanContext, sized: SizedModel, key: str, path: str) -> str:
+def own_file(context: PlanContext, sized: SizedModel, key: str, path: str) -> str:
     """As an input pattern."""
     if not (sized.model.deps or context.sections["prebuilt"] or context.consult(path)):
         beside = [str(other.relative_to(context.root)) for other in (context.root / path).parent.glob("*.*")]

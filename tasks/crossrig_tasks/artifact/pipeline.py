@@ -9,13 +9,14 @@ import msgspec
 from crossrig.api import ALL_CPUS, Origin, PlanContext, Task
 from crossrig_tasks.artifact.archive.tasks import find_prebuilt, pack_task
 from crossrig_tasks.artifact.layout import RECORD, Module
-from crossrig_tasks.artifact.model_tasks import tasks_of_model, tasks_of_size
+from crossrig_tasks.artifact.model_tasks import graph_tasks
+from crossrig_tasks.artifact.reference_tasks import reference_tasks
 from crossrig_tasks.artifact.runtimes.iree.toolchain import Iree
 from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 from crossrig_tasks.artifact.suites.expansion import BenchmarkCase, cases, joined
 from crossrig_tasks.artifact.verification import device_fields, verification
 from crossrig_tasks.benchmark.measure.counting import counting_task
-from crossrig_tasks.benchmark.measure.measurement import Measurement, ModuleSource, as_measurement
+from crossrig_tasks.benchmark.measure.measurement import InferenceSource, Measurement, ModuleSource, as_measurement
 from crossrig_tasks.benchmark.measure.profilers import with_profiler
 from crossrig_tasks.devices.target import DeviceTarget
 
@@ -68,8 +69,9 @@ class _SharedTasks:
             compiled = find_prebuilt(context, toolchain, module)
         else:
             compiled = toolchain.compile(context, module)
-            if (sized := module.sized).reference.label not in self.tasks:
-                self.add([*tasks_of_model(context, sized), *tasks_of_size(context, sized)], sharing)
+            for sized in filter(None, (module.sized.original, module.sized)):
+                if sized.reference.label not in self.tasks:
+                    self.add([*graph_tasks(context, sized), *reference_tasks(context, sized)], sharing)
         self.add(compiled.tasks if compiled else (), sharing)
         return compiled
 
@@ -121,7 +123,9 @@ def _device_tasks(
     if case.counts:
         measuring = msgspec.structs.replace(measuring, min_time=_COUNTED_SECONDS)
     if module.device.stand_in or case.counts:
-        measuring = msgspec.structs.replace(measuring, runs=min(measuring.runs, _EMULATED_RUNS), repetitions=1)
+        measuring = msgspec.structs.replace(
+            measuring, runs=min(measuring.runs, _EMULATED_RUNS), repetitions=1, inferences=None
+        )
     fields = device_fields(module, toolchain, compiled, runtime)
     fields["timeout"] = measuring.timeout
     asked: dict[str, Any] = {"manual": case.manual, "presets": case.presets}
@@ -148,6 +152,13 @@ def _device_tasks(
         model=sized.model_name,
         module=source,
         duet=case.duet,
+        inference=InferenceSource(
+            tuple(product.path for product in compiled.products),
+            claim.paths[1] if claim else None,
+            sized.original.name if sized.original else None,
+            measuring.inferences or 0,
+            case.left_out,
+        ),
     )
     is_local = module.device.spec.transport == "local"
     profiled = partial(with_profiler, context=context, is_local=is_local, toolchain=toolchain, module=module)

@@ -16,6 +16,8 @@ class CompileConfig(msgspec.Struct, frozen=True, omit_defaults=True):
     toolchain: Name = "iree"
     flags: tuple[Text, ...] = ()
     inputs: tuple[Text, ...] = ()
+    providers: tuple[Text, ...] = ()
+    options: dict[Text, Text] = {}
     targets: tuple[Name, ...] | None = None
     id: Id | None = None
     ids: dict[Text, Id] = {}
@@ -23,13 +25,25 @@ class CompileConfig(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class RunConfig(msgspec.Struct, frozen=True, omit_defaults=True):
     driver: Literal["local-task", "local-sync", "vulkan", "cuda"] | None = None
-    threads: Count | None = None
+    threads: Count | tuple[Count, ...] | None = None
     flags: tuple[Text, ...] = ()
     id: Id | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.threads, tuple) and not 0 < len(self.threads) == len(set(self.threads)):
+            raise ValueError('"threads" has a number twice.' if self.threads else '"threads" is empty.')
         if self.threads and self.driver not in (None, "local-task"):
             raise ValueError(f'the driver "{self.driver}" has no threads to choose.')
+
+    def swept(self, name: str) -> dict[str, "RunConfig"]:
+        """One for each number of threads, by name."""
+        if not isinstance(self.threads, tuple):
+            return {name: self}
+        stem = "threads" if name == DEFAULT else name
+        return {
+            f"{stem}-{count}": msgspec.structs.replace(self, threads=count, id=f"{self.id or stem}-{count}")
+            for count in self.threads
+        }
 
     def fits(self, driver: str) -> bool:
         """Whether it can run what was compiled for this driver."""
@@ -57,6 +71,7 @@ class MeasuringOverrides(msgspec.Struct, frozen=True):
     repetitions: Count | None = None
     min_time: Duration | None = None
     timeout: Duration | None = None
+    inferences: Count | None = None
     record: Recorded = ()
 
     def over(self, usual: Measuring) -> Measuring:

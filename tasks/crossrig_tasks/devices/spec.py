@@ -55,6 +55,7 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     gpu: Annotated[str, matching(r"\d+|(GPU|MIG)-[\w-]+", "a GPU's index or UUID")] | None = None
     gpu_architecture: Annotated[str, matching(r"sm_\d{2,3}", 'a CUDA architecture such as "sm_86"')] | None = None
     iree_tools: Text | None = None
+    python: Annotated[str, matching(r"3\.(1[1-9]|[2-9]\d)", 'a version of Python, from "3.11" up')] | None = None
     cores: _Cores | None = None
     pin_frequencies: bool = False
     max_temperature: float = 40.0
@@ -77,8 +78,9 @@ class DeviceSpec(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError('"expect" names a phone, so the device needs "adb".')
         if self.target_cpu == "host":
             raise ValueError('"target_cpu" must name a CPU. Leave it out to compile for the one that is found.')
-        if self.ssh_options and not self.ssh:
-            raise ValueError('"ssh_options" needs "ssh".')
+        for key in ("ssh_options", "python"):
+            if getattr(self, key) and not self.ssh:
+                raise ValueError(f'"{key}" needs "ssh".')
 
     @property
     def transport(self) -> "Transport":

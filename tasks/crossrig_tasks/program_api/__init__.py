@@ -3,10 +3,13 @@
 It imports only the standard library, and is sent along with any program that imports it.
 """
 
+from crossrig_tasks.program_api.file_formats import require_format
+from crossrig_tasks.program_api.importing import Tensor, import_parser, save_outputs, with_sizes, write_signature
 from crossrig_tasks.program_api.inputs import find_input, find_tensors, input_paths
 from crossrig_tasks.program_api.iree_compiler import IreeCompiler
 from crossrig_tasks.program_api.iree_tools import require_success
 from crossrig_tasks.program_api.metrics import report_metrics
+from crossrig_tasks.program_api.model_runner import Infer, run_model
 from crossrig_tasks.program_api.profiles import Frame, StackSample, refuse_profile, report_profile
 from crossrig_tasks.program_api.sampling import report_sample, sample_parser
 from crossrig_tasks.program_api.subprocesses import call, wrapped_command
@@ -47,8 +50,17 @@ __all__ = [  # noqa: RUF022
     "Mismatch",
     # Toolchains
     "sample_parser",
+    "run_model",
+    "Infer",
     "report_sample",
     "IreeCompiler",
+    # Importers
+    "import_parser",
+    "require_format",
+    "Tensor",
+    "with_sizes",
+    "write_signature",
+    "save_outputs",
     # Profilers
     "wrapped_command",
     "report_profile",

@@ -48,6 +48,12 @@ def find_tensors(folder: str, role: str) -> list[Path]:
     return [path for path in itertools.takewhile(bool, found) if path]
 
 
+def input_sets(folder: str) -> list[str]:
+    """The folders that each hold the inputs of one inference: this one, and then its `2`, `3` and so on."""
+    more = (f"{folder}/{number}" for number in itertools.count(2))
+    return [folder, *itertools.takewhile(lambda one: lookup_input(f"{one}/input-0.npy"), more)]
+
+
 @functools.cache
 def _runfiles() -> Runfiles:
     from runfiles import Runfiles

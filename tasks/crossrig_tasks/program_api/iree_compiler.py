@@ -20,6 +20,19 @@ from crossrig_tasks.program_api.iree_tools import (
 )
 
 _DUMP = "iree-scheduling-dump-statistics"
+_LONGEST_LINE = 1000
+"""An error quotes its operation, with any weights that it holds."""
+_OPERATORS = (
+    rb'operator_name = "([\w.]+)"',
+    rb'torch\.operator "(onnx\.\w+)"',
+    rb"error: .*?'(?!torch\.operator)(\w+\.[\w.]+)'",
+)
+
+
+def operator_in(line: bytes) -> str | None:
+    """That which a line of an error is about."""
+    found = (re.search(pattern, line) for pattern in _OPERATORS) if b"warning: " not in line else ()
+    return next((one[1].decode() for one in found if one), None)
 
 
 class IreeCompiler:
@@ -49,12 +62,15 @@ class IreeCompiler:
             command += [f"--{_DUMP}-format=json", f"--{_DUMP}-file={self._statistics}"]
         # IREE gives its linker's path to a shell as it is, and ours may have spaces.
         variables = os.environ | {"IREE_LLVM_EMBEDDED_LINKER_PATH": shlex.quote(linker)}
-        complained = False
+        complained, operator = False, None
         with subprocess.Popen(command, cwd=root, env=variables, stderr=subprocess.PIPE) as process:
             for line in process.stderr or ():
-                sys.stderr.buffer.write(line)
+                sys.stderr.buffer.write(line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + b" ...\n")
                 sys.stderr.flush()
                 complained |= line.startswith(b"ERROR")
+                operator = operator or operator_in(line)
+        if process.returncode and operator:
+            sys.exit(f"IREE cannot compile the operator {operator}.")
         require_success(command, process.returncode)
         if complained:
             sys.exit("iree-compile reported an error and went on without it, so the module is not what was asked for.")

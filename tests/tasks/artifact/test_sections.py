@@ -41,7 +41,7 @@ def test_a_task_carries_the_source_of_its_program_and_no_more(rig):
     task = Workspace(rig.root, load_plugins()).plan.tasks["//models:minilm-b1+tuned@x86"]
     modules = {name for name in task.program if not name.endswith(("__init__.py", "__main__.py"))}
     assert {Path(name).stem for name in modules} == {
-        *("dispatch_times", "operations", "profiles"),
+        *("dispatch_times", "operations", "profiles", "latencies", "usage", "thread_states", "subprocesses"),
         *("run", "tracy", "iree_tools", "inputs", "sampling"),
         *("connect", "connection", "cooling", "remote", "remote_shell", "route"),
     }

@@ -1,6 +1,7 @@
 """The lines that the terminal shows for each event."""
 
 import os
+import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -76,6 +77,9 @@ class Messages:
 
     def table(self, table: Table) -> list[str]:
         header, *rows = align_columns([table.header, *table.rows], left=1 if table.figures else None)
+        if table.dimmed:
+            cells = re.compile("|".join(map(re.escape, table.dimmed)))
+            rows = [cells.sub(lambda found: self.style("dim", found[0]), row) for row in rows]
         notes = [self.style("dim", note) for note in table.notes]
         return ["", self.style("bold", table.title), self.style("dim", header), *rows, *notes]
 

@@ -21,9 +21,10 @@ def pack_task(context: PlanContext, target: DeviceTarget, modules: Sequence[tupl
     products = dict.fromkeys(
         found for module, compiled in modules for found in (*compiled.products, module.sized.reference)
     )
+    names = (name for module, _ in modules for name in (module.sized.model_name, module.sized.model.reference))
     described = {
         "target": target.name,
-        "models": {module.sized.model_name: _as_written(module.sized.model) for module, _ in modules},
+        "models": {name: _as_written(context.sections["models"][name]) for name in filter(None, names)},
         "compile_configs": {module.config_name: _config(context, module) for module, _ in modules},
         "run_configs": {module.run_name: _as_written(module.run) for module, _ in modules},
     }

@@ -10,6 +10,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import huggingface_hub
+from huggingface_hub import errors
+
+_MEANINGS = {
+    errors.GatedRepoError: "it is gated. Accept its terms on its page, and set HF_TOKEN to a token of that account.",
+    errors.RepositoryNotFoundError: "there is no such model, or it is private and HF_TOKEN gives no access to it.",
+    errors.RevisionNotFoundError: "it has no such revision.",
+}
 
 
 class DownloadProgress:
@@ -33,7 +40,7 @@ class DownloadProgress:
 def fetch(repository: str, revision: str, name: str, sha256: str, destination: Path) -> None:
     known = huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
     destination.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(known, str) and _digest(known) == sha256:
+    if isinstance(known, str) and digest_of(known) == sha256:
         print(f"{name} is already in the Hugging Face cache.")
         shutil.copyfile(known, destination)
         return
@@ -44,8 +51,8 @@ def fetch(repository: str, revision: str, name: str, sha256: str, destination: P
                 repository, name, revision=revision, local_dir=folder, force_download=True, tqdm_class=DownloadProgress
             )
         except Exception as error:
-            sys.exit(f"Could not download {name} from {repository}: {_causes(error)}")
-        if (found := _digest(path)) != sha256:
+            sys.exit(f"Could not download {name} from {repository}: {explain(error)}")
+        if (found := digest_of(path)) != sha256:
             sys.exit(
                 f"{name} from {repository} has the wrong checksum, and was discarded.\n"
                 f"  registry.yaml pins  {sha256}\n  the download has    {found}"
@@ -53,16 +60,20 @@ def fetch(repository: str, revision: str, name: str, sha256: str, destination: P
         os.replace(path, destination)
 
 
-def _digest(path: str) -> str:
+def digest_of(path: str) -> str:
     with open(path, "rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _causes(error: BaseException) -> str:
+def explain(error: BaseException) -> str:
     """The client wraps a refused connection or a bad certificate in general advice; the root says which."""
-    root = error
-    while root.__cause__:
-        root = root.__cause__
+    chain = [error]
+    while cause := chain[-1].__cause__:
+        chain.append(cause)
+    for kind, meaning in _MEANINGS.items():
+        if any(isinstance(one, kind) for one in chain):
+            return meaning
+    root = chain[-1]
     return f"{type(root).__name__}: {root}"
 
 

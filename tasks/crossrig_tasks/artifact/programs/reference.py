@@ -1,119 +1,154 @@
-"""Write a model's inputs, and the outputs that are expected for them: the user's own, or onnxruntime's."""
+"""Write a model's inputs, and the outputs that are expected for them: onnxruntime's, or those of some files."""
 
 import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 
-from crossrig_tasks.artifact.programs import signatures
-from crossrig_tasks.artifact.programs.generated_models import seeded
+from crossrig_tasks.artifact.programs import model_inputs, signatures
 from crossrig_tasks.artifact.programs.input_files import write_inputs
-from crossrig_tasks.artifact.programs.preprocessing import photo_batch, token_batch
-from crossrig_tasks.artifact.programs.signatures import Tensor
-from crossrig_tasks.program_api.inputs import find_input
+from crossrig_tasks.artifact.programs.preprocessing import photo_settings, prompt_tokens
+from crossrig_tasks.program_api.decoding import DECODING, Decoder
+from crossrig_tasks.program_api.importing import SIGNATURE, Tensor, add_sizes, read_signature, sizes_of, write_signature
+from crossrig_tasks.program_api.inputs import find_input, find_tensors, input_sets, lookup_input
+from crossrig_tasks.program_api.model_runner import Infer
+
+CLASSES = "classes.json"
+_PROMPT = Tensor("input_ids", [1, "length"], "int64")
 
 
-def load(path: str) -> Any:
-    """IREE reads only arrays that are little-endian and in C's order."""
-    try:
-        values = np.load(find_input(path))
-        return values.astype(values.dtype.newbyteorder("="), order="C")
-    except (ValueError, EOFError, AttributeError) as error:
-        sys.exit(f"{path} is not one array of numbers in NumPy's format: {error}")
-
-
-def made_up(at: int, wanted: Tensor) -> Any:
-    """Integers are 0 or 1, which is right for an index as well as for a mask."""
-    if None in wanted.shape:
-        sys.exit(f'The input {wanted.name} is {wanted}. Give its sizes under "inputs".')
-    values = np.asarray(seeded(1000 + at, [size or 0 for size in wanted.shape]))
-    return (values if wanted.dtype.kind == "f" else values > -1).astype(wanted.dtype)
-
-
-def given(texts: Sequence[str], signature: Sequence[Tensor]) -> list[Any]:
-    if len(texts) != len(signature):
-        sys.exit(f'"inputs" has {len(texts)}, but the model takes {len(signature)}: {", ".join(map(str, signature))}.')
-    arrays = [
-        load(text) if text.endswith(".npy") else made_up(at, signatures.parse_type(str(at), text))
-        for at, text in enumerate(texts)
-    ]
-    for text, values, wanted in zip(texts, arrays, signature, strict=True):
-        if not wanted.takes(values):
-            sys.exit(f"{text} is {Tensor('', values.shape, values.dtype)}, but the input {wanted.name} is {wanted}.")
-    return arrays
-
-
-def sampled(arguments: argparse.Namespace, wanted: Tensor) -> Any:
-    shape = [size or 0 for size in wanted.shape]
-    if len(shape) != (2 if arguments.sentence else 4):
-        sys.exit(f'The input "{wanted.name}" has the shape {shape}, which this kind of sample cannot fill.')
-    if arguments.sentence:
-        values = token_batch(arguments.sentence, find_input(f"{arguments.files}/tokenizer.json"), wanted.name, shape)
+def signature_of(arguments: argparse.Namespace) -> tuple[list[Tensor], list[Tensor]]:
+    """Its inputs, and those of its outputs that are known."""
+    if arguments.mlir:
+        return signatures.of_mlir(arguments.mlir, arguments.function), []
+    if arguments.signature:
+        inputs, outputs = read_signature(arguments.signature)
     else:
-        photo = arguments.photo or Path(os.environ["CROSSRIG_PROGRAM"], arguments.shipped_photo)
-        values = photo_batch(photo, find_input(f"{arguments.files}/preprocessor_config.json"), shape)
-    return values.astype(wanted.dtype)
+        graph = onnx.load(arguments.onnx, load_external_data=False).graph
+        inputs, outputs = signatures.of_onnx(graph.input), signatures.of_onnx(graph.output)
+    return [one._replace(shape=sizes_of(one, arguments.batch, dict(arguments.dimension))) for one in inputs], outputs
 
 
-def infer(model: Path, feeds: dict[str, Any]) -> list[Any]:
-    """Unoptimised, so that the optimised onnxruntime that is timed is checked against something else too."""
+def make_inputs(arguments: argparse.Namespace, signature: Sequence[Tensor]) -> Iterator[list[Any]]:
+    """The arrays of each inference."""
+    if source := arguments.inputs_from:
+        theirs = read_signature(f"{source}/{SIGNATURE}")[0]
+        for folder in input_sets(source):
+            yield model_inputs.from_other_model([*map(np.load, find_tensors(folder, "input"))], theirs, signature)
+    elif arguments.inputs:
+        yield from (model_inputs.given(texts, signature) for texts in arguments.inputs)
+    elif arguments.photo:
+        settings = photo_settings(arguments.preprocessor)
+        yield from (model_inputs.from_photo(photo, settings, signature) for photo in arguments.photo)
+    elif arguments.new_tokens:
+        yield [prompt_tokens(arguments.sentence[0], arguments.tokenizer)]
+    elif sentences := arguments.sentence:
+        for start in (at * (arguments.batch or 1) for at in range(arguments.sets)):
+            yield model_inputs.from_sentences(sentences[start:] + sentences[:start], arguments.tokenizer, signature)
+    else:
+        yield [model_inputs.made_up(at, wanted) for at, wanted in enumerate(signature)]
+
+
+def unoptimised(model: Path) -> Infer:
+    """So that the optimised onnxruntime that is timed is checked against something else too."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # At a large batch, the arena doubles the memory that is needed.
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    names = [wanted.name for wanted in session.get_inputs()]
+    return lambda arrays: session.run(None, dict(zip(names, arrays, strict=True)))
+
+
+def expected_outputs(
+    arguments: argparse.Namespace, inputs: Sequence[Sequence[Any]], decoder: Decoder | None
+) -> list[Sequence[Any]]:
+    """Those of each inference. Another model's are real numbers, even if it gives them quantised."""
+    if source := arguments.outputs_from:
+        folders = (folder.replace(arguments.inputs_from, source, 1) for folder in input_sets(arguments.inputs_from))
+        theirs = dict(enumerate(read_signature(f"{arguments.inputs_from}/{SIGNATURE}")[1]))
+        is_own = source != arguments.inputs_from
+        return [
+            [
+                np.load(path) if is_own or at not in theirs else model_inputs.dequantised(np.load(path), theirs[at])
+                for at, path in enumerate(find_tensors(folder, "output"))
+            ]
+            for folder in folders
+        ]
+    if not arguments.run:
+        return [[model_inputs.load(path) for path in arguments.expected] for _ in inputs]
     try:
-        outputs = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]).run(None, feeds)
+        infer = unoptimised(arguments.onnx)
+        return [[np.array([*decoder.tokens(infer, one[0])])] if decoder else infer(one) for one in inputs]
     except Exception as error:
         sys.exit(f'onnxruntime cannot run this model: {error}\nGive it "outputs", or set "verify: false".')
-    if not all(np.isfinite(output).all() for output in outputs):
-        sys.exit("onnxruntime's output holds NaN or infinity, so it cannot serve as a reference.")
-    return list(outputs)
+
+
+def class_names(arguments: argparse.Namespace) -> list[str] | None:
+    if not arguments.classes:
+        theirs = arguments.inputs_from and lookup_input(f"{arguments.inputs_from}/{CLASSES}")
+        return json.loads(theirs.read_bytes()) if theirs else None
+    config = json.loads(arguments.classes.read_bytes())
+    names = config.get("id2label") or {}  # timm's configs give only their number.
+    return [names.get(str(at), str(at)) for at in range(len(names) or config.get("num_classes", 0))]
+
+
+def shipped(name: str) -> Path:
+    return Path(os.environ["CROSSRIG_PROGRAM"], name)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--onnx", type=find_input)
-    parser.add_argument("--run", action="store_true", help="keep onnxruntime's outputs")
-    parser.add_argument("--mlir", type=find_input)
-    parser.add_argument("--function")
-    parser.add_argument("--input", action="append", help="a .npy file, or a type")
-    parser.add_argument("--expected", action="append", default=[], help="a .npy file")
-    parser.add_argument("--files", required=True, help="the folder of the model's downloads")
-    parser.add_argument("--photo", type=find_input)
-    parser.add_argument("--shipped-photo", help="a file of this program")
-    parser.add_argument("--sentence", action="append")
-    parser.add_argument("--classes", action="store_true", help="keep the class names of config.json")
-    parser.add_argument("--into", required=True, help="relative to the root")
+    add = parser.add_argument
+    add("--onnx", type=find_input)
+    add("--signature", help="that of a graph in another format")
+    add("--mlir", type=find_input)
+    add("--function")
+    add_sizes(parser)
+    add("--inputs", action="append", nargs="+", help="those of one inference: each a .npy file, or a type")
+    add("--inputs-from", help="another reference folder")
+    add("--photo", action="append", type=find_input)
+    add("--shipped-photo", action="append", type=shipped, dest="photo", help="a file of this program")
+    add("--preprocessor", type=find_input)
+    add("--sentence", action="append")
+    add("--tokenizer", type=find_input)
+    add("--sets", type=int, default=1, help="how many batches to make of the sentences")
+    add("--run", action="store_true", help="keep onnxruntime's outputs")
+    add("--expected", action="append", default=[], help="a .npy file")
+    add("--outputs-from", help="a folder with the outputs for --inputs-from")
+    add("--classes", type=find_input, help="a config.json")
+    add("--into", required=True, help="relative to the root")
     return parser.parse_args()
 
 
 def main() -> None:
     arguments = parse_arguments()
-    model = arguments.onnx
-    signature = signatures.of_onnx(model) if model else signatures.of_mlir(arguments.mlir, arguments.function)
-    if arguments.input:
-        arrays = given(arguments.input, signature)
-    elif arguments.sentence or arguments.photo or arguments.shipped_photo:
-        arrays = [sampled(arguments, wanted) for wanted in signature]
-    else:
-        arrays = [made_up(at, wanted) for at, wanted in enumerate(signature)]
-    feeds = {wanted.name: values for wanted, values in zip(signature, arrays, strict=True)}
-    outputs = infer(model, feeds) if arguments.run else [load(path) for path in arguments.expected]
-
+    signature, results = signature_of(arguments)
+    tensors = {"inputs": [one._asdict() for one in signature], "outputs": [one._asdict() for one in results]}
+    decoding = tensors | {"new_tokens": arguments.new_tokens}
+    decoder = Decoder(decoding) if arguments.new_tokens else None
+    signature, results = ([_PROMPT], []) if decoder else (signature, results)
+    inputs = list(make_inputs(arguments, signature))
+    for at, (arrays, outputs) in enumerate(zip(inputs, expected_outputs(arguments, inputs, decoder), strict=True)):
+        if not arguments.expected and not all(np.isfinite(output).all() for output in outputs):
+            sys.exit("The expected output holds NaN or infinity, so it cannot serve as a reference.")
+        into = f"{arguments.into}/{at + 1}" if at else arguments.into
+        (folder := Path(os.environ["CROSSRIG_ROOT"], into)).mkdir()
+        write_inputs(into, arrays)
+        for place, values in enumerate(outputs):
+            np.save(folder / f"output-{place}.npy", values)
     folder = Path(os.environ["CROSSRIG_ROOT"], arguments.into)
-    folder.mkdir()
-    write_inputs(arguments.into, arrays)
-    for at, values in enumerate(outputs):
-        np.save(folder / f"output-{at}.npy", values)
-    if arguments.classes:
-        names = json.loads(find_input(f"{arguments.files}/config.json").read_bytes())["id2label"]
-        (folder / "classes.json").write_text(json.dumps([names[str(at)] for at in range(len(names))]))
+    write_signature(folder / SIGNATURE, signature, results)
+    for name, content in {CLASSES: class_names(arguments), DECODING: decoder and decoding}.items():
+        if content:
+            (folder / name).write_text(json.dumps(content))
 
 
 if __name__ == "__main__":

@@ -1,29 +1,15 @@
-"""The inputs that a model takes."""
+"""The inputs and outputs of a model in ONNX or MLIR."""
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
 import onnx
 
+from crossrig_tasks.program_api.importing import Tensor
+
 _ELEMENTS = {"f": "float", "i": "int", "si": "int", "ui": "uint"}
-
-
-class Tensor(NamedTuple):
-    name: str
-    shape: tuple[int | None, ...]
-    """None for a dimension that is open."""
-    dtype: Any
-
-    def __str__(self) -> str:
-        return f"{self.dtype}[{', '.join('?' if size is None else str(size) for size in self.shape)}]"
-
-    def takes(self, values: Any) -> bool:
-        sizes = zip(self.shape, values.shape, strict=False)
-        fits = len(self.shape) == values.ndim and all(wanted in (None, found) for wanted, found in sizes)
-        return fits and values.dtype == self.dtype
 
 
 def parse_type(name: str, text: str) -> Tensor:
@@ -33,18 +19,25 @@ def parse_type(name: str, text: str) -> Tensor:
     if not found or not all(re.fullmatch(r"\d+|\?", size) for size in sizes):
         sys.exit(f"The input {name} is {text}, which a .npy file cannot hold.")
     dtype = "bool" if element == "i1" else _ELEMENTS[found[1] or found[3]] + (found[2] or found[4])
-    return Tensor(name, tuple(None if size == "?" else int(size) for size in sizes), np.dtype(dtype))
+    return Tensor(name, [size if size == "?" else int(size) for size in sizes], dtype)
 
 
-def of_onnx(path: Path) -> list[Tensor]:
-    return [
-        Tensor(
-            value.name,
-            tuple(dim.dim_value for dim in value.type.tensor_type.shape.dim),
-            onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type),
+def of_onnx(values: Iterable[onnx.ValueInfoProto], least: int = 0) -> list[Tensor]:
+    """A size below `least` stands for an open dimension. One with no name is named by its place."""
+    found = []
+    for value in values:
+        if not value.type.HasField("tensor_type"):
+            sys.exit(f'"{value.name}" is not a tensor, and only tensors can be given to a model or compared.')
+        shape = [
+            dim.dim_value
+            if dim.HasField("dim_value") and dim.dim_value >= least
+            else dim.dim_param or f"{value.name}_{at}"
+            for at, dim in enumerate(value.type.tensor_type.shape.dim)
+        ]
+        found.append(
+            Tensor(value.name, shape, onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type).name)
         )
-        for value in onnx.load(path, load_external_data=False).graph.input
-    ]
+    return found
 
 
 def of_mlir(path: Path, function: str) -> list[Tensor]:

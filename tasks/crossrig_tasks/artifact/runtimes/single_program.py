@@ -1,29 +1,47 @@
 """Running and sampling a module, for toolchains that do both with one program."""
 
 from crossrig.api import PlanContext
-from crossrig_tasks.artifact.layout import RUNTIME_IMAGE, Module, Product
-from crossrig_tasks.artifact.model_spec import MLIR
-from crossrig_tasks.artifact.runtimes.toolchain import Compiled, sampling_arguments
+from crossrig_tasks.artifact.layout import ONNX, RUNTIME_IMAGE, Module, Product
+from crossrig_tasks.artifact.runtimes.remote_python import on_its_device, packages_for
+from crossrig_tasks.artifact.runtimes.toolchain import Compiled, refuse_settings, sampling_arguments
 from crossrig_tasks.benchmark.measure.settings import Measuring
 from crossrig_tasks.program import Program, program
 
 
 class SingleProgramToolchain:
-    """A base for a `Toolchain` that runs and times a module with one program, on this machine's own CPU.
+    """A base for a `Toolchain` that runs and times a module with one program, on a CPU.
 
-    Set `runner`, and write `compile`. The program takes the arguments of `program_api.sample_parser`.
+    That is this machine's, or that of a device with `python`, which is sent the packages of `image`.
+
+    Set `runner`. The program takes the arguments of `program_api.sample_parser`.
     """
 
     runner: str
     """The program's Python module."""
+    reads: tuple[str, ...] = (ONNX,)
+    """The graph formats that it takes. Add `onnx-decoder`, for language models, if the program uses `run_model`."""
+    honours: tuple[str, ...] = ()
+    """Which of a run config's `threads` and a compile config's `options` the program honours."""
 
     def supports(self, module: Module) -> bool:
-        """By default: an ONNX model, on this machine's CPU, with a run config that sets nothing."""
-        return self.takes(module) and not (module.run.driver or module.run.threads or module.run.flags)
+        """By default: a graph that it reads, on a CPU, with a run config that it can honour."""
+        return self.takes(module) and not self.unsupported(module)
 
     def takes(self, module: Module) -> bool:
-        here = module.target.architecture is not None and module.device.spec.transport == "local"
-        return here and module.sized.model.format not in MLIR
+        is_in_reach = module.device.spec.transport == "local" or bool(module.device.spec.python)
+        return is_in_reach and module.target.architecture is not None and module.sized.graph_format in self.reads
+
+    def unsupported(self, module: Module) -> list[str]:
+        """The keys of the run config that it cannot honour."""
+        return [key for key in ("driver", "threads", "flags") if getattr(module.run, key) and key not in self.honours]
+
+    def compile(self, context: PlanContext, module: Module) -> Compiled:
+        """By default, the program reads the model's graph as it is."""
+        keys = ("flags", "inputs", "providers", "options")
+        refuse_settings(context, module, *(key for key in keys if key not in self.honours))
+        return Compiled(
+            module.sized.graph, weights=module.sized.weights if module.sized.model.external_weights else None
+        )
 
     def image(self, module: Module) -> str:
         """The environment of the program. Override it to name your own."""
@@ -33,7 +51,7 @@ class SingleProgramToolchain:
         return ()
 
     def runtime(self, context: PlanContext, module: Module) -> Compiled | None:
-        return None
+        return packages_for(context, module, self.image(module)) if module.device.spec.python else None
 
     def arguments(self, context: PlanContext, module: Module) -> list[str]:
         """More arguments for the program."""
@@ -50,4 +68,13 @@ class SingleProgramToolchain:
 
     def _program(self, context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
         files = (f"--module={compiled.path}", f"--reference={module.sized.reference.path}")
-        return program(context, self.runner, *files, *self.arguments(context, module), *arguments)
+        settings = {
+            "threads": [f"--threads={module.run.threads}"] if module.run.threads else [],
+            "options": [f"--option={name}={value}" for name, value in module.config.options.items()],
+        }
+        honoured = (flag for key in self.honours for flag in settings.get(key, ()))
+        arguments = (*files, *honoured, *self.arguments(context, module), *arguments)
+        if module.device.spec.python:
+            packages = packages_for(context, module, self.image(module)).product
+            return on_its_device(context, module, packages, self.runner, *arguments)
+        return program(context, self.runner, *arguments)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from crossrig.api import PlanContext, Task, UsageError, suggest
-from crossrig_tasks.artifact.layout import Module, Product
+from crossrig_tasks.artifact.layout import MLIR_GRAPH, ONNX, Module, Product
 from crossrig_tasks.benchmark.measure.settings import Measuring
 from crossrig_tasks.program import Program
 
@@ -32,6 +32,7 @@ class Toolchain(Protocol):
     """A compiler or runtime for models. It describes tasks and programs, and runs nothing itself.
 
     `run` and `sample` find the inputs, `input-0.npy` and so on, in the folder `module.sized.reference.path`.
+    An attribute `reads` may list the graph formats that it takes. Without one, those are `onnx` and `mlir`.
     """
 
     def supports(self, module: Module) -> bool:
@@ -77,6 +78,16 @@ def toolchain_of(context: PlanContext, module: Module) -> Toolchain:
     return _created(known["iree" if name in builds else name])
 
 
+def can_read(toolchain: Toolchain, module: Module) -> bool:
+    return module.sized.graph_format in getattr(toolchain, "reads", (ONNX, MLIR_GRAPH))
+
+
+def refuse_settings(context: PlanContext, module: Module, *keys: str) -> None:
+    """Raise an error if the module's compile config has one of these keys, which its toolchain cannot honour."""
+    for key in (key for key in keys if getattr(module.config, key)):
+        raise module.origin.at(key).error(context.root, f'the toolchain "{module.config.toolchain}" takes no {key}.')
+
+
 @functools.cache
 def named_toolchain(name: str, path: str) -> ToolchainType:
     """`path` is `module:class`, which is imported only if a model uses it."""
@@ -91,4 +102,5 @@ def _created(toolchain_type: ToolchainType) -> Toolchain:
 
 
 def sampling_arguments(measuring: Measuring) -> list[str]:
-    return [f"--repetitions={measuring.repetitions}", f"--min-time={measuring.min_time}"]
+    inferences = [f"--inferences={measuring.inferences}"] if measuring.inferences else []
+    return [f"--repetitions={measuring.repetitions}", f"--min-time={measuring.min_time}", *inferences]

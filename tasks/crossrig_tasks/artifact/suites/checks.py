@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from crossrig.api import Origin, PlanContext, suggest
 from crossrig_tasks.artifact.sections import DEFAULT, Suite
-from crossrig_tasks.artifact.suites.groups import members, sized_models
+from crossrig_tasks.artifact.sizing import sized_models
+from crossrig_tasks.artifact.suites.groups import members
 from crossrig_tasks.devices.spec import DeclaredDevice
 from crossrig_tasks.devices.target import DeviceTarget, device_target
 
@@ -19,6 +20,7 @@ def check_suites(context: PlanContext) -> None:
         _check_suite(context, name, suite)
     if sections["suites"]:
         held = {sized.model_name for suite in sections["suites"].values() for sized in members(context, suite.groups)}
+        held |= {sections["models"][name].reference for name in held}
         for name in (name for name in sections["models"] if name not in held):
             groups = ", ".join(
                 dict.fromkeys(group for suite in sections["suites"].values() for group in suite.groups or ())
@@ -55,17 +57,20 @@ def _check_suite(context: PlanContext, name: str, suite: Suite) -> None:
 
 def _check_run_names(context: PlanContext) -> None:
     taken = {*context.sections["compile_configs"], *(device.name for _, device in _devices(context, context.targets))}
-    for name in context.sections["run_configs"]:
-        if name in taken and name != DEFAULT:
-            problem = f'"{name}" is also the name of a compile config or a device, and labels hold all three.'
-            raise Origin().at("run_configs", name).error(context.root, problem)
+    for declared, config in context.sections["run_configs"].items():
+        for name in config.swept(declared):
+            if name in taken and name != DEFAULT:
+                problem = f'"{name}" is also the name of a device or of another config, and labels hold them all.'
+                raise Origin().at("run_configs", declared).error(context.root, problem)
+            taken.add(name)
 
 
 def _check_ids(context: PlanContext) -> None:
     sections, devices = context.sections, list(_devices(context, context.targets))
     configs = sections["compile_configs"].items()
     _refuse_repeats(context, "models", ((sized.model_name, sized.id) for sized in sized_models(context)))
-    _refuse_repeats(context, "run_configs", ((name, run.id or name) for name, run in sections["run_configs"].items()))
+    runs = ((name, one) for name, run in sections["run_configs"].items() for one in run.swept(name).items())
+    _refuse_repeats(context, "run_configs", ((name, run.id or own) for name, (own, run) in runs))
     _refuse_repeats(context, "devices", ((device.name, device.id) for _, device in devices))
     _refuse_repeats(context, "compile_configs", ((name, config.id or name) for name, config in configs))
     places = {backend.place(target.name) for target, device in devices for backend in target.backends(device)}

@@ -2,14 +2,15 @@
 
 import fnmatch
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from crossrig.api import Origin, PlanContext
-from crossrig_tasks.artifact.layout import Module, SizedModel
-from crossrig_tasks.artifact.runtimes.toolchain import Toolchain, toolchain_of
+from crossrig_tasks.artifact.layout import DECODER, Module, SizedModel
+from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
+from crossrig_tasks.artifact.runtimes.toolchain import Toolchain, can_read, toolchain_of
 from crossrig_tasks.artifact.sections import Suite
 from crossrig_tasks.artifact.suites.groups import members
 from crossrig_tasks.benchmark.measure.settings import Measuring
@@ -30,6 +31,8 @@ class BenchmarkCase(NamedTuple):
     duet: bool = False
     counts: Module | None = None
     """If it counts instructions, the module whose time they stand for."""
+    left_out: tuple[str, ...] = ()
+    """Why its model is not measured with some pairs of configs."""
 
     def joined(self, later: "BenchmarkCase") -> "BenchmarkCase":
         return (later if self.manual and not later.manual else self)._replace(
@@ -65,7 +68,8 @@ def _expand(
 ) -> Iterator[BenchmarkCase]:
     models = [sized for sized in models if _is_for(target, sized.model)]
     configs = _chosen(context.sections["compile_configs"], suite.compile_configs)
-    runs = _chosen(context.sections["run_configs"], suite.run_configs)
+    declared = _chosen(context.sections["run_configs"], suite.run_configs)
+    runs = [one for name, run in declared for one in run.swept(name).items()]
     placings = [
         (backend, device, run_name, run)
         for device in (target.inventory(context.sections) if models else ())
@@ -76,20 +80,40 @@ def _expand(
     ]
     measuring = suite.measuring.over(context.sections["measuring"])
     presets = (joined(suite.presets), joined(suite.statistics), joined(suite.traces))
-    for sized, (name, config), placing in itertools.product(models, configs, placings):
-        module = Module(sized, name, config, target, *placing)
-        if _is_for(target, config) and (toolchain := toolchain_of(context, module)).supports(module):
-            if module.on_request:
-                case = BenchmarkCase(module, toolchain, measuring, True, (), (), (), suite.duet)
-            else:
-                case = BenchmarkCase(module, toolchain, measuring, suite.manual, *presets, suite.duet)
-            yield case
-            backend = (
-                target.counted_backend(module.device, module.backend) if INSTRUCTIONS in measuring.record else None
-            )
+    for sized in models:
+        modules = (
+            Module(sized, name, config, target, *placing)
+            for (name, config), placing in itertools.product(configs, placings)
+            if _is_for(target, config)
+        )
+        supported, left_out = _supported(context, modules)
+        for module, toolchain in supported:
+            asked = (True, (), (), ()) if module.on_request else (suite.manual, *presets)
+            yield (case := BenchmarkCase(module, toolchain, measuring, *asked, suite.duet, left_out=left_out))
+            is_counted = INSTRUCTIONS in measuring.record and sized.graph_format != DECODER
+            backend = target.counted_backend(module.device, module.backend) if is_counted else None
             if backend and not context.sections["prebuilt"]:
                 counted = msgspec.structs.replace(module, backend=backend)
                 yield case._replace(module=counted, statistics=(), traces=(), counts=module)
+
+
+def _supported(
+    context: PlanContext, modules: Iterable[Module]
+) -> tuple[list[tuple[Module, Toolchain]], tuple[str, ...]]:
+    """Those of one model that can run, and why a runtime that reads the model cannot run others."""
+    supported, refused = [], {}
+    for module in modules:
+        if not can_read(toolchain := toolchain_of(context, module), module):
+            continue
+        if toolchain.supports(module):
+            supported.append((module, toolchain))
+        elif isinstance(toolchain, SingleProgramToolchain) and toolchain.takes(module):
+            for key in toolchain.unsupported(module)[:1]:
+                problem = f'{module.config.toolchain} cannot honour the "{key}" of the run config "{module.run_name}".'
+                refused[problem] = Origin().at("run_configs", module.run_name, key)
+    for problem, origin in () if supported else refused.items():
+        raise origin.error(context.root, problem)
+    return supported, tuple(refused)
 
 
 def _chosen(entries: Mapping[str, Any], names: Sequence[str] | None) -> list[tuple[str, Any]]:

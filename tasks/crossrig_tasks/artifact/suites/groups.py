@@ -5,10 +5,7 @@ from collections.abc import Iterable
 
 from crossrig.api import Origin, PlanContext, suggest
 from crossrig_tasks.artifact.layout import SizedModel
-
-
-def sized_models(context: PlanContext) -> list[SizedModel]:
-    return [SizedModel(name, model, size) for name, model in context.sections["models"].items() for size in model.sizes]
+from crossrig_tasks.artifact.sizing import sized_models
 
 
 def members(context: PlanContext, groups: Iterable[str] | None) -> list[SizedModel]:
@@ -26,7 +23,7 @@ def _resolve(context: PlanContext, group: str) -> list[SizedModel]:
     """A pattern matches `resnet50`, for all its sizes, or `resnet50-b8`. One that starts with "!" takes away."""
     by_name: dict[str, list[SizedModel]] = {}
     for sized in sized_models(context):
-        for name in (sized.model_name, sized.name):
+        for name in dict.fromkeys([sized.model_name, sized.name.removesuffix(sized.shape), sized.name]):
             by_name.setdefault(name, []).append(sized)
     origin, chosen = Origin().at("groups", group), dict[str, SizedModel]()
     for at, text in enumerate(context.sections["groups"][group]):

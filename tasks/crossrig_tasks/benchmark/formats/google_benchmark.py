@@ -9,7 +9,7 @@ import msgspec
 from crossrig_tasks.benchmark.formats.documents import convert_row, has_keys, lines_of, objects_with, reports_in
 from crossrig_tasks.benchmark.formats.result_format import ResultFormat
 from crossrig_tasks.benchmark.formats.rows import Row, Unreadable, sample_of
-from crossrig_tasks.benchmark.formats.sample import LARGEST_VALUE, NANOSECONDS, Better, Reading, Sample
+from crossrig_tasks.benchmark.formats.sample import LARGEST_VALUE, NANOSECONDS, Better, Inference, Reading, Sample
 
 OUT = "BENCHMARK_OUT"
 """The library writes its JSON to the file that this variable names, whatever it prints."""
@@ -18,7 +18,12 @@ _PRINTED_NAME = re.compile(r'(\S.*?) +[\d.e+]+ [num]?s +[\d.e+]+ [num]?s |      
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)")
 _TYPICAL = ("iteration", "median", "mean", "")
 """The kinds of row that hold a typical time, best first. The last is an aggregate that is not named."""
-_CONTEXT = {"peak_memory_bytes": int | None, "tools": dict[str, str], "predictions": dict[str, str]}
+_CONTEXT = {
+    "peak_memory_bytes": int | None,
+    "tools": dict[str, str],
+    "predictions": dict[str, str],
+    "inference": Inference,
+}
 """Google Benchmark writes none of these; a program that wraps it may add them."""
 _NOT_COUNTERS = {"iterations", "repetitions", "repetition_index", "threads", "real_time", "cpu_time"}
 _NOT_COUNTERS |= {"family_index", "per_family_instance_index"}

@@ -50,6 +50,17 @@ class Series(msgspec.Struct, frozen=True):
     """How long all the iterations of its last repetition took. A profile of that time holds no set-up."""
 
 
+class Inference(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a model's runtime reports beside its mean times."""
+
+    latencies_ns: list[float] = []
+    """Those of single inferences, once it is warm."""
+    load_ns: float | None = None
+    first_ns: float | None = None
+    first_token_ns: float | None = None
+    tokens_per_second: float | None = None
+
+
 class Sample(msgspec.Struct, frozen=True):
     """What one process run of a benchmark's command measured."""
 
@@ -66,6 +77,8 @@ class Sample(msgspec.Struct, frozen=True):
     """Why the harness chose not to time each of these series."""
     warnings: list[str] = []
     """What else the user should know, such as that a row with no name was left out."""
+    inference: Inference | None = None
+    """For a model."""
 
     @property
     def may_vary(self) -> bool:

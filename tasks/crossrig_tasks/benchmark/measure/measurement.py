@@ -22,6 +22,20 @@ class ModuleSource(msgspec.Struct, frozen=True, array_like=True):
     """The tasks whose times add up to its compile time."""
 
 
+class InferenceSource(msgspec.Struct, frozen=True, array_like=True):
+    """Where a model's metrics other than its time come from."""
+
+    files: tuple[str, ...]
+    """Those that its runtime reads."""
+    accuracy: str | None
+    """The JSON file that its verification writes."""
+    reference: str | None
+    inferences: int
+    """How many each sample is asked for."""
+    left_out: tuple[str, ...]
+    """Why its model is not measured with some configs."""
+
+
 class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     """How a task is measured, for `as_measurement`."""
 
@@ -50,6 +64,7 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     records_build_time: bool = False
     profiler: str | None = None
     """In a workspace that is planned for profiles, the one that its command runs under."""
+    inference: InferenceSource | None = None
 
 
 def as_measurement(task: Task, measurement: Measurement, context: PlanContext) -> Task:

@@ -66,6 +66,9 @@ class ResultsWriter:
         )
 
     def report(self, journal: Journal) -> None:
+        models = (one.inference for one in self._measurements.values() if one.inference)
+        for reason in dict.fromkeys(reason for model in models for reason in model.left_out):
+            self._batch.events.note(f"Left out: {reason}")
         on_devices: dict[str, list[tuple[Device, Step]]] = {}
         by_target: dict[str, list[Step]] = {}
         here = local_device()
@@ -106,6 +109,7 @@ class ResultsWriter:
             model=measurement.model,
             batch=measurement.items,
             module=measurement.module.id if measurement.module else None,
+            reference=measurement.inference.reference if measurement.inference else None,
         )
         if samples:
             claim = self._claims.get(outcome.label)

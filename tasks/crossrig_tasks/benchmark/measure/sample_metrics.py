@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from crossrig_tasks.benchmark.formats.metrics import METRICS
 from crossrig_tasks.benchmark.formats.sample import BadSample, Reading, Sample, Series
 from crossrig_tasks.benchmark.measure.measurement import Measurement
+from crossrig_tasks.benchmark.measure.model_metrics import model_metrics, size_of
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME, BYTES, COMPILE_TIME, FILE_BYTES, INSTRUCTIONS
 from crossrig_tasks.program_api.measuring.usage import Usage
 
@@ -18,25 +19,20 @@ def with_metrics(sample: Sample, measurement: Measurement, root: Path, usage: Us
         like = Reading([], exact=not usage.concurrent, resolution=usage.resolution) if usage else Reading([])
         counts = {name: replace(like, values=one.times_ns) for name, one in sample.series.items() if one.times_ns}
         series = {name: Series([], metrics={INSTRUCTIONS: reading}) for name, reading in counts.items()}
-        return replace(sample, series=series, peak_memory_bytes=None, predictions={})
+        return replace(sample, series=series, peak_memory_bytes=None, predictions={}, inference=None)
     series, errors = dict(sample.series), dict(sample.errors)
     if measurement.format == METRICS.name and (
         taken := [name for one in series.values() for name in one.metrics if name in _OWN]
     ):
         raise BadSample(f'reported "{taken[0]}", which crossrig measures itself. Give it another name')
     if measurement.model:  # Its only counter follows from its time.
-        series = {name: replace(one, metrics={}) for name, one in series.items()}
+        metrics = model_metrics(sample.inference, measurement.inference, root) if measurement.inference else {}
+        series = {name: replace(one, metrics=metrics) for name, one in series.items()}
     for name, path in measurement.sizes.items():
         if (root / path).exists():
-            size = {FILE_BYTES: Reading([_size_of(root / path)], BYTES, exact=True)}
+            size = {FILE_BYTES: Reading([size_of(root / path)], BYTES, exact=True)}
             own = series.get(name, Series([]))
             series[name] = replace(own, metrics=own.metrics | size)
         else:
             errors[name] = f'there is no {path}. Add the task that writes it to "deps"'
     return replace(sample, series=series, errors=errors)
-
-
-def _size_of(path: Path) -> int:
-    """A folder's is that of its files, without those that its links lead to."""
-    files = (one for one in path.rglob("*") if one.is_file() and not one.is_symlink()) if path.is_dir() else [path]
-    return sum(file.stat().st_size for file in files)

@@ -18,6 +18,8 @@ class Measuring(msgspec.Struct, frozen=True):
     min_time: Duration = 0.2
     timeout: Duration = 600.0
     record: Recorded = ()
+    inferences: Count | None = None
+    """The fewest single inferences that each run of a model times."""
 
 
 MEASURING_SECTION = Section("measuring", Measuring, Measuring())

@@ -6,6 +6,18 @@ COMPILE_TIME = "compile_time"
 """What results and histories call a module's `build_time`."""
 OF_MODULES = (FILE_BYTES, "dispatch_bytes", "constant_bytes", "vm_bytes", "dispatch_count")
 """They are exact."""
+ACCURACY = {
+    "accuracy_cosine": "cosine",
+    "accuracy_top_k": "top-k",
+    "accuracy_tokens": "tokens",
+    "accuracy_difference": "difference",
+}
+"""A model's, with the word for each in a table. They are exact, and are judged without being asked for."""
+PERCENTILES = {"p50": 50, "p90": 90, "p99": 99}
+LOAD_TIME, FIRST_INFERENCE, MODEL_BYTES = "load_time", "first_inference", "model_bytes"
+FIRST_TOKEN, TOKENS_PER_SECOND = "time_to_first_token", "tokens_per_second"
+OF_MODELS = (*ACCURACY, *PERCENTILES, LOAD_TIME, FIRST_INFERENCE, MODEL_BYTES, FIRST_TOKEN, TOKENS_PER_SECOND)
+"""Another benchmark may report a metric of one of these names, so they are not among the next."""
 BUILT_IN = (TIME, INSTRUCTIONS, BUILD_TIME, PEAK_MEMORY, *OF_MODULES)
 NANOSECONDS, BYTES = "ns", "bytes"
 

@@ -8,6 +8,7 @@ import msgspec
 
 from crossrig.api import Environment
 from crossrig_tasks.benchmark.formats.sample import Reading, Sample
+from crossrig_tasks.benchmark.results.latency import percentiles
 
 SCHEMA = 1
 FOLDER = "build/results"
@@ -29,6 +30,7 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     model: str | None = None
     batch: _Amount | None = None
     module: str | None = None
+    reference: str | None = None
     runs_ns: list[list[float]] = []
     median_ns: float | None = None
     spread: float | None = None
@@ -117,6 +119,8 @@ def series_of(entry: Benchmark, samples: Sequence[Sample]) -> Iterator[Benchmark
             )
             for metric, first in samples[0].series[name].metrics.items()
         }
+        latencies = [one for sample in samples if sample.inference for one in sample.inference.latencies_ns]
+        metrics |= percentiles(latencies, len(latencies)) if entry.model else {}
         ran = msgspec.structs.replace(ran, metrics=metrics, tools=samples[0].tools)
         yield _with_times(ran, name, samples) if samples[0].series[name].times_ns else ran
 

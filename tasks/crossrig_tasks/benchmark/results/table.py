@@ -3,7 +3,9 @@
 from statistics import median
 
 from crossrig.api import Table, format_duration, format_size
-from crossrig_tasks.benchmark.results.metrics import BYTES, NANOSECONDS
+from crossrig_tasks.benchmark.results.amounts import format_amount, format_figure, format_time
+from crossrig_tasks.benchmark.results.metrics import OF_MODELS
+from crossrig_tasks.benchmark.results.model_tables import format_accuracy, latency_table, runtimes_table
 from crossrig_tasks.benchmark.results.records import Benchmark, ModuleStatistics, Results
 
 NOISY = 0.10
@@ -17,6 +19,10 @@ def tables(results: Results, where: str, *, modules: bool = False) -> list[Table
         header = ["module", "compiled in", "file", "code", "constants", "vm", "dispatches"]
         rows = [_module_row(module) for module in results.modules]
         found.append(Table(f"{results.device}: compile statistics", header, rows, [f"Results: {where}"]))
+    found += [
+        latency_table(results.benchmarks, device_title(results)),
+        runtimes_table(results.benchmarks, device_title(results)),
+    ]
     return [table for table in found if table]
 
 
@@ -38,23 +44,24 @@ def results_table(results: Results, where: str) -> Table:
     setting = "; ".join(
         text for text in (results.device_description, results.environment) if text not in ("", "unknown")
     )
+    has_accuracy = any(map(format_accuracy, timed))
     return Table(
-        ": ".join(filter(None, [_device(results), setting])) or where,
-        ["benchmark", "median", "spread", "items/s", "peak memory", "runs"],
-        [_row(benchmark) for benchmark in results.benchmarks if not benchmark.is_untimed],
+        ": ".join(filter(None, [device_title(results), setting])) or where,
+        ["benchmark", "median", *["accuracy"] * has_accuracy, "spread", "items/s", "peak memory", "runs"],
+        [_row(benchmark, has_accuracy) for benchmark in results.benchmarks if not benchmark.is_untimed],
         [*notes, f"Results: {where}"],
     )
 
 
 def metrics_table(results: Results, notes: list[str]) -> Table | None:
-    """Without the rates that follow from a time."""
+    """Without the rates that follow from a time, and without what the tables of models show."""
     rows = [
         [f"{one.name} [{metric}]".lstrip(), format_amount(reading.value, reading.unit), str(len(reading.values))]
         for one in results.benchmarks
         for metric, reading in one.metrics.items()
-        if one.is_untimed or metric not in ("items_per_second", "bytes_per_second")
+        if one.is_untimed or metric not in ("items_per_second", "bytes_per_second", *(OF_MODELS if one.model else ()))
     ]
-    title = f"{_device(results)}: other metrics".removeprefix(": ")
+    title = f"{device_title(results)}: other metrics".removeprefix(": ")
     return Table(title, ["benchmark", "median", "runs"], rows, notes) if rows else None
 
 
@@ -64,7 +71,7 @@ def predictions_table(results: Results) -> Table | None:
         contest, _, choice = predicted.name.rpartition("/")
         rivals = [other for other in results.benchmarks if other.name.rpartition("/")[0] == contest and other.median_ns]
         rows.append([contest.partition("/")[2] or contest, _winner(rivals), f"{choice}: {predicted.predicted}"])
-    title = f"{_device(results)}: measured beside predicted".removeprefix(": ")
+    title = f"{device_title(results)}: measured beside predicted".removeprefix(": ")
     return Table(title, ["case", "measured", "predicted"], rows, figures=False) if rows else None
 
 
@@ -83,39 +90,21 @@ def _winner(rivals: list[Benchmark]) -> str:
     return f"{name}, {median(ratios):.2f}x in all {len(ratios)} runs"
 
 
-def _device(results: Results) -> str:
+def device_title(results: Results) -> str:
     """Nothing for a harness's own file, which names none."""
     mark = " (software)" if results.software else " (emulated)" if results.emulated else ""
     return f"{results.device}{mark}" if results.device != "unknown" or mark else ""
 
 
-def format_amount(value: float, unit: str) -> str:
-    if unit in (NANOSECONDS, BYTES) and value >= 0:
-        return format_time(value) if unit == NANOSECONDS else format_size(value)
-    return f"{value:,.0f} {unit}".strip() if value % 1 == 0 or abs(value) >= 1e4 else f"{value:.5g} {unit}".strip()
-
-
-def format_time(nanoseconds: float) -> str:
-    for unit in ("ns", "us", "ms"):
-        if nanoseconds < 999.5:
-            return f"{_figure(nanoseconds)} {unit}"
-        nanoseconds /= 1000
-    return f"{_figure(nanoseconds)} s"
-
-
-def _figure(number: float) -> str:
-    """Three digits, or more where the whole part has them."""
-    return f"{number:,.0f}" if number >= 99.95 else f"{number:#.3g}"
-
-
-def _row(benchmark: Benchmark) -> list[str]:
+def _row(benchmark: Benchmark, has_accuracy: bool) -> list[str]:
     if not benchmark.median_ns:
         return [benchmark.name, f"{benchmark.status}: {benchmark.reason}"]
     return [
         benchmark.name,
         format_time(benchmark.median_ns),
+        *[format_accuracy(benchmark) or "-"] * has_accuracy,
         "-" if benchmark.spread is None else f"±{benchmark.spread:.1%}",
-        _figure(benchmark.items_per_second) if benchmark.items_per_second else "-",
+        format_figure(benchmark.items_per_second) if benchmark.items_per_second else "-",
         format_size(benchmark.peak_memory_bytes) if benchmark.peak_memory_bytes else "-",
         str(len(benchmark.runs_ns)),
     ]

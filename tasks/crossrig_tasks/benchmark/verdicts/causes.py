@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crossrig.api import align_columns, relative_to_cwd
-from crossrig_tasks.benchmark.results.table import format_amount
+from crossrig_tasks.benchmark.results.amounts import format_amount
 from crossrig_tasks.benchmark.verdicts.records import Cause, Cost, Verdict
 
 SHOWN = 5

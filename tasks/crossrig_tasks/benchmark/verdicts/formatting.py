@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crossrig.api import format_count
-from crossrig_tasks.benchmark.results.table import format_amount
+from crossrig_tasks.benchmark.results.amounts import format_amount
 from crossrig_tasks.benchmark.verdicts.records import WORST_FIRST, Verdict
 
 HEADER = ("verdict", "benchmark", "base", "head", "base CPU", "head CPU", "change", "interval", "pairs", "method")

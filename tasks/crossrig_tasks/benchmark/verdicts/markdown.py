@@ -49,25 +49,25 @@ def markdown(report: Verdicts) -> str:
 def _table(verdicts: Sequence[Verdict]) -> list[str]:
     header, *rows = formatting.rows(verdicts)
     ruler = ["---", "---", *["--:"] * (len(header) - 2)]
-    cells = [header, ruler, *([row[0], _cell(row[1]), *row[2:]] for row in rows)]
-    return list(map(_row, cells))
+    cells = [header, ruler, *([row[0], markdown_cell(row[1]), *row[2:]] for row in rows)]
+    return list(map(markdown_row, cells))
 
 
 def _why(found: Verdict) -> list[str]:
     lines = ["", f"#### {causes.title(found, _code(found.name))}"]
     for caption, (header, *rows) in causes.tables(found):
         figures = len(header) - causes.TEXT_COLUMNS
-        cells = [[*row[:figures], *(text and _cell(text) for text in row[figures:])] for row in rows]
+        cells = [[*row[:figures], *(text and markdown_cell(text) for text in row[figures:])] for row in rows]
         ruler = ["--:"] * figures + ["---"] * causes.TEXT_COLUMNS
-        lines += [*(["", caption] if caption else []), "", *map(_row, [header, ruler, *cells])]
+        lines += [*(["", caption] if caption else []), "", *map(markdown_row, [header, ruler, *cells])]
     return [*lines, "", *(f"- {_code(note)}" for note in causes.notes(found))]
 
 
-def _row(cells: Sequence[str]) -> str:
+def markdown_row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _cell(text: str) -> str:
+def markdown_cell(text: str) -> str:
     return _code(text).replace("|", r"\|")
 
 

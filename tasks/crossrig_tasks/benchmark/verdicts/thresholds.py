@@ -11,12 +11,15 @@ from crossrig.api import Origin, UsageError, Workspace, read_sections, suggest
 from crossrig_tasks.benchmark.formats.sample import Reading
 from crossrig_tasks.benchmark.measure.measurement import NO_FORMAT, USES, Measurement, measurement_of
 from crossrig_tasks.benchmark.results.metrics import (
+    ACCURACY,
     BUILD_TIME,
     BUILT_IN,
     FILE_BYTES,
     INSTRUCTIONS,
+    OF_MODELS,
     OF_MODULES,
     PEAK_MEMORY,
+    PERCENTILES,
     TIME,
     as_asked_for,
 )
@@ -25,10 +28,11 @@ from crossrig_tasks.benchmark.verdicts.records import Subject, Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit, Threshold, parse_limit
 
 _USUAL_SHARE = 0.05
-_SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys(OF_MODULES, 0)}
+_SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys((*OF_MODULES, *ACCURACY), 0), "accuracy_difference": _USUAL_SHARE}
 _REMEDIES = {
     INSTRUCTIONS: ' Results have it only with "record: [instructions]".',
     BUILD_TIME: ' Select a build. Results have it only for models, or with "record: [build_time]".',
+    **dict.fromkeys(PERCENTILES, ' For a model, set "inferences" under "measuring": 20, 100 or 1000.'),
     FILE_BYTES: ' List the files under "sizes".',
 }
 
@@ -62,7 +66,7 @@ class Thresholds:
     def asks_for(self, subject: Subject, metric: str) -> bool:
         if self.metrics:
             return as_asked_for(metric) in self.metrics
-        return metric == TIME or bool(self._first(subject, as_asked_for(metric)))
+        return metric == TIME or metric in ACCURACY or bool(self._first(subject, as_asked_for(metric)))
 
     def describe(self, series: Verdict, base: Reading | None, head: Reading) -> Verdict:
         """With its metric's unit and direction. Raises UsageError if the sides disagree on them."""
@@ -138,7 +142,9 @@ def _may_have(measurement: Measurement, metric: str) -> bool:
         return bool(measurement.module or (measurement.sizes and metric == FILE_BYTES))
     if metric in (TIME, INSTRUCTIONS, PEAK_MEMORY):
         return bool(measurement.runs)
-    reports = measurement.runs and not measurement.model and measurement.format not in ("time", NO_FORMAT)
+    if measurement.model and metric != BUILD_TIME:
+        return metric in OF_MODELS
+    reports = measurement.runs and measurement.format not in ("time", NO_FORMAT)
     return metric == BUILD_TIME or bool(reports)
 
 

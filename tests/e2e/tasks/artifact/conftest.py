@@ -1,5 +1,6 @@
 """Small models on a hub of our own. The client, IREE and onnxruntime are the real ones."""
 
+import functools
 import hashlib
 import json
 import threading
@@ -29,15 +30,20 @@ SETTINGS = {
 
 @pytest.fixture(scope="session")
 def maker(tmp_path_factory):
-    made = Rig(tmp_path_factory.mktemp("maker"))
-    made.write(
-        {
-            "tasks.yaml": "tasks: {t: {run: python make.py, image: iree}}",
-            "make.py": (DATA / "tiny_models.py").read_bytes(),
-        }
-    )
-    made("run", ":t")
-    return made
+    return run_script(Rig(tmp_path_factory.mktemp("maker")), "tiny_models.py", "iree")
+
+
+@pytest.fixture(scope="session")
+def made_by(maker):
+    """The folder in which a script of `tests/data` has run, in an environment."""
+    return functools.cache(lambda script, image: run_script(maker, script, image).root)
+
+
+def run_script(rig, script, image):
+    tasks = f"tasks: {{t: {{run: python {script}, image: {image}, inputs: [{script}]}}}}"
+    rig.write({"tasks.yaml": tasks, script: (DATA / script).read_bytes()})
+    rig("run", ":t")
+    return rig
 
 
 class Hub(ThreadingHTTPServer):
@@ -54,9 +60,21 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers.get("Authorization")))
         file = self.server.folder / urlsplit(self.path).path.replace(f"/resolve/{REVISION}", "").lstrip("/")
         body = file.read_bytes() if file.is_file() else b""
+        if self.path.startswith("/api/models/"):
+            return self.describe(urlsplit(self.path).path.removeprefix("/api/models/"))
         self.send_response(200 if body else 404)
         self.send_header("X-Repo-Commit", REVISION)
         self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def describe(self, repository):
+        files = [{"rfilename": path.name} for path in (self.server.folder / repository).glob("*")]
+        body = json.dumps({"id": repository, "sha": REVISION, "siblings": files}).encode()
+        self.send_response(200 if files else 403 if "gated" in repository else 404)
+        if not files:
+            self.send_header("X-Error-Code", "GatedRepo" if "gated" in repository else "RepoNotFound")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         return body

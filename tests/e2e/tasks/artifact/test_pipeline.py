@@ -21,7 +21,7 @@ def results(rig):
 
 def test_a_second_run_only_measures_and_a_changed_flag_recompiles_only_its_module(rig, registry, hub):
     registry(configs=CONFIGS)
-    assert "Verified: text-b1 agrees with onnxruntime." in benchmark(rig).stdout
+    assert "Verified: text-b1 agrees with the same model in onnxruntime." in benchmark(rig).stdout
     first = results(rig)
     assert list(first) == [f"text-b1+{name}" for name in CONFIGS]
     for entry in first.values():
@@ -43,7 +43,7 @@ def test_a_module_with_wrong_weights_fails_with_no_timing_and_the_others_are_tim
     registry(configs={"wrong": {"toolchain": "wrong-weights"}, "default": {}})
     result = benchmark(rig, status=1, variables={"PYTHONPATH": str(DATA / "wrong_weights")})
     assert result.having("failed") == {f"//models:text-b1-verify+wrong@{NATIVE}"}
-    assert "Output 0 disagrees with onnxruntime" in result.stdout
+    assert "Output 0 disagrees with the same model in onnxruntime" in result.stdout
     wrong, right = results(rig).values()
     assert (wrong["status"], wrong["verified"], wrong["runs_ns"], wrong["median_ns"]) == ("failed", False, [], None)
     assert (right["status"], right["verified"]) == ("ran", True)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from crossrig.api import PlanContext, Task
-from crossrig_tasks.artifact.layout import Module
+from crossrig_tasks.artifact.layout import DECODER, Module
 from crossrig_tasks.artifact.runtimes.iree.toolchain import Iree
 from crossrig_tasks.benchmark.measure.profilers import ProfiledWork, Profiler
 from crossrig_tasks.benchmark.results.metrics import FILE_BYTES
@@ -13,7 +13,8 @@ _TRACER = "crossrig_tasks.artifact.runtimes.iree.programs.dispatch_origins"
 
 
 def _supports(work: ProfiledWork) -> bool:
-    return isinstance(work.toolchain, Iree) and work.metric != FILE_BYTES
+    generates = isinstance(work.module, Module) and work.module.sized.graph_format == DECODER
+    return isinstance(work.toolchain, Iree) and not generates and work.metric != FILE_BYTES
 
 
 def _describe(work: ProfiledWork, context: PlanContext) -> list[Task]:

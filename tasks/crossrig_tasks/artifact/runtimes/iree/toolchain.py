@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import msgspec
 
 from crossrig.api import PlanContext, Task
-from crossrig_tasks.artifact.layout import ROOT, RUNTIME_IMAGE, Module, Product
+from crossrig_tasks.artifact.layout import DECODER, MLIR_GRAPH, ONNX, ROOT, RUNTIME_IMAGE, TFLITE, Module, Product
 from crossrig_tasks.artifact.model_spec import GENERATED, MLIR
-from crossrig_tasks.artifact.model_tasks import model_sources, reading_sources
+from crossrig_tasks.artifact.model_tasks import from_root, reading_sources
 from crossrig_tasks.artifact.runtimes.iree.custom_builds import IreeTools, tools_of
 from crossrig_tasks.artifact.runtimes.iree.device_tools import tools_for
-from crossrig_tasks.artifact.runtimes.toolchain import Compiled
+from crossrig_tasks.artifact.runtimes.toolchain import Compiled, refuse_settings, sampling_arguments
 from crossrig_tasks.benchmark.measure.settings import Measuring
 from crossrig_tasks.devices.backend import Detection
 from crossrig_tasks.devices.spec import IREE_TOOLS
@@ -19,13 +19,18 @@ from crossrig_tasks.program import Program, program
 
 _CHOOSING = {"local-task": "iree-llvmcpu-target-cpu(-features)?", "cuda": "iree-cuda-target"}
 _IMPORTER = "crossrig_tasks.artifact.runtimes.iree.programs.import_onnx"
+_TFLITE_IMPORTER = "crossrig_tasks.artifact.runtimes.iree.programs.import_tflite"
 
 
 class Iree:
     """IREE's toolchain. Subclass it for a target that links or runs IREE's kernels in another way."""
 
+    reads = (ONNX, DECODER, TFLITE, MLIR_GRAPH)
+
     def supports(self, module: Module) -> bool:
-        return True
+        """A language model's decode loop is in Python, and gives it integers of 64 bits."""
+        can_generate = module.device.spec.transport == "local" and not module.backend.narrow
+        return can_generate or module.sized.graph_format != DECODER
 
     def image(self, module: Module) -> str:
         """Only a driver or an emulator on this machine needs the target's own."""
@@ -49,9 +54,10 @@ class Iree:
 
     def compile_tasks(self, context: PlanContext, module: Module, product: Product, compiler: str) -> list[Task]:
         """The tasks that import and compile a module. `compiler` is a program that uses `IreeCompiler`."""
+        refuse_settings(context, module, "providers", "options")
         backend, tools, tasks = module.backend, tools_of(context, module), []
         if module.sized.model.format in MLIR:
-            (source,), fields = model_sources(module.sized), reading_sources(context, module.sized)
+            (source,), fields = module.sized.sources, reading_sources(context, module.sized)
         else:
             source, importing = _import(context, module)
             tasks.append(importing)
@@ -72,22 +78,27 @@ class Iree:
         compiling = product.task(
             tools.using(command, ("iree-compile", "iree-lld"), shown),
             "compile it with IREE",
-            inputs=(*fields["inputs"], *map(_from_root, module.config.inputs)),
+            inputs=(*fields["inputs"], *map(from_root, module.config.inputs)),
             deps=(*fields["deps"], *(task.label for task in tasks)),
             origin=module.origin,
         )
         return [*tools.tasks, *tasks, compiling]
 
     def run(self, context: PlanContext, module: Module, compiled: Product, folder: str) -> Program:
+        if module.sized.graph_format == DECODER:
+            return _generating(context, module, compiled, f"--outputs={folder}")
         return self._program(context, module, compiled, "iree-run-module", [f"--outputs={folder}"], [])
 
     def sample(self, context: PlanContext, module: Module, compiled: Product, measuring: Measuring) -> Program:
+        if module.sized.graph_format == DECODER:
+            return _generating(context, module, compiled, *sampling_arguments(measuring))
+        singles = [f"--inferences={measuring.inferences}"] if measuring.inferences else []
         flags = ["--benchmark_format=json", f"--benchmark_repetitions={measuring.repetitions}"]
         flags += [f"--benchmark_min_time={measuring.min_time}s", f"--benchmark_min_warmup_time={measuring.min_time}"]
-        return self._program(context, module, compiled, "iree-benchmark-module", [], flags)
+        return self._program(context, module, compiled, "iree-benchmark-module", singles, flags)
 
     def trace(self, context: PlanContext, module: Module, compiled: Product, file: str) -> Program | None:
-        if module.device.spec.transport != "local":
+        if module.device.spec.transport != "local" or module.sized.graph_format == DECODER:
             return None
         flags = ["--benchmark_min_time=3x"]
         command = self._program(context, module, compiled, "tracy/iree-benchmark-module", [f"--trace={file}"], flags)
@@ -130,9 +141,24 @@ class Iree:
         return tools.using(command, (tool,), [*shown, *flags])
 
 
+def _generating(context: PlanContext, module: Module, compiled: Product, *arguments: str) -> Program:
+    """IREE's tools call a function with fixed inputs. A decode loop needs its Python binding."""
+    run = module.run
+    return program(
+        context,
+        "crossrig_tasks.artifact.runtimes.iree.programs.generate",
+        *(f"--module={compiled.path}", f"--reference={module.sized.reference.path}"),
+        f"--driver={run.driver or module.backend.driver}",
+        *([f"--threads={run.threads}"] if run.threads else []),
+        *(f"--flag={flag}" for flag in run.flags),
+        *arguments,
+    )
+
+
 def _is_narrowed(module: Module) -> bool:
     """The flag that demotes integers leaves the inputs 64 bits wide, and the module then reads them wrongly."""
-    return module.backend.narrow and module.sized.model.format not in (*GENERATED, *MLIR, "resnet")
+    is_onnx = module.sized.graph_format == ONNX
+    return module.backend.narrow and is_onnx and module.sized.model.format not in (*GENERATED, "resnet")
 
 
 def _parameters(module: Module) -> Product | None:
@@ -149,6 +175,11 @@ def _parameters_task(context: PlanContext, module: Module, parameters: Product) 
 def _import(context: PlanContext, module: Module) -> tuple[str, Task]:
     """The MLIR's path, and its task."""
     sized, narrowed, apart = module.sized, _is_narrowed(module), bool(_parameters(module))
+    if sized.graph_format == TFLITE:
+        tosa = sized.product("mlir", "model.mlirbc")
+        command = program(context, _TFLITE_IMPORTER, f"--model={sized.graph.path}", f"--output={tosa.name}")
+        fields = {"image": "tosa", "deps": (sized.graph.label,), "origin": sized.origin}
+        return tosa.path, tosa.task(command, "import it into MLIR", **fields)
     form = ("-i32" if narrowed else "") + ("-whole" if sized.model.external_weights and not apart else "")
     mlir = sized.product(f"mlir{form}", f"model{form}.mlir")
     arguments = [*(["--narrow"] if narrowed else []), *(["--without-weights"] if apart else [])]
@@ -171,8 +202,3 @@ def _chooses_processor(context: PlanContext, module: Module) -> bool:
             problem = "remove this flag. This machine's CPU is the default, and as `host` it would not be in the key."
             raise module.origin.at("flags", at).error(context.root, problem)
     return bool(chosen)
-
-
-def _from_root(pattern: str) -> str:
-    negation, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-    return pattern if path.startswith("/") else f"{negation}//{path}"

@@ -1,9 +1,8 @@
-"""onnxruntime with its default optimisations. It compiles nothing ahead of time."""
+"""onnxruntime, which compiles nothing ahead of time."""
 
 from crossrig.api import PlanContext, Task
-from crossrig_tasks.artifact.layout import Module
+from crossrig_tasks.artifact.layout import DECODER, ONNX, Module
 from crossrig_tasks.artifact.runtimes.single_program import SingleProgramToolchain
-from crossrig_tasks.artifact.runtimes.toolchain import Compiled
 from crossrig_tasks.benchmark.measure.profilers import ProfiledWork, Profiler
 from crossrig_tasks.benchmark.results.metrics import FILE_BYTES
 from crossrig_tasks.task_edits import extend_task
@@ -11,24 +10,29 @@ from crossrig_tasks.task_edits import extend_task
 
 class OnnxRuntime(SingleProgramToolchain):
     runner = "crossrig_tasks.artifact.runtimes.onnxruntime.programs.run"
+    reads = (ONNX, DECODER)
+    honours = ("threads", "options", "providers")
 
-    def supports(self, module: Module) -> bool:
-        return self.takes(module) and not (module.run.driver or module.run.flags)
+    def takes(self, module: Module) -> bool:
+        """A config with a provider for NVIDIA's GPUs is for those alone."""
+        if not _is_for_cuda(module):
+            return super().takes(module)
+        return module.backend.driver == "cuda" and module.device.spec.transport == "local"
+
+    def image(self, module: Module) -> str:
+        return "onnxruntime-gpu" if _is_for_cuda(module) else super().image(module)
 
     def arguments(self, context: PlanContext, module: Module) -> list[str]:
-        return [f"--threads={module.run.threads}"] if module.run.threads else []
+        return [f"--provider={name}" for name in module.config.providers]
 
-    def compile(self, context: PlanContext, module: Module) -> Compiled:
-        for key in ("flags", "inputs"):
-            if getattr(module.config, key):
-                raise module.origin.at(key).error(context.root, f'the toolchain "onnxruntime" takes no {key}.')
-        return Compiled(
-            module.sized.onnx, weights=module.sized.weights if module.sized.model.external_weights else None
-        )
+
+def _is_for_cuda(module: Module) -> bool:
+    return not {"CUDAExecutionProvider", "TensorrtExecutionProvider"}.isdisjoint(module.config.providers)
 
 
 def _supports(work: ProfiledWork) -> bool:
-    return isinstance(work.toolchain, OnnxRuntime) and work.metric != FILE_BYTES
+    is_remote = isinstance(work.module, Module) and work.module.device.spec.remote
+    return isinstance(work.toolchain, OnnxRuntime) and not is_remote and work.metric != FILE_BYTES
 
 
 def _by_node(work: ProfiledWork, context: PlanContext) -> list[Task]:

@@ -27,12 +27,13 @@ def report_dispatches(rows: list[Any], origins_file: Path | None) -> list[Any]:
         name = _NUMBER.sub("", dispatch)
         calls = own.get("calls") or [name]  # One dispatch serves all the operations that need the same code.
         samples += [
-            StackSample(operation_frames(name, one, own.get("fused", ())), _time(row) / len(calls)) for one in calls
+            StackSample(operation_frames(name, one, own.get("fused", ())), nanoseconds(row) / len(calls))
+            for one in calls
         ]
     if not samples:
         refuse_profile("IREE reports no times of dispatches on this device. Capture a trace with Tracy instead")
     whole, seen = (
-        fmean(_time(row) for row in others if row["run_type"] == "iteration"),
+        fmean(nanoseconds(row) for row in others if row["run_type"] == "iteration"),
         sum(one.weight for one in samples),
     )
     samples += [StackSample([_OUTSIDE], whole - seen)] if whole - seen > _MOST_UNSEEN * whole else []
@@ -40,5 +41,5 @@ def report_dispatches(rows: list[Any], origins_file: Path | None) -> list[Any]:
     return others
 
 
-def _time(row: Any) -> float:
+def nanoseconds(row: Any) -> float:
     return float(row["real_time"] * _NANOSECONDS[row["time_unit"]])

@@ -37,6 +37,8 @@ def main() -> None:
     path, model = arguments.model, onnx.load(arguments.model)
     if arguments.narrow:
         narrow(model.graph)
+    if arguments.narrow or model.graph.name != "main":
+        model.graph.name = "main"
         onnx.save(model, path := Path(os.environ["TMPDIR"], "model.onnx"))
     opset = max(used.version for used in model.opset_import if used.domain in ("", "ai.onnx"))
     upgrade = [f"--opset-version={_OLDEST_OPSET}"] if opset < _OLDEST_OPSET else []

@@ -6,13 +6,13 @@ import os
 import resource
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from crossrig_tasks.artifact.runtimes.iree.programs.dispatch_times import report_dispatches
+from crossrig_tasks.artifact.runtimes.iree.programs.latencies import single_inferences
 from crossrig_tasks.artifact.runtimes.iree.programs.tracy import capturing
 from crossrig_tasks.program_api.inputs import find_input, find_tensors, lookup_input
 from crossrig_tasks.program_api.iree_tools import (
@@ -24,6 +24,7 @@ from crossrig_tasks.program_api.iree_tools import (
     require_success,
     tool,
 )
+from crossrig_tasks.program_api.measuring.usage import DUET
 from crossrig_tasks.program_api.sampling import report_sample, sample_parser
 from crossrig_tasks.program_api.transport.connect import connect_to_device
 from crossrig_tasks.program_api.transport.connection import Connection
@@ -81,6 +82,8 @@ def device_flags(route: Route, arguments: argparse.Namespace) -> list[str]:
 
 
 def collect(connection: Connection, folder: str, references: Sequence[Path], into: Path, *, narrow: bool) -> None:
+    import numpy as np  # Not in a run that is timed: its threads spin as it loads, and count as the benchmark's.
+
     into.mkdir()
     for reference in references:
         connection.fetch(f"{folder}/{reference.name}", path := into / reference.name)
@@ -100,9 +103,9 @@ def perform(connection: Connection, arguments: argparse.Namespace) -> None:
     flags += [*arguments.flag, *(f"--output=@{path.name}" for path in references)]
     flags += ["--dispatch_statistics=true"] * arguments.profile
 
-    def run(variables: dict[str, str] | None, printout: Path | None) -> None:
-        announce(command := [name if start.runtime else module.name, *flags])
-        require_success(command, connection.run([*start.command, *flags], folder, variables, printout))
+    def run(variables: dict[str, str] | None, printout: Path | None, more: Sequence[str] = ()) -> None:
+        announce(command := [name if start.runtime else module.name, *flags, *more])
+        require_success(command, connection.run([*start.command, *flags, *more], folder, variables, printout))
 
     if arguments.outputs:
         run(start.variables, None)
@@ -117,6 +120,9 @@ def perform(connection: Connection, arguments: argparse.Namespace) -> None:
         sample = json.loads(printout.read_bytes())
         if arguments.profile:
             sample["benchmarks"] = report_dispatches(sample["benchmarks"], arguments.dispatches)
+        elif arguments.inferences and start.runtime and DUET not in os.environ:
+            singles = single_inferences(partial(run, start.variables), arguments.inferences, route.transport == "local")
+            sample.setdefault("context", {})["inference"] = singles
         tools = json.loads(module.with_name("module.json").read_bytes())["tools"] | start.runtime
         whose_memory = resource.RUSAGE_CHILDREN if route.transport == "local" else None
         report_sample(sample, whose_memory, tools)
@@ -125,7 +131,6 @@ def perform(connection: Connection, arguments: argparse.Namespace) -> None:
 def parse_arguments(description: str | None) -> argparse.Namespace:
     parser = sample_parser(description)
     parser.add_argument("--driver", required=True)
-    parser.add_argument("--threads", type=int)
     parser.add_argument("--inputs", required=True, type=find_input, help="a file of --input flags")
     parser.add_argument("--parameters", type=find_input)
     parser.add_argument("--flag", action="append", default=[])
