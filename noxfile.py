@@ -43,6 +43,12 @@ def lint(session):
         session.run(sys.executable, "bootstrap", *command)
 
 
+@nox.session(venv_backend="none", name="lint-scripts")
+def lint_scripts(session):
+    """Check the style and types of the dashboard's scripts. It needs Node.js, and `npm ci`."""
+    session.run("npm", "run", "--silent", "lint")
+
+
 @nox.session(venv_backend="none")
 def docs(session):
     """Build the manual as a site in build/site, and fail on a broken link."""

@@ -55,7 +55,8 @@ jobs:
           .github/history-branch restore build/history
           ./bootstrap crossrig publish build/collected --history "$HISTORY"
           if [ "$HISTORY" = build/history ]; then .github/history-branch save build/history; fi
-          ./bootstrap crossrig report --history "$HISTORY"
+          ./bootstrap crossrig report --history "$HISTORY" --branch HEAD --markdown build/summary.md
+          cat build/summary.md >> "$GITHUB_STEP_SUMMARY"
           mkdir -p build/durations
           find build/collected -path '*/summaries/*.json' -exec cp {} build/durations ';'
       - uses: actions/upload-artifact@v7

@@ -227,6 +227,8 @@ def crossrig_commands() -> list[Command]:
         Command("compare", "judge stored results", "crossrig_tasks.benchmark.compare.command"),
         Command("publish", "add results to a history", "crossrig_tasks.benchmark.history.publish_command"),
         Command("report", "make a dashboard of a history", "crossrig_tasks.benchmark.dashboard.command"),
+        Command("accept", "accept a regression, with a reason", "crossrig_tasks.benchmark.history.accept_command"),
+        Command("backfill", "measure past commits, and publish them", "crossrig_tasks.benchmark.backfill.command"),
         Command("bisect", "find the commit behind a regression", "crossrig_tasks.benchmark.bisect.command"),
         Command(
             "embed",

@@ -18,6 +18,8 @@ from crossrig.remote.provenance import read_provenance
 from crossrig.remote.transfers import Transfers
 from crossrig.report.summary import read_summary
 from crossrig_tasks.artifact.archive.manifest import read_manifest
+from crossrig_tasks.benchmark.history.annotations import Acceptance, PublishedVerdicts
+from crossrig_tasks.benchmark.history.store import HistoryStore
 from crossrig_tasks.benchmark.measure.journal import Journal
 from crossrig_tasks.benchmark.results.load import read_results
 from crossrig_tasks.training.live_ranges.programs import checkpoints, features, records
@@ -112,3 +114,10 @@ def test_the_encoders_files_open(tmp_path):
     vocabulary = sample("vocabulary.json")
     assert features.encode([one], vocabulary["opcodes"]).opcodes[0, :2].tolist() == [3, 0]
     assert vocabulary["side_features"] == list(features.SIDE_FEATURES)
+
+
+def test_a_historys_verdicts_and_acceptances_open():
+    store = HistoryStore(str(SAMPLES / "annotations"), create=False)
+    (verdicts,), (accepted,) = (store.annotations(kind, pytest.fail) for kind in (PublishedVerdicts, Acceptance))
+    assert (verdicts.tool, verdicts.benchmarks[0].verdict) == ("bisect", "regressed")
+    assert accepted.reason and accepted.commits[0] not in verdicts.commits

@@ -3,7 +3,8 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,10 +19,22 @@ from crossrig.vcs.git import GitError, git
 
 
 def workspace_at(
-    root: Path, plugins: Plugins, commit: str, folder: Path, *, all_submodules: bool = True, mode: str | None = None
+    root: Path,
+    plugins: Plugins,
+    commit: str,
+    folder: Path,
+    *,
+    all_submodules: bool = True,
+    mode: str | None = None,
+    overlay: Iterable[str] = (),
 ) -> Workspace:
-    """The workspace at `root` as it was at a commit, checked out in `folder`. The user's repository is only read."""
-    root = check_out(root, commit, folder, all_submodules=all_submodules)
+    """The workspace at `root` as it was at a commit, checked out in `folder`. The user's repository is only read.
+
+    The files and folders of `overlay` are as they are now, and not as they were.
+    """
+    own, root = root, check_out(root, commit, folder, all_submodules=all_submodules)
+    for path in overlay:
+        _copy_in(own, root, path)
     if not (root / REGISTRY).is_file():
         raise UsageError(f"The commit {commit[:12]} has no {REGISTRY} where this workspace has its own.")
     try:
@@ -67,6 +80,19 @@ def temporary_checkout_folder(root: Path) -> Iterator[Path]:
     finally:
         remove_path(folder / name)
         locks.release(f"checkout:{name}")
+
+
+def _copy_in(source: Path, destination: Path, path: str) -> None:
+    original, copy = source / path, Path(os.path.normpath(destination / path))
+    # The commit may have a link where the work tree has a folder.
+    if not (original.exists() and copy.parent.resolve().is_relative_to(destination.resolve())) or copy.name == ".git":
+        raise UsageError(f'The overlay "{path}" is not a file or a folder inside the workspace.')
+    remove_path(copy)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if original.is_dir():
+        shutil.copytree(original, copy, symlinks=True, copy_function=shutil.copy)
+    else:
+        shutil.copy(original, copy)
 
 
 def _check_out(source: Path, commit: str, destination: Path, all_submodules: bool) -> None:

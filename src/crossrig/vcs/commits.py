@@ -1,6 +1,8 @@
 """A repository's commits, and how they descend from each other."""
 
 import os
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,8 @@ from crossrig.vcs.git import try_git
 
 FETCH_ADVICE = "In a shallow clone, run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
 """For an error about a commit that is not here."""
+
+_AT_ONCE = 1000
 
 
 class CommitInfo(NamedTuple):
@@ -48,8 +52,10 @@ class Commits:
             return found
         raise UsageError(f"{one[:12]} and {other[:12]} have no common ancestor here. {FETCH_ADVICE}")
 
-    def first_parents(self, last: str, after: str) -> list[str]:
+    def first_parents(self, last: str, after: str | None = None) -> list[str]:
         """`last` and its first parents, the newest first, for as long as they descend from `after`."""
+        if after is None:
+            return self._list("--first-parent", last)
         descendants = set(self._list("--ancestry-path", last, f"^{after}"))
         return [commit for commit in self._list("--first-parent", last, f"^{after}") if commit in descendants]
 
@@ -59,7 +65,7 @@ class Commits:
 
     def nearest_first(self, last: str) -> list[str]:
         """Its ancestry, with merged branches at the end: they lack what their target gained meanwhile."""
-        return list(dict.fromkeys([*self._list("--first-parent", last), *self.ancestry(last)]))
+        return list(dict.fromkeys([*self.first_parents(last), *self.ancestry(last)]))
 
     def info(self, commit: str) -> CommitInfo | None:
         """Its `subject`, `time` and `depth`."""
@@ -68,6 +74,24 @@ class Commits:
         time, _, subject = text.partition(" ")
         subject = os.fsencode(subject).decode(errors="replace")
         return CommitInfo(subject, int(time), int(try_git(self._root, "rev-list", "--count", commit, "--") or 0))
+
+    def subjects_and_times(self, commits: Collection[str]) -> dict[str, tuple[str, int]]:
+        """Of many commits at once, by their whole ids."""
+        found, listed = {}, sorted(commits)
+        for start in range(0, len(listed), _AT_ONCE):
+            options = ("--no-walk", "--ignore-missing", "--no-show-signature", "--format=%H %ct %s")
+            text = try_git(self._root, "log", *options, *listed[start : start + _AT_ONCE], "--") or ""
+            for commit, time, subject in re.findall(r"(?m)^(\w+) (\d+) ?(.*)$", text):
+                found[commit] = os.fsencode(subject).decode(errors="replace"), int(time)
+        return found
+
+    def tagged(self) -> set[str]:
+        """The commits that have a tag."""
+        return set(self._list("--no-walk", "--tags"))
+
+    def has_file(self, commit: str, path: str) -> bool:
+        """`path` is from this workspace's root."""
+        return try_git(self._root, "cat-file", "-e", f"{commit}:./{path}") is not None
 
     def describe(self, commit: str) -> str:
         """Its short id and its subject."""

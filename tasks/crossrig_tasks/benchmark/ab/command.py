@@ -31,6 +31,7 @@ from crossrig_tasks.benchmark.ab.comparison import add_measuring_options, compar
 from crossrig_tasks.benchmark.ab.sides import Side, chosen_benchmarks, match_commits, side_at
 from crossrig_tasks.benchmark.ab.variants import match_toolchains, match_variants
 from crossrig_tasks.benchmark.ab.why import Explainer, add_why_options
+from crossrig_tasks.benchmark.history.publishing import VerdictPublisher, add_publish
 from crossrig_tasks.benchmark.profile.planning import check_profiler
 from crossrig_tasks.benchmark.verdicts import output
 from crossrig_tasks.benchmark.verdicts.records import Verdicts
@@ -47,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_markdown(parser)
     add_measuring_options(parser)
     add_why_options(parser)
+    add_publish(parser)
     parser.add_argument("--no-skip", action="store_true", help="fail if a benchmark is skipped")
 
 
@@ -58,6 +60,11 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
     check_profiler(workspace.plugins, arguments.profiler)
+    checked_out = workspace.commit() if arguments.base else None
+    head = checked_out.id if checked_out and not checked_out.dirty else None
+    if arguments.publish and not head:
+        raise UsageError("--publish needs --base, and a work tree with no uncommitted changes.")
+    publisher = VerdictPublisher(arguments, plugins)
     with cancel_on_signals() as cancel, ExitStack() as held:
         if arguments.base is not None:
             commit = commits.require(arguments.base, "--base")
@@ -74,8 +81,12 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
             explainer = Explainer(sides, arguments, cancel, workspace.root)
             verdicts = explainer.explained(verdicts, everything=arguments.why_all)
     verdicts = [msgspec.structs.replace(one, base_commit=commit) for one in verdicts]
-    report = Verdicts(base=names[0], head=names[1], benchmarks=verdicts, warnings=warnings)
+    report = Verdicts(
+        base=names[0], head=names[1], benchmarks=verdicts, warnings=warnings, base_commit=commit, head_commit=head
+    )
     status = output.print_verdicts(report, arguments, workspace.root)
+    if not cancel.requested:
+        publisher.publish(report)
     if not arguments.passed:  # They may have left series out.
         measured = ((one.subject, one.metric) for one in verdicts if one.head is not None or one.base is not None)
         thresholds.check(measured, (one.subject for one in verdicts))

@@ -6,7 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crossrig.api import Task, UsageError, Workspace, selection_of, workspace_at
+from crossrig.api import (
+    PACKAGE_FILE,
+    REGISTRY,
+    Commits,
+    Task,
+    UsageError,
+    Workspace,
+    join_path,
+    read_sections,
+    selection_of,
+    workspace_at,
+)
 from crossrig_tasks.benchmark.measure.measurement import USES, measurement_of
 from crossrig_tasks.benchmark.results.metrics import BUILD_TIME
 
@@ -31,8 +42,13 @@ class Sides(NamedTuple):
     matches: Sequence[Match]
 
 
-def side_at(name: str, own: Workspace, commit: str, folder: Path) -> Side:
-    return Side(name, workspace_at(own.root, own.plugins, commit, folder, mode=own.mode), own.root)
+def side_at(name: str, own: Workspace, commit: str, folder: Path, *, may_predate: bool = False) -> Side:
+    """With `may_predate`, a commit from before the project used crossrig gets today's tasks."""
+    overlay = list(read_sections(own.root, own.plugins)["measuring"].overlay)
+    if may_predate and not Commits(own.root).has_file(commit, REGISTRY):
+        paths = {REGISTRY, *(join_path(task.folder, PACKAGE_FILE) for task in own.plan.tasks.values())}
+        overlay += sorted(path for path in paths if (own.root / path).is_file())
+    return Side(name, workspace_at(own.root, own.plugins, commit, folder, mode=own.mode, overlay=overlay), own.root)
 
 
 def comparable(workspace: Workspace, labels: Iterable[str]) -> list[str]:

@@ -30,6 +30,7 @@ from crossrig.api import (
 from crossrig_tasks.benchmark.ab.comparison import add_measuring_options
 from crossrig_tasks.benchmark.bisect.comparisons import BisectStep, CommitComparisons
 from crossrig_tasks.benchmark.bisect.search import Search, SuspectRange
+from crossrig_tasks.benchmark.history.publishing import VerdictPublisher, add_publish
 from crossrig_tasks.benchmark.profile.planning import add_profiler, check_profiler
 from crossrig_tasks.benchmark.verdicts import causes, formatting, output
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule
@@ -48,6 +49,8 @@ class Conclusion(msgspec.Struct, frozen=True, kw_only=True):
     warnings: Sequence[str]
     causes: Sequence[Cause] = ()
     profile: ProfileSummary | None = None
+    base_commit: str | None = None
+    head_commit: str | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     why = "profile the culprit and its parent, and name the causes (default: yes)"
     parser.add_argument("--why", action=argparse.BooleanOptionalAction, default=True, help=why)
     add_profiler(parser)
+    add_publish(parser)
 
 
 def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
@@ -71,6 +75,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     thresholds = Thresholds(workspace, arguments.threshold, arguments.metric)
     thresholds.check()
     check_profiler(workspace.plugins, arguments.profiler)
+    publisher = VerdictPublisher(arguments, plugins)
     with (
         cancel_on_signals() as cancel,
         temporary_checkout_folder(root) as fixed,
@@ -93,7 +98,13 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
     candidates = line[finding.after + 1 : finding.last + 1] if finding else []
     culprit = candidates[0] if finding and finding.own else None
     conclusion = Conclusion(
-        benchmark=whole, culprit=culprit, candidates=candidates, steps=trials.steps, warnings=list(trials.warnings)
+        benchmark=whole,
+        culprit=culprit,
+        candidates=candidates,
+        steps=trials.steps,
+        warnings=list(trials.warnings),
+        base_commit=line[0],
+        head_commit=line[-1],
     )
     if finding and finding.own:
         conclusion = msgspec.structs.replace(conclusion, causes=finding.own.causes, profile=finding.own.profile)
@@ -103,6 +114,7 @@ def main(arguments: argparse.Namespace, plugins: Plugins) -> int:
         output.print_json(conclusion)
     else:
         print(*map(printable, _lines(conclusion, finding, commits, root)), sep="\n")
+    publisher.publish(conclusion)
     return 0 if culprit else 1
 
 

@@ -114,8 +114,8 @@ class CommitComparisons:
         return explainer.explained([found])[0]
 
     def _sides(self, earlier: str, commit: str) -> tuple[Side, Side]:
-        base = side_at(earlier[:8], self._own, earlier, self._folders[0])
-        return base, side_at(commit[:8], self._own, commit, self._folders[1])
+        base = side_at(earlier[:8], self._own, earlier, self._folders[0], may_predate=True)
+        return base, side_at(commit[:8], self._own, commit, self._folders[1], may_predate=True)
 
     def _label_in(self, workspace: Workspace, series: Verdict) -> str:
         labels = {id_of(workspace.plan.tasks[label]): label for label in comparable(workspace, workspace.plan.tasks)}

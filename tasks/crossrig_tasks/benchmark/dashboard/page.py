@@ -1,24 +1,18 @@
-"""The dashboard's page, with Vega-Lite inside."""
+"""The dashboard's page, with its data and scripts inside."""
 
 import re
-from collections.abc import Sequence
 from importlib.resources import files
 
-import vl_convert
-
-from crossrig_tasks.benchmark.dashboard.chart_data import RECENT, ChartCommit, ChartSeries
 from crossrig_tasks.benchmark.offline_page import offline_page
 
-_SCRIPTS = ("charts.js", "page.js")
+_SCRIPTS = "elements data address csv plot history_chart today series_list chart_view commits_view models_view main"
 
 
-def page(
-    commits: Sequence[ChartCommit], series: Sequence[ChartSeries], failing: Sequence[str], commit_url: str | None
-) -> str:
-    own = {name: (files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.css", *_SCRIPTS)}
-    scripts = [vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"), *(own[name] for name in _SCRIPTS)]
-    data = {"commits": commits, "series": series, "failing": failing, "commitUrl": commit_url, "recent": RECENT}
-    return offline_page(own["page.html"], own["page.css"], data, scripts)
+def page(data: object) -> str:
+    folder = files(__package__)
+    scripts = [(folder / f"scripts/{name}.js").read_text("utf-8") for name in _SCRIPTS.split()]
+    template, style = ((folder / name).read_text("utf-8") for name in ("page.html", "page.css"))
+    return offline_page(template, style, data, scripts)
 
 
 def commit_url_of(origin: str) -> str | None:

@@ -1,8 +1,11 @@
-"""The steps and the noise of one series. Times are taken by their logarithms, since noise grows with them."""
+"""The levels of a series, and how far two results differ by chance.
+
+Times are taken by their logarithms, since noise grows with them.
+"""
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import ndimage, stats
@@ -16,30 +19,6 @@ _SMALLEST_STEP = 0.005
 _MOST_FREEDOM = 10
 _BLOCK = 64
 """How many positions numpy is given at once. One at a time would be several times slower."""
-
-
-class Segment(NamedTuple):
-    """Results at one level, from `start` to before `end`. Nineteen in twenty should lie between `low` and `high`."""
-
-    start: int
-    end: int
-    level: float
-    low: float
-    high: float
-
-
-def segments(values: Sequence[float]) -> list[Segment]:
-    logs = np.log(values)
-    bounds = _bounds(logs)
-    deviation, freedom = _deviation(logs, bounds)
-    margin = float(np.exp(stats.t.isf(0.025, freedom) * deviation)) if freedom > 1 else 1.0
-    levels = [float(np.exp(np.median(logs[start:end]))) for start, end in bounds]
-    return [Segment(*at, level, level / margin, level * margin) for at, level in zip(bounds, levels, strict=True)]
-
-
-def exact_segments(values: Sequence[float]) -> list[Segment]:
-    starts = [at for at, value in enumerate(values) if not at or value != values[at - 1]]
-    return [Segment(start, end, *[values[start]] * 3) for start, end in itertools.pairwise([*starts, len(values)])]
 
 
 def difference_by_chance(values: Sequence[float], risk: float) -> float:

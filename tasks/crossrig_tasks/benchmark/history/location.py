@@ -12,13 +12,18 @@ from crossrig_tasks.benchmark.history.settings import HistorySettings
 if TYPE_CHECKING:
     from crossrig_tasks.benchmark.history.store import HistoryStore
 
-_EXTRA = ("obstore", "scipy", "vl_convert")
+_EXTRA = ("obstore", "scipy")
 
 
 def add_history(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--history", metavar="PLACE", help="a folder, or s3://, gs:// or az:// (default: the registry's)"
     )
+
+
+def require_extra() -> None:
+    if not all(map(importlib.util.find_spec, _EXTRA)):
+        raise UsageError('A history needs an extra: pip install "crossrig[history]"')
 
 
 class HistoryLocation:
@@ -48,8 +53,7 @@ class HistoryLocation:
             raise UsageError(
                 f'Say where the history is: with --history, or as "history: {{store: ...}}" in {REGISTRY}.'
             )
-        if not all(map(importlib.util.find_spec, _EXTRA)):
-            raise UsageError('A history needs an extra: pip install "crossrig[history]"')
+        require_extra()
         from crossrig_tasks.benchmark.history.store import HistoryStore
 
         folder = Path(self.location).resolve()

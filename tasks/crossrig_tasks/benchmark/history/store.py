@@ -1,22 +1,34 @@
-"""A history: one object for each results file, named by its commit and content.
+"""A history: one object for each results file, verdict and acceptance, named by its commit and content.
 
 Nothing is ever rewritten and there is no index, so publishers need not know of each other.
 """
 
 import hashlib
 import io
+import itertools
 import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from crossrig.api import CrossrigError, ObjectStore, OtherSchema, Unavailable, UsageError, decode_versioned, printable
+from crossrig.api import (
+    Commits,
+    CrossrigError,
+    ObjectStore,
+    OtherSchema,
+    Unavailable,
+    UsageError,
+    decode_versioned,
+    printable,
+)
+from crossrig_tasks.benchmark.history.annotations import Acceptance, PublishedVerdicts
 from crossrig_tasks.benchmark.results.records import Results
 from crossrig_tasks.benchmark.results.series import data_points
 
@@ -24,6 +36,8 @@ SCHEMA = 1
 _NAME = re.compile(r"results/([0-9a-f]{40}|[0-9a-f]{64})/[^/]+-[0-9a-f]{16}\.json")
 _SCHEMES = ("s3", "gs", "az")
 _TRANSFERS = 16
+T = TypeVar("T")
+Annotation = TypeVar("Annotation", PublishedVerdicts, Acceptance)
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -81,20 +95,59 @@ class HistoryStore:
             self._store.put(name, io.BytesIO(data), len(data))
         return True
 
+    def publish(self, results: Results, commits: Commits) -> bool:
+        """As `add`, with what git knows of their commit."""
+        subject, time, depth = commits.info(results.commit or "") or ("", None, 0)
+        return self.add(Published(subject=subject, commit_time=time, commit_depth=depth, results=results))
+
     def read(self, names: Iterable[str]) -> list[Published]:
         with ThreadPoolExecutor(_TRANSFERS) as pool:
             return list(pool.map(self._read, names))
 
-    def _read(self, name: str) -> Published:
+    def read_each(self, names: Iterable[str], left_out: Callable[[str], None]) -> Iterator[Published]:
+        """A few at a time. `left_out` is told of each object that is damaged."""
+        return self._each(self._read, names, left_out)
+
+    def annotate(self, record: Annotation) -> bool:
+        """False if it was there already."""
+        digest = hashlib.sha256(_encode(msgspec.structs.replace(record, date=""))).hexdigest()
+        folder, data = f"{record.FOLDER}/{record.commits[-1]}", _encode(record)
+        with self._explained():
+            if is_new := (name := f"{folder}/{digest[:16]}.json") not in self._store.names(folder):
+                self._store.put(name, io.BytesIO(data), len(data))
+        return is_new
+
+    def annotations(self, kind: type[Annotation], left_out: Callable[[str], None]) -> list[Annotation]:
+        with self._explained():
+            names = [name for name in self._store.names(kind.FOLDER) if name.endswith(".json")]
+        return list(self._each(lambda name: self._decoded(name, kind), names, left_out))
+
+    def _each(self, read: Callable[[str], T], names: Iterable[str], left_out: Callable[[str], None]) -> Iterator[T]:
+        remaining = iter(names)
+        with ThreadPoolExecutor(_TRANSFERS) as pool:
+            while batch := [pool.submit(read, name) for name in itertools.islice(remaining, 2 * _TRANSFERS)]:
+                for future in batch:
+                    try:
+                        yield future.result()
+                    except UsageError as problem:
+                        left_out(str(problem))
+
+    def _where(self, name: str) -> str:
+        return printable(f"{self._location.rstrip('/')}/{name}")
+
+    def _decoded(self, name: str, kind: type[T]) -> T:
         with self._explained():
             data = b"".join(self._store.get(name))
-        where = printable(f"{self._location.rstrip('/')}/{name}")
         try:
-            found = decode_versioned(data, Published, SCHEMA)
+            return decode_versioned(data, kind, SCHEMA)
         except OtherSchema as other:
-            raise UsageError(f"{where} {other}") from None
+            raise UsageError(f"{self._where(name)} {other}") from None
         except msgspec.DecodeError as error:
-            raise UsageError(printable(f"{where} is damaged: {error}. Remove it, and publish it again.")) from None
+            problem = f"{self._where(name)} is damaged: {error}. Remove it, and publish it again."
+            raise UsageError(printable(problem)) from None
+
+    def _read(self, name: str) -> Published:
+        found, where = self._decoded(name, Published), self._where(name)
         times = (one.median_ns for one in found.results.benchmarks if one.median_ns is not None)
         readings = (reading for one in found.results.benchmarks for reading in one.metrics.values())
         sound = all(0 < time < math.inf for time in times) and all(reading.values for reading in readings)

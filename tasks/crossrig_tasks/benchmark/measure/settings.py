@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from crossrig.api import Count, Duration, Section
+from crossrig.api import Count, Duration, Section, Text
 
 Recorded = tuple[Literal["instructions", "build_time"], ...]
 """The metrics that a run records only on request."""
@@ -20,6 +20,8 @@ class Measuring(msgspec.Struct, frozen=True):
     record: Recorded = ()
     inferences: Count | None = None
     """The fewest single inferences that each run of a model times."""
+    overlay: tuple[Text, ...] = ()
+    """Files and folders that every other commit gets from the work tree, before it is measured."""
 
 
 MEASURING_SECTION = Section("measuring", Measuring, Measuring())

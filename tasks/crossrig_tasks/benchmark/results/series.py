@@ -23,6 +23,10 @@ class DataPoint(NamedTuple):
         return self.results.device if isinstance(self.entry, Benchmark) else None
 
     @property
+    def is_of_a_module(self) -> bool:
+        return not isinstance(self.entry, Benchmark)
+
+    @property
     def is_listed(self) -> bool:
         """Whether it is among its entry's `metrics`, and not in a field of its own."""
         return isinstance(self.entry, Benchmark) and self.metric in self.entry.metrics
@@ -67,3 +71,8 @@ def data_points(results: Results) -> Iterator[DataPoint]:
                 yield DataPoint(metric, value, module, results)
         if module.compile_seconds:
             yield DataPoint(COMPILE_TIME, module.compile_seconds * 1e9, module, results)
+
+
+def covers(entry: str, series: str) -> bool:
+    """Whether an id is that of a series, or of its task. A task that fails has one entry for all its series."""
+    return series == entry or series.startswith(f"{entry}/")

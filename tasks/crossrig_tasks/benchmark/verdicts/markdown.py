@@ -21,7 +21,7 @@ def markdown(report: Verdicts) -> str:
     lines = [
         f"### Benchmarks: {formatting.tally(verdicts)}",
         "",
-        f"{_code(report.head)} against {_code(report.base)}",
+        f"{markdown_code(report.head)} against {markdown_code(report.base)}",
         "",
     ]
     if notable:
@@ -29,10 +29,10 @@ def markdown(report: Verdicts) -> str:
     if len(notable) > _SHOWN:
         lines += [f"These are the worst {_SHOWN} of {len(notable)}.", ""]
     reasons = formatting.reasons([*notable[:_SHOWN], *unsure])[:_SHOWN]
-    lines += [f"- {_code(names)}: {_code(reason)}" for names, reason in reasons]
-    lines += [f"- Warning: {_code(text)}" for text in report.warnings[:_SHOWN]]
+    lines += [f"- {markdown_code(names)}: {markdown_code(reason)}" for names, reason in reasons]
+    lines += [f"- Warning: {markdown_code(text)}" for text in report.warnings[:_SHOWN]]
     for command in formatting.commands(verdicts)[:3]:
-        lines += [f"- To settle it: {_code(command, _LONGEST_COMMAND)}"]
+        lines += [f"- To settle it: {markdown_code(command, _LONGEST_COMMAND)}"]
     explained = [one for one in verdicts if one.profile]
     lines += [line for one in explained[:_EXPLAINED] for line in _why(one)]
     if len(explained) > _EXPLAINED:
@@ -54,13 +54,13 @@ def _table(verdicts: Sequence[Verdict]) -> list[str]:
 
 
 def _why(found: Verdict) -> list[str]:
-    lines = ["", f"#### {causes.title(found, _code(found.name))}"]
+    lines = ["", f"#### {causes.title(found, markdown_code(found.name))}"]
     for caption, (header, *rows) in causes.tables(found):
         figures = len(header) - causes.TEXT_COLUMNS
         cells = [[*row[:figures], *(text and markdown_cell(text) for text in row[figures:])] for row in rows]
         ruler = ["--:"] * figures + ["---"] * causes.TEXT_COLUMNS
         lines += [*(["", caption] if caption else []), "", *map(markdown_row, [header, ruler, *cells])]
-    return [*lines, "", *(f"- {_code(note)}" for note in causes.notes(found))]
+    return [*lines, "", *(f"- {markdown_code(note)}" for note in causes.notes(found))]
 
 
 def markdown_row(cells: Sequence[str]) -> str:
@@ -68,14 +68,14 @@ def markdown_row(cells: Sequence[str]) -> str:
 
 
 def markdown_cell(text: str) -> str:
-    return _code(text).replace("|", r"\|")
+    return markdown_code(text).replace("|", r"\|")
 
 
 def _within(lines: Iterable[str], room: int) -> list[str]:
     return [line for line in lines if (room := room - len(line) - 1) > 0]
 
 
-def _code(text: str, longest: int = _LONGEST_TEXT) -> str:
+def markdown_code(text: str, longest: int = _LONGEST_TEXT) -> str:
     text = printable(text if len(text) <= longest else text[:longest] + "...")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text or not text.strip() else f"`{text}`"

@@ -126,6 +126,8 @@ class Verdicts(msgspec.Struct, frozen=True, kw_only=True):
     head: str
     benchmarks: Sequence[Verdict]
     warnings: Sequence[str] = ()
+    base_commit: str | None = None
+    head_commit: str | None = None
 
 
 def worst_first(verdicts: Sequence[Verdict]) -> list[Verdict]:

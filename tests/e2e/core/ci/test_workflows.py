@@ -194,7 +194,9 @@ def test_ci_is_played_from_the_plan_to_the_history(rig, need, tmp_path_factory):
     shards = sorted(map(str, report.build.glob("collected/*/benchmark-results-local-0?-of-02.json")))
     assert len(shards) == 2 and len(json.loads(rig("results", "merge", *shards).stdout)["benchmarks"]) == 3
     assert plan["writes"]
-    assert report.step("report", "Publish", HISTORY="build/history").count("Published") == 2
+    places = {"HISTORY": "build/history", "GITHUB_STEP_SUMMARY": str(summary := report.rig.outside / "summary")}
+    assert report.step("report", "Publish", **places).count("Published") == 2
+    assert "No regression is open" in summary.read_text()
     assert len(list(report.build.glob("durations/*.json"))) == 4 and (report.build / "results/dashboard.html").exists()
 
     assert len(rig.git("ls-tree", "-r", "benchmark-history").splitlines()) == 2

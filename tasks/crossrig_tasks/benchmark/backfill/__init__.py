@@ -1,0 +1,1 @@
+"""Measuring past commits, to start a history."""
