@@ -170,7 +170,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def _check_source(self) -> None:
         given = [key for key in _SOURCES if getattr(self, key)]
         if len(given) != 1:
-            raise ValueError('give one of "path", "url" and "huggingface", to say where it comes from.')
+            generated = f' Only the formats {" and ".join(GENERATED)} need none, and not "{self.format}".' * (not given)
+            raise ValueError(f'give one of "path", "url" and "huggingface", to say where it comes from.{generated}')
         for source, keys in _SOURCES.items():
             for key in keys:
                 if bool(getattr(self, key)) != (source in given):

@@ -139,6 +139,7 @@ def test_a_provider_for_cuda_is_for_that_target_alone(plan):
     [
         ({"path": "m.tflite"}, 'needs "format: tflite"'),
         ({"path": "m.onnx", "format": "tflit"}, 'Did you mean "tflite"?'),
+        ({"format": "Convnet"}, 'Only the formats convnet and matmul need none, and not "Convnet"'),
         ({"path": "q.onnx", "reference": "n"}, 'there is no model "n"'),
         ({"path": "q.onnx", "reference": "q"}, "has a reference itself"),
         ({"precision": "int8"}, 'Name that one as "reference"'),
