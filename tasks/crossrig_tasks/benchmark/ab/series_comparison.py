@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from crossrig_tasks.benchmark.ab import guards
 from crossrig_tasks.benchmark.ab.guards import DuetTimes, Finding, State
 from crossrig_tasks.benchmark.formats.sample import Reading
-from crossrig_tasks.benchmark.results.metrics import TIME
+from crossrig_tasks.benchmark.results.metrics import LATENCIES, TIME
 from crossrig_tasks.benchmark.verdicts.paired_statistics import (
     FEWEST_PAIRS,
     Comparison,
@@ -138,7 +138,7 @@ class SeriesComparison:
         return finding
 
     def _repeats(self) -> bool:
-        if self.blank.metric == TIME or len(self._turns.pairs) != _REPEATS:
+        if self.blank.metric in (TIME, *LATENCIES) or len(self._turns.pairs) != _REPEATS:
             return False
         sides, base = list(zip(*self._turns.pairs, strict=True)), self._turns.medians[0]
         is_narrow = all(max(side) - min(side) <= self._limit.amount_of(base) * _SHARE_OF_THRESHOLD for side in sides)

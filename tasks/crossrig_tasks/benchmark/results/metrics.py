@@ -16,7 +16,9 @@ ACCURACY = {
 PERCENTILES = {"p50": 50, "p90": 90, "p99": 99}
 LOAD_TIME, FIRST_INFERENCE, MODEL_BYTES = "load_time", "first_inference", "model_bytes"
 FIRST_TOKEN, TOKENS_PER_SECOND = "time_to_first_token", "tokens_per_second"
-OF_MODELS = (*ACCURACY, *PERCENTILES, LOAD_TIME, FIRST_INFERENCE, MODEL_BYTES, FIRST_TOKEN, TOKENS_PER_SECOND)
+LATENCIES = (*PERCENTILES, LOAD_TIME, FIRST_INFERENCE, FIRST_TOKEN, TOKENS_PER_SECOND)
+"""They are as noisy as time."""
+OF_MODELS = (*ACCURACY, *LATENCIES, MODEL_BYTES)
 """Another benchmark may report a metric of one of these names, so they are not among the next."""
 BUILT_IN = (TIME, INSTRUCTIONS, BUILD_TIME, PEAK_MEMORY, *OF_MODULES)
 NANOSECONDS, BYTES = "ns", "bytes"

@@ -1,5 +1,7 @@
 import itertools
 
+import pytest
+
 from crossrig_tasks.benchmark.ab.guards import DuetTimes
 from crossrig_tasks.benchmark.ab.series_comparison import SeriesComparison
 from crossrig_tasks.benchmark.formats.sample import Reading
@@ -28,3 +30,14 @@ def test_duets_that_a_budget_ends_between_two_looks_are_confirmed_already():
             series.add_duet((DuetTimes(1, 100, Usage()), DuetTimes(1, next(in_duets), Usage())))
     found, is_spent = series.verdict()
     assert (found.verdict, found.method, is_spent) == ("unchanged", "duet", False)
+
+
+@pytest.mark.parametrize(("metric", "needs"), [("peak_memory_bytes", None), ("p90", "pairs")])
+def test_three_pairs_that_happen_to_agree_do_not_decide_a_latency(metric, needs):
+    blank, limit = Verdict(name="a", id="a", metric=metric), parse_limit("5%")
+    series = SeriesComparison(
+        blank, design(80, 1), lambda found, _: judge(found, 0.05), limit, in_duets=False, by_harness=False
+    )
+    for value in (100, 100.5, 101):
+        series.add_pair(Reading([value]), Reading([value * 1.2]), None, [])
+    assert series.needs == needs
