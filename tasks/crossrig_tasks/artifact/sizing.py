@@ -34,7 +34,7 @@ def _checked(context: PlanContext, name: str) -> list[SizedModel]:
 
 def _sizes(context: PlanContext, name: str, model: Model) -> Iterator[SizedModel]:
     imported_as = MLIR_GRAPH if model.format in MLIR else _importer_of(context, name, model).writes
-    is_compared = model.measures_accuracy or any(one.reference == name for one in context.sections["models"].values())
+    is_compared = model.measures_accuracy or name in _references(context)
     model = _with_several_samples(model) if is_compared else model
     swept = {key: sizes for key, sizes in model.dimensions.items() if isinstance(sizes, tuple)}
     shapes = list(itertools.islice(itertools.product(*swept.values()), _MOST_SIZES + 1))
@@ -47,6 +47,13 @@ def _sizes(context: PlanContext, name: str, model: Model) -> Iterator[SizedModel
         samples = -(-len(model.sentences) // batch) if is_compared else 0
         input_sets = max(1, samples, len(model.photos), len(model.input_lists))
         yield SizedModel(name, one, batch, shape=shape, imported_as=imported_as, input_sets=input_sets)
+
+
+def _references(context: PlanContext) -> set[str | None]:
+    if (key := f"{__name__} references") not in context.notes:
+        context.notes[key] = {model.reference for model in context.sections["models"].values()}
+    found: set[str | None] = context.notes[key]
+    return found
 
 
 def _with_several_samples(model: Model) -> Model:

@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crossrig_tasks.program_api.inputs import find_input, find_tensors, input_sets
 from crossrig_tasks.program_api.model_runner import Infer, save_tensors
@@ -29,6 +29,10 @@ class Tensor(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
+
+    def dequantised(self, values: Any) -> Any:
+        """The real numbers that an array of this tensor stands for."""
+        return (values.astype("float32") - self.zero_point) * self.scale if self.scale else values
 
 
 def import_parser(description: str | None) -> argparse.ArgumentParser:

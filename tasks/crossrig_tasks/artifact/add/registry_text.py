@@ -27,7 +27,11 @@ class _Dumper(yaml.SafeDumper):
 
 
 def as_yaml(name: str, entry: Mapping[str, Any]) -> str:
-    return yaml.dump({name: dict(entry)}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH * 2)
+    return _dumped({name: dict(entry)})
+
+
+def _dumped(content: Mapping[str, Any]) -> str:
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH * 2)
 
 
 def has_section(text: str, section: str) -> bool:
@@ -64,7 +68,7 @@ def _inserted(text: str, section: str, name: str, entry: Any) -> str:
     column = parent.value[0][0].start_mark.column if is_mapping else top.value[0][0].start_mark.column + 2
     end = _end_of(parent) if is_mapping or not key else key.end_mark.index
     at = text.find("\n", end - 1) + 1 or len(text)
-    dumped = yaml.dump(added, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH * 2)
+    dumped = _dumped(added)
     if dumped.startswith("{"):
         dumped = dumped.strip()[1:-1] + "\n"
     gap = "\n" * (not text[:at].endswith("\n")) + "\n" * (is_mapping and (not key or "\n" in dumped.strip()))

@@ -70,7 +70,7 @@ def from_sentences(sentences: Sequence[str], tokenizer: Path, signature: Sequenc
 
 def from_other_model(arrays: Sequence[Any], theirs: Sequence[Tensor], signature: Sequence[Tensor]) -> list[Any]:
     """They are matched by name, or else by place."""
-    real = {one.name: dequantised(values, one) for one, values in zip(theirs, arrays, strict=True)}
+    real = {one.name: one.dequantised(values) for one, values in zip(theirs, arrays, strict=True)}
     if not real.keys() & {wanted.name for wanted in signature} and len(real) == len(signature):
         real = dict(zip((wanted.name for wanted in signature), real.values(), strict=True))
     found = []
@@ -82,10 +82,6 @@ def from_other_model(arrays: Sequence[Any], theirs: Sequence[Tensor], signature:
             sys.exit(f'This model takes "{wanted.name}" as {wanted}, but its reference takes {has}.')
         found.append(_stored(values, wanted))
     return found
-
-
-def dequantised(values: Any, tensor: Tensor) -> Any:
-    return (values.astype(np.float32) - tensor.zero_point) * tensor.scale if tensor.scale else values
 
 
 def _other(at: int, wanted: Tensor) -> Any:

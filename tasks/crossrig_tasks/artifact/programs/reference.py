@@ -77,7 +77,7 @@ def expected_outputs(
         is_own = source != arguments.inputs_from
         return [
             [
-                np.load(path) if is_own or at not in theirs else model_inputs.dequantised(np.load(path), theirs[at])
+                np.load(path) if is_own or at not in theirs else theirs[at].dequantised(np.load(path))
                 for at, path in enumerate(find_tensors(folder, "output"))
             ]
             for folder in folders

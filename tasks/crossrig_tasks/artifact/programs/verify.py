@@ -112,7 +112,7 @@ def real_outputs(folder: str, results: Sequence[Tensor]) -> list[Any]:
     for at, (values, tensor) in enumerate(zip(arrays, results, strict=False)):
         if tensor.scale and values.dtype.kind != "f":
             # IREE's integers have no sign, so it saves all as signed.
-            arrays[at] = (values.view(tensor.dtype).astype(np.float32) - tensor.zero_point) * tensor.scale
+            arrays[at] = tensor.dequantised(values.view(tensor.dtype))
     return arrays
 
 

@@ -4,7 +4,7 @@ import functools
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -12,15 +12,14 @@ from crossrig.api import Commits
 from crossrig_tasks.benchmark.history.annotations import Acceptance, Cause, PublishedVerdicts, SeriesVerdict
 from crossrig_tasks.benchmark.history.changes import Change, SeriesChanges, mending
 from crossrig_tasks.benchmark.history.timeline import Timeline
-from crossrig_tasks.benchmark.results.metrics import INSTRUCTIONS, TIME, as_asked_for
+from crossrig_tasks.benchmark.results.metrics import INSTRUCTIONS, TIME, USUAL_THRESHOLD, as_asked_for
 from crossrig_tasks.benchmark.results.series import DataPoint, SeriesKey
 
 Status = Literal["confirmed", "suspected", "accepted", "mended", "cleared", "external"]
 """The most pressing comes first. The last is for a change that came with another machine or environment."""
-_STATUSES: tuple[Status, ...] = ("confirmed", "suspected", "accepted", "mended", "cleared", "external")
+_STATUSES: tuple[Status, ...] = get_args(Status)
 Direction = Literal["regressed", "improved"]
 _DECIDED = ("unchanged", "regressed", "improved")
-_USUAL_THRESHOLD = 0.05
 
 
 class SeriesChange(msgspec.Struct, frozen=True, kw_only=True):
@@ -96,7 +95,7 @@ class Attribution:
 
     def judge(self, key: SeriesKey, found: SeriesChanges) -> list[Judged]:
         told = [self._told(key, change, is_exact=found.is_exact) for change in found.changes]
-        told = [self._with_verdicts(key, one, [other for other in told if other is not one]) for one in told]
+        told = [self._with_verdicts(key, one, told) for one in told]
         by_code = [at for at, one in enumerate(told) if one.status in ("confirmed", "suspected")]
         mended, spent = mending([found.changes[at] for at in by_code], self._last_seen(key) if by_code else {})
         for place, at in enumerate(by_code):
@@ -140,14 +139,14 @@ class Attribution:
             reason=f"from {settings[0]} to {settings[1]}" if settings else None,
         )
 
-    def _with_verdicts(self, key: SeriesKey, told: SeriesChange, others: Sequence[SeriesChange]) -> SeriesChange:
+    def _with_verdicts(self, key: SeriesKey, change: SeriesChange, changes: Sequence[SeriesChange]) -> SeriesChange:
         """A verdict on commits that hold another change of the series too says nothing of this one alone."""
-        metric, suspects = as_asked_for(key[1]), told.commits
+        metric, suspects, told = as_asked_for(key[1]), change.commits, change
         for published, verdict in self._verdicts.get((key[0].removesuffix(f"+{metric}"), metric), ()):
             shared = [commit for commit in suspects if commit in published.commits]
             if not shared or (key[2] and verdict.device not in (None, key[2].removeprefix("emulator-"))):
                 continue
-            if any(not {*other.commits}.isdisjoint(published.commits) for other in others):
+            if any(not {*other.commits}.isdisjoint(published.commits) for other in changes if other is not change):
                 continue
             low, high = verdict.interval or (verdict.change or 0,) * 2
             if verdict.verdict == told.direction:
@@ -177,7 +176,7 @@ class Attribution:
         words += [] if label.endswith(name) else [f"--series={name}"]
         words += [] if point.metric == TIME else [f"--metric={as_asked_for(point.metric)}"]
         # The usual threshold would call a small change none.
-        if told.change and abs(told.change) < 2 * _USUAL_THRESHOLD:
+        if told.change and abs(told.change) < 2 * USUAL_THRESHOLD:
             words.append(f"--threshold={abs(told.change) * 50:.2g}%")
         return msgspec.structs.replace(told, command=shlex.join([*words, "--publish", *self._options]))
 

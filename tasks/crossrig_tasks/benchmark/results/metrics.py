@@ -21,6 +21,8 @@ LATENCIES = (*PERCENTILES, LOAD_TIME, FIRST_INFERENCE, FIRST_TOKEN, TOKENS_PER_S
 OF_MODELS = (*ACCURACY, *LATENCIES, MODEL_BYTES)
 """Another benchmark may report a metric of one of these names, so they are not among the next."""
 BUILT_IN = (TIME, INSTRUCTIONS, BUILD_TIME, PEAK_MEMORY, *OF_MODULES)
+USUAL_THRESHOLD = 0.05
+"""The share by which a metric may change, unless it has a threshold of its own."""
 NANOSECONDS, BYTES = "ns", "bytes"
 
 

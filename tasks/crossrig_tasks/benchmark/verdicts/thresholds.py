@@ -21,14 +21,14 @@ from crossrig_tasks.benchmark.results.metrics import (
     PEAK_MEMORY,
     PERCENTILES,
     TIME,
+    USUAL_THRESHOLD,
     as_asked_for,
 )
 from crossrig_tasks.benchmark.verdicts.paired_statistics import Rule, judge
 from crossrig_tasks.benchmark.verdicts.records import Subject, Verdict
 from crossrig_tasks.benchmark.verdicts.threshold_settings import Limit, Threshold, parse_limit
 
-_USUAL_SHARE = 0.05
-_SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys((*OF_MODULES, *ACCURACY), 0), "accuracy_difference": _USUAL_SHARE}
+_SHARES = {INSTRUCTIONS: 0.001, **dict.fromkeys((*OF_MODULES, *ACCURACY), 0), "accuracy_difference": USUAL_THRESHOLD}
 _REMEDIES = {
     INSTRUCTIONS: ' Results have it only with "record: [instructions]".',
     BUILD_TIME: ' Select a build. Results have it only for models, or with "record: [build_time]".',
@@ -56,7 +56,7 @@ class Thresholds:
         if rule := self._first(series.subject, series.metric):
             usual = parse_limit(rule.limit, series.metric)
         else:
-            usual = Limit(_SHARES.get(series.metric, _USUAL_SHARE), relative=True)
+            usual = Limit(_SHARES.get(series.metric, USUAL_THRESHOLD), relative=True)
         return self._instead.get(series.metric, usual)._replace(least=series.resolution)
 
     def rule(self, series: Verdict) -> Rule:
